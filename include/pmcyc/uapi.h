@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+/*
+ * What the module and user space agree on. It includes nothing, so that it
+ * works without kernel headers.
+ */
+#ifndef PMCYC_UAPI_H
+#define PMCYC_UAPI_H
+
+#define PMCYC_VERSION "0.1.0"
+
+/* Anyone may open it. While it is open, the module stays loaded and on. */
+#define PMCYC_DEVICE "/dev/pmcyc"
+#define PMCYC_SYSFS "/sys/kernel/pmcyc"
+
+/*
+ * Both ask whether the counter can be read, and take no argument: on this CPU,
+ * or on every CPU that the calling thread may run on. They return 0, or fail:
+ *
+ *   EPERM   root has turned access off
+ *   ENXIO   cpus= leaves out such a CPU
+ *   EBUSY   another perf event holds the counter there
+ *   ENODEV  perf does not offer the counter there
+ */
+#define PMCYC_IOC_CHECK_CPU 0xF180U /* _IO(0xF1, 0x80) */
+#define PMCYC_IOC_CHECK_AFFINITY 0xF181U /* _IO(0xF1, 0x81) */
+
+/* /dev/pmuctl: both take a pointer to a structure of one int, non-zero for on. */
+#define PMCYC_PMUCTL_IOC_PMCCNTR 0x4004F100U
+#define PMCYC_PMUCTL_IOC_CNTKCTL 0x4004F101U
+
+/* PMCYC_SYSFS/cpuN/state holds one of these names. */
+enum pmcyc_state {
+	PMCYC_STATE_OFFLINE,
+	PMCYC_STATE_ON,
+	PMCYC_STATE_OFF,
+	PMCYC_STATE_EXCLUDED,
+	PMCYC_STATE_TAKEN,
+	PMCYC_STATE_NO_PMU,
+	PMCYC_STATE_NO_DRIVER,
+	PMCYC_STATE_WITHHELD,
+	PMCYC_STATE_FAILED,
+	PMCYC_STATES
+};
+
+static inline const char *pmcyc_state_name(enum pmcyc_state state)
+{
+	static const char *const names[PMCYC_STATES] = {
+		"offline", "on", "off", "excluded", "taken", "no-pmu", "no-driver", "withheld", "failed",
+	};
+
+	return names[state];
+}
+
+#endif

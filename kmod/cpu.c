@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Brings each CPU to the state that it should have: at load, on hotplug, when
+ * root switches access, and when a counter that was taken comes free.
+ */
+#include "module.h"
+
+#include <clocksource/arm_arch_timer.h>
+#include <linux/cpu.h>
+#include <linux/irq_work.h>
+#include <linux/workqueue.h>
+#include <asm/arch_timer.h>
+
+#define REVIEW_INTERVAL (HZ / 10)
+#define TIMER_ACCESS (ARCH_TIMER_USR_VT_ACCESS_EN | ARCH_TIMER_USR_PT_ACCESS_EN)
+
+DEFINE_PER_CPU(struct pmcyc_cpu, pmcyc_cpus);
+DEFINE_MUTEX(pmcyc_lock);
+atomic_t pmcyc_users;
+bool pmcyc_enabled = true;
+bool pmcyc_timer_access;
+
+static int hotplug_state;
+static bool unloading;
+static struct irq_work review_kick;
+static struct delayed_work review_work;
+
+const char *pmcyc_cause(enum pmcyc_state state)
+{
+	static const char *const causes[PMCYC_STATES] = {
+		[PMCYC_STATE_ON] = "",
+		[PMCYC_STATE_OFFLINE] = "the CPU is offline",
+		[PMCYC_STATE_OFF] = "access is turned off",
+		[PMCYC_STATE_EXCLUDED] = "cpus= leaves the CPU out",
+		[PMCYC_STATE_TAKEN] = "a pinned perf event holds the cycle counter",
+		[PMCYC_STATE_NO_PMU] = "the CPU has no PMUv3",
+		[PMCYC_STATE_NO_DRIVER] = "firmware does not describe the PMU, so perf has no driver",
+		[PMCYC_STATE_WITHHELD] = "the kernel does not use PMCCNTR on this core",
+		[PMCYC_STATE_FAILED] = "the module could not create its perf event",
+	};
+
+	return causes[state];
+}
+
+/* The kernel keeps unbound work off isolated CPUs. */
+static void review_after(unsigned long delay)
+{
+	mod_delayed_work(PMCYC_UNBOUND_WQ, &review_work, delay);
+}
+
+static long write_timer_access(void *on)
+{
+	u32 value;
+
+	local_irq_disable();
+	value = arch_timer_get_cntkctl() & ~TIMER_ACCESS;
+	arch_timer_set_cntkctl(*(bool *)on ? value | TIMER_ACCESS : value);
+	local_irq_enable();
+	return 0;
+}
+
+/* From a kernel thread on the CPU, while someone holds pmcyc_lock for it. */
+static long settle(void *unused)
+{
+	struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
+	enum pmcyc_state state = PMCYC_STATE_OFF;
+
+	if (pmcyc_enabled)
+		state = pmcyc_counter_claim(pc);
+	else
+		pmcyc_counter_release(pc);
+	WRITE_ONCE(pc->state, state);
+	if (state == PMCYC_STATE_TAKEN)
+		review_after(REVIEW_INTERVAL);
+	return 0;
+}
+
+static void lock_all(void)
+{
+	cpus_read_lock();
+	mutex_lock(&pmcyc_lock);
+}
+
+static void unlock_all(void)
+{
+	mutex_unlock(&pmcyc_lock);
+	cpus_read_unlock();
+}
+
+/* Runs only after a wrapper saw cause, and while some CPU's counter is taken. */
+static void review(struct work_struct *work)
+{
+	unsigned int cpu;
+
+	lock_all();
+	for_each_cpu_and(cpu, &pmcyc_listed, cpu_online_mask) {
+		const struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
+
+		if (unloading)
+			break;
+		if (pc->state == PMCYC_STATE_ON && !READ_ONCE(pc->counting))
+			work_on_cpu(cpu, settle, NULL);
+		else if (pc->state == PMCYC_STATE_TAKEN && pmcyc_counter_worth_claiming(pc))
+			work_on_cpu(cpu, settle, NULL);
+		else if (pc->state == PMCYC_STATE_TAKEN)
+			review_after(REVIEW_INTERVAL);
+	}
+	unlock_all();
+}
+
+static void review_now(struct irq_work *work)
+{
+	review_after(0);
+}
+
+/* For perf's scheduler, which may hold the run queue's lock. */
+void pmcyc_review_soon(void)
+{
+	irq_work_queue(&review_kick);
+}
+
+/* Turning off fails with EBUSY while /dev/pmcyc is open, unless forced. */
+int pmcyc_set_enabled(bool on, bool force)
+{
+	unsigned int cpu;
+	int err = 0;
+
+	lock_all();
+	if (!on && pmcyc_enabled && !force && atomic_read(&pmcyc_users)) {
+		err = -EBUSY;
+		goto out;
+	}
+	WRITE_ONCE(pmcyc_enabled, on);
+	for_each_cpu(cpu, &pmcyc_listed) {
+		struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
+
+		if (!cpu_online(cpu))
+			WRITE_ONCE(pc->reserved, pc->reserved && on);
+		else if (pc->state != (on ? PMCYC_STATE_ON : PMCYC_STATE_OFF))
+			work_on_cpu(cpu, settle, NULL);
+	}
+out:
+	unlock_all();
+	return err;
+}
+
+void pmcyc_set_timer_access(bool on)
+{
+	unsigned int cpu;
+
+	lock_all();
+	if (on != pmcyc_timer_access) {
+		WRITE_ONCE(pmcyc_timer_access, on);
+		for_each_cpu_and(cpu, &pmcyc_listed, cpu_online_mask)
+			work_on_cpu(cpu, write_timer_access, &on);
+	}
+	unlock_all();
+}
+
+/* Never fails: a CPU comes online whether or not we can serve it. */
+static int cpu_arrives(unsigned int cpu)
+{
+	if (!cpumask_test_cpu(cpu, &pmcyc_listed))
+		return 0;
+
+	mutex_lock(&pmcyc_lock);
+	settle(NULL);
+	WRITE_ONCE(per_cpu(pmcyc_cpus, cpu).leaving, false);
+	if (pmcyc_timer_access)
+		write_timer_access(&pmcyc_timer_access);
+	mutex_unlock(&pmcyc_lock);
+	return 0;
+}
+
+static int cpu_departs(unsigned int cpu)
+{
+	struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
+
+	if (!cpumask_test_cpu(cpu, &pmcyc_listed))
+		return 0;
+
+	mutex_lock(&pmcyc_lock);
+	WRITE_ONCE(pc->leaving, !unloading && pc->state == PMCYC_STATE_ON);
+	pmcyc_counter_destroy(pc);
+	WRITE_ONCE(pc->state, PMCYC_STATE_OFFLINE);
+	mutex_unlock(&pmcyc_lock);
+	return 0;
+}
+
+/* Returns 0 if some CPU is served. If none is, logs the likeliest reason. */
+static int check_any_served(void)
+{
+	const struct pmcyc_cpu *worst = NULL;
+	unsigned int cpu;
+
+	for_each_cpu(cpu, &pmcyc_listed) {
+		const struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
+
+		if (pc->state == PMCYC_STATE_ON)
+			return 0;
+		if (!worst || worst->state == PMCYC_STATE_OFFLINE || pc->state == PMCYC_STATE_TAKEN)
+			worst = pc;
+	}
+	if (worst->state == PMCYC_STATE_TAKEN) {
+		pr_err("no CPU to serve: %s (holder: %s)\n", pmcyc_cause(worst->state),
+		       worst->holder);
+		return -EBUSY;
+	}
+	pr_err("no CPU to serve: %s\n", pmcyc_cause(worst->state));
+	return -ENODEV;
+}
+
+int pmcyc_cpus_init(void)
+{
+	unsigned int cpu;
+	int err;
+
+	init_irq_work(&review_kick, review_now);
+	INIT_DELAYED_WORK(&review_work, review);
+	for_each_possible_cpu(cpu) {
+		if (!cpumask_test_cpu(cpu, &pmcyc_listed))
+			per_cpu(pmcyc_cpus, cpu).state = PMCYC_STATE_EXCLUDED;
+	}
+
+	hotplug_state =
+		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmcyc:online", cpu_arrives, cpu_departs);
+	if (hotplug_state < 0)
+		return hotplug_state;
+
+	mutex_lock(&pmcyc_lock);
+	err = check_any_served();
+	mutex_unlock(&pmcyc_lock);
+	if (err)
+		pmcyc_cpus_exit();
+	return err;
+}
+
+void pmcyc_cpus_exit(void)
+{
+	pmcyc_set_timer_access(false);
+	mutex_lock(&pmcyc_lock);
+	unloading = true;
+	mutex_unlock(&pmcyc_lock);
+
+	/* Each of these can start the next, so they are stopped in this order. */
+	cpuhp_remove_state(hotplug_state);
+	pmcyc_hooks_detach_all();
+	irq_work_sync(&review_kick);
+	cancel_delayed_work_sync(&review_work);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/pmcyc: lets a program ask for the counter, and keep it. */
+#include "module.h"
+
+#include <linux/fs.h>
+#include <linux/miscdevice.h>
+
+static int check_cpu(unsigned int cpu)
+{
+	switch (per_cpu(pmcyc_cpus, cpu).state) {
+	case PMCYC_STATE_ON:
+	case PMCYC_STATE_OFFLINE: /* it is served when it comes online */
+		return 0;
+	case PMCYC_STATE_EXCLUDED:
+		return -ENXIO;
+	case PMCYC_STATE_TAKEN:
+		return -EBUSY;
+	default:
+		return -ENODEV;
+	}
+}
+
+/* The lock orders this against turning off, which looks at pmcyc_users. */
+static int check_affinity(void)
+{
+	unsigned int cpu;
+	int err;
+
+	if (mutex_lock_killable(&pmcyc_lock))
+		return -EINTR;
+	err = pmcyc_enabled ? 0 : -EPERM;
+	for_each_cpu_and(cpu, &current->cpus_mask, cpu_online_mask) {
+		if (!err)
+			err = check_cpu(cpu);
+	}
+	mutex_unlock(&pmcyc_lock);
+	return err;
+}
+
+/* Takes no lock, and repairs access on the way, with or without kprobes. */
+static int check_this_cpu(void)
+{
+	int err = 0;
+
+	local_irq_disable();
+	if (__this_cpu_read(pmcyc_cpus.counting))
+		pmcyc_access_repair();
+	else if (!READ_ONCE(pmcyc_enabled))
+		err = -EPERM;
+	else
+		err = check_cpu(smp_processor_id()) ?: -EBUSY;
+	local_irq_enable();
+	return err;
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long unused)
+{
+	switch (command) {
+	case PMCYC_IOC_CHECK_CPU:
+		return check_this_cpu();
+	case PMCYC_IOC_CHECK_AFFINITY:
+		return check_affinity();
+	default:
+		return -ENOTTY;
+	}
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	atomic_inc(&pmcyc_users);
+	return nonseekable_open(inode, file);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	atomic_dec(&pmcyc_users);
+	return 0;
+}
+
+static const struct file_operations device_fops = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = "pmcyc",
+	.mode = 0444,
+	.fops = &device_fops,
+};
+
+int pmcyc_device_init(void)
+{
+	return misc_register(&device);
+}
+
+void pmcyc_device_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /sys/kernel/pmcyc. Reads come from memory and never disturb another CPU. */
+#include "module.h"
+
+#include <linux/kobject.h>
+#include <linux/sysfs.h>
+
+static struct kobject *root;
+static DEFINE_PER_CPU(struct kobject *, folders);
+
+static ssize_t enable_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", READ_ONCE(pmcyc_enabled));
+}
+
+static ssize_t enable_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
+			    size_t len)
+{
+	const bool force = sysfs_streq(buf, "force-off");
+	const bool on = sysfs_streq(buf, "1") || sysfs_streq(buf, "on");
+	int err;
+
+	if (!on && !force && !sysfs_streq(buf, "0") && !sysfs_streq(buf, "off"))
+		return -EINVAL;
+	err = pmcyc_set_enabled(on, force);
+	return err ? err : (ssize_t)len;
+}
+
+static ssize_t users_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", atomic_read(&pmcyc_users));
+}
+
+static ssize_t access_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", pmcyc_full_access ? "full" : "read");
+}
+
+static ssize_t repair_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	const char *state;
+
+	if (mutex_lock_killable(&pmcyc_lock))
+		return -EINTR;
+	state = pmcyc_trap_state();
+	mutex_unlock(&pmcyc_lock);
+	return sysfs_emit(buf, "%s\n", state);
+}
+
+static const struct pmcyc_cpu *cpu_of(const struct kobject *kobj)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (per_cpu(folders, cpu) == kobj)
+			break;
+	}
+	return per_cpu_ptr(&pmcyc_cpus, cpu);
+}
+
+static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", pmcyc_state_name(READ_ONCE(cpu_of(kobj)->state)));
+}
+
+static ssize_t cause_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", pmcyc_cause(READ_ONCE(cpu_of(kobj)->state)));
+}
+
+static ssize_t holder_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	const struct pmcyc_cpu *pc = cpu_of(kobj);
+	ssize_t len;
+
+	if (mutex_lock_killable(&pmcyc_lock))
+		return -EINTR;
+	len = sysfs_emit(buf, "%s\n", pc->state == PMCYC_STATE_TAKEN ? pc->holder : "");
+	mutex_unlock(&pmcyc_lock);
+	return len;
+}
+
+static ssize_t repairs_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%lu\n", READ_ONCE(cpu_of(kobj)->repairs));
+}
+
+static struct kobj_attribute enable_attr = __ATTR_RW(enable);
+static struct kobj_attribute users_attr = __ATTR_RO(users);
+static struct kobj_attribute access_attr = __ATTR_RO(access);
+static struct kobj_attribute repair_attr = __ATTR_RO(repair);
+static struct kobj_attribute state_attr = __ATTR_RO(state);
+static struct kobj_attribute cause_attr = __ATTR_RO(cause);
+static struct kobj_attribute holder_attr = __ATTR_RO(holder);
+static struct kobj_attribute repairs_attr = __ATTR_RO(repairs);
+
+static struct attribute *root_attrs[] = {
+	&enable_attr.attr, &users_attr.attr, &access_attr.attr, &repair_attr.attr, NULL,
+};
+
+static struct attribute *cpu_attrs[] = {
+	&state_attr.attr, &cause_attr.attr, &holder_attr.attr, &repairs_attr.attr, NULL,
+};
+
+static const struct attribute_group root_group = { .attrs = root_attrs };
+static const struct attribute_group cpu_group = { .attrs = cpu_attrs };
+
+static int add_folder(struct kobject **folder, const char *name, struct kobject *parent,
+		      const struct attribute_group *group)
+{
+	*folder = pmcyc_inject_fault() ? NULL : kobject_create_and_add(name, parent);
+	return *folder ? sysfs_create_group(*folder, group) : -ENOMEM;
+}
+
+int pmcyc_sysfs_init(void)
+{
+	int err = add_folder(&root, "pmcyc", kernel_kobj, &root_group);
+	unsigned int cpu;
+	char name[16];
+
+	for_each_possible_cpu(cpu) {
+		if (err)
+			break;
+		snprintf(name, sizeof(name), "cpu%u", cpu);
+		err = add_folder(per_cpu_ptr(&folders, cpu), name, root, &cpu_group);
+	}
+	if (err)
+		pmcyc_sysfs_exit();
+	return err;
+}
+
+/* kobject_del() waits for readers and writers that are under way. */
+static void remove_folder(struct kobject *folder)
+{
+	kobject_del(folder);
+	kobject_put(folder);
+}
+
+void pmcyc_sysfs_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		remove_folder(per_cpu(folders, cpu));
+	remove_folder(root);
+}
