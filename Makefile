@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+#
+#   make               the tool, and the module where the target is ARM64
+#   make run           load the module, calibrate, and time a loop
+#   make static        build/static/pmcyc: one ARM64 file for any board
+#   make install       honours PREFIX and DESTDIR
+#   make test, lint    what CI runs
+#   make test-kernels, test-in-tree, soak, bench    longer; see Documentation/testing.md
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+O ?= build/host
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools $(WARNINGS)
+JANSSON_CFLAGS ?= $(shell $(PKG_CONFIG) --silence-errors --cflags jansson)
+JANSSON_LIBS ?= $(or $(shell $(PKG_CONFIG) --silence-errors --libs jansson),-ljansson)
+
+HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h)
+LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c)
+TOOL_SOURCES := $(wildcard tools/pmcyc/*.c) $(LIB_SOURCES)
+ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
+
+.PHONY: all tool module install static run clean
+.DELETE_ON_ERROR:
+
+all: tool $(if $(ARM64),module)
+
+tool: $(O)/pmcyc
+
+$(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(JANSSON_LIBS) -lm
+
+$(O)/%.o: %.c $(O)/flags
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_FLAGS) $(JANSSON_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Changes, and so rebuilds everything, when the compiler or its flags do.
+FLAGS := $(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+ifneq ($(FLAGS),$(file <$(O)/flags))
+.PHONY: $(O)/flags
+endif
+$(O)/flags:
+	$(shell mkdir -p $(@D))$(file >$@,$(FLAGS))
+
+-include $(wildcard $(TOOL_SOURCES:%.c=$(O)/%.d))
+
+KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/kmod ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE)
+
+# kbuild has its own meanings for O and CFLAGS.
+module install: MAKEOVERRIDES := $(filter CC=%,$(MAKEOVERRIDES))
+unexport O
+
+module:
+	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR): install them (make run" \
+		"does), set KDIR, or build the tool alone with make tool." >&2; exit 1; }
+	$(KBUILD) modules
+
+install: all
+	install -D $(O)/pmcyc $(DESTDIR)$(PREFIX)/bin/pmcyc
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/pmcyc.h
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/pmcyc include/pmcyc/*.h
+	$(if $(ARM64),$(KBUILD) INSTALL_MOD_PATH=$(DESTDIR) modules_install)
+
+# For ARM64 from any machine, against Debian's libraries.
+CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(tools/setup/sysroot)
+CROSS_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc) CC="$(CROSS_CC)" JANSSON_CFLAGS= \
+	JANSSON_LIBS=-ljansson
+
+static:
+	@tools/setup/need cross
+	@tools/setup/sysroot >/dev/null
+	@$(CROSS_MAKE) O=build/static LDFLAGS='-static -s' tool
+	@echo build/static/pmcyc
+
+clean:
+	rm -rf build
+	rm -f kmod/*.o kmod/*.ko kmod/*.mod kmod/*.mod.c kmod/.*.cmd kmod/.*.o \
+		kmod/Module.symvers kmod/modules.order
+
+include tests/tests.mk

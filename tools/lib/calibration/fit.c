@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: MIT
+#include "fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MIN_SAMPLES ((size_t)4 * FIT_BLOCKS)
+#define NEIGHBOURS 5
+
+/* Standard errors in the bound: Student's t at 6 degrees of freedom leaves 0.25% outside. */
+#define COVERAGE 5.0
+
+struct line {
+	double slope, mean_ticks, mean_cycles;
+};
+
+static int ascending(const void *a, const void *b)
+{
+	const double x = *(const double *)a, y = *(const double *)b;
+
+	return (x > y) - (x < y);
+}
+
+static double median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), ascending);
+	return values[count / 2];
+}
+
+static struct line least_squares(const struct residual *points, size_t count)
+{
+	struct line line = { 0, 0, 0 };
+	double xx = 0, xy = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		line.mean_ticks += points[i].ticks / (double)count;
+		line.mean_cycles += points[i].cycles / (double)count;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const double x = points[i].ticks - line.mean_ticks;
+
+		xx += x * x;
+		xy += x * (points[i].cycles - line.mean_cycles);
+	}
+	line.slope = xx > 0 ? xy / xx : 0;
+	return line;
+}
+
+/* The width of an undisturbed bracket, even if most were disturbed. */
+static double narrow_width(const struct sample *samples, size_t count)
+{
+	double widths[FIT_MAX_SAMPLES];
+
+	for (size_t i = 0; i < count; i++)
+		widths[i] = (double)(samples[i].after - samples[i].before);
+	qsort(widths, count, sizeof(*widths), ascending);
+	return widths[count / 5];
+}
+
+/*
+ * Keeps the midpoints of the narrow brackets: a wide one was interrupted. Each
+ * part of the run has its own measure of narrow, lest a change of speed hide it.
+ */
+static size_t keep_narrow(const struct sample *samples, size_t count, struct residual *points,
+			  double *width)
+{
+	size_t kept = 0;
+
+	*width = narrow_width(samples, count);
+	for (size_t b = 0; b < FIT_BLOCKS; b++) {
+		const size_t from = count * b / FIT_BLOCKS, to = count * (b + 1) / FIT_BLOCKS;
+		/* The 2 is for when most widths tie. */
+		const double limit = 1.25 * fmin(narrow_width(samples + from, to - from), 2 * *width) + 2;
+
+		for (size_t i = from; i < to; i++) {
+			const double own = (double)(samples[i].after - samples[i].before);
+
+			if (own > limit)
+				continue;
+			points[kept].ticks = (double)(int64_t)(samples[i].ticks - samples[0].ticks);
+			points[kept++].cycles =
+				(double)(int64_t)(samples[i].before - samples[0].before) + own / 2;
+		}
+	}
+	return kept;
+}
+
+/*
+ * Drops points that stand apart from their neighbours, as misreads of the timer
+ * do. A pause or a change of speed moves the neighbours too, and so survives.
+ */
+static size_t drop_strays(struct residual *points, size_t count, double width)
+{
+	double offsets[FIT_MAX_SAMPLES], apart[FIT_MAX_SAMPLES], slope, limit;
+	const size_t half = count / 2;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < half; i++) {
+		const double ticks = points[i + half].ticks - points[i].ticks;
+
+		offsets[i] = ticks > 0 ? (points[i + half].cycles - points[i].cycles) / ticks : 0;
+	}
+	slope = median(offsets, half);
+	for (size_t i = 0; i < count; i++)
+		offsets[i] = points[i].cycles - slope * points[i].ticks;
+
+	for (size_t i = 0; i < count; i++) {
+		const size_t centred = i < NEIGHBOURS / 2 ? 0 : i - NEIGHBOURS / 2;
+		double near[NEIGHBOURS];
+
+		memcpy(near, &offsets[centred + NEIGHBOURS > count ? count - NEIGHBOURS : centred],
+		       sizeof(near));
+		apart[i] = fabs(offsets[i] - median(near, NEIGHBOURS));
+	}
+	memcpy(offsets, apart, count * sizeof(*apart));
+	limit = fmax(width, 8 * median(offsets, count));
+
+	for (size_t i = 0; i < count; i++) {
+		if (apart[i] <= limit)
+			points[kept++] = points[i];
+	}
+	return kept;
+}
+
+/*
+ * Errors come in bursts, so the bound is taken from the scatter of whole blocks
+ * and not of single samples. Returns the slope's standard error.
+ */
+static double judge_blocks(struct fit *fit, const struct residual *residuals, double mean_ticks,
+			   double width)
+{
+	double squares = 0, leverage = 0;
+
+	fit->lowest = INFINITY;
+	fit->highest = -INFINITY;
+	for (size_t b = 0; b < FIT_BLOCKS; b++) {
+		const size_t from = fit->used * b / FIT_BLOCKS, to = fit->used * (b + 1) / FIT_BLOCKS;
+		const struct line block = least_squares(residuals + from, to - from);
+
+		squares += block.mean_cycles * block.mean_cycles;
+		leverage += (block.mean_ticks - mean_ticks) * (block.mean_ticks - mean_ticks);
+		fit->lowest = fmin(fit->lowest, fit->ratio + block.slope);
+		fit->highest = fmax(fit->highest, fit->ratio + block.slope);
+		fit->moved |= fabs(block.mean_cycles) > width / 2 + 1;
+	}
+	return sqrt(squares / (FIT_BLOCKS - 2) / leverage);
+}
+
+struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step,
+		       struct residual *residuals)
+{
+	struct fit fit = { 0 };
+	double width = 0, scatter, resolution;
+	struct line line;
+
+	if (count >= MIN_SAMPLES)
+		count = keep_narrow(samples, count, residuals, &width);
+	if (count >= MIN_SAMPLES)
+		count = drop_strays(residuals, count, width);
+	if (count < MIN_SAMPLES)
+		return fit;
+	line = least_squares(residuals, count);
+	if (!(line.slope > 0))
+		return fit;
+
+	fit.ratio = line.slope;
+	fit.used = count;
+	for (size_t i = 0; i < count; i++)
+		residuals[i].cycles -=
+			line.mean_cycles + line.slope * (residuals[i].ticks - line.mean_ticks);
+	scatter = COVERAGE * judge_blocks(&fit, residuals, line.mean_ticks, width);
+
+	/*
+	 * A change of the timer is seen late by up to a step or one pass of the
+	 * loop, half a bracket, whichever is less. That lag can drift over the run.
+	 */
+	resolution = fmin((double)step * fit.ratio, width / 2) /
+		     (residuals[count - 1].ticks - residuals[0].ticks);
+	fit.error_ppm = (scatter + resolution) / fit.ratio * 1e6;
+	fit.noisy = scatter > 10 * resolution && fit.error_ppm > 10;
+	if (fit.moved)
+		fit.error_ppm += fmax(fit.highest - fit.ratio, fit.ratio - fit.lowest) / fit.ratio * 1e6;
+	return fit;
+}
+
+struct fit fit_estimates(double *ratios, size_t count, double floor_ppm)
+{
+	struct fit fit = { 0 };
+
+	if (!count)
+		return fit;
+	fit.ratio = median(ratios, count);
+	fit.lowest = ratios[0];
+	fit.highest = ratios[count - 1];
+	fit.used = count;
+	fit.error_ppm =
+		floor_ppm + fmax(fit.highest - fit.ratio, fit.ratio - fit.lowest) / fit.ratio * 1e6;
+	fit.moved = fit.highest - fit.lowest > 0.02 * fit.ratio;
+	return fit;
+}
+
+uint64_t timer_step(double *differences, size_t count)
+{
+	const double middle = median(differences, count);
+	double gap = 0;
+
+	/* Two equal reads: the timer is slower than we are, and its first move is a step. */
+	if (differences[0] == 0) {
+		for (size_t i = 1; i < count && gap == 0; i++)
+			gap = differences[i];
+		return (uint64_t)gap;
+	}
+
+	/*
+	 * Otherwise steps show as values that never occur. Look where they are
+	 * dense: not among the few fastest, nor the interrupted.
+	 */
+	for (size_t i = count / 4; i < count && (differences[i] <= middle || gap == 0); i++)
+		gap = fmax(gap, differences[i] - differences[i - 1]);
+	return (uint64_t)(gap > 0 ? fmin(gap, middle) : middle);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What one read of a register costs, and whether that means a trap. */
+#ifndef COST_H
+#define COST_H
+
+#include <stdbool.h>
+
+enum cost_of {
+	COST_SYSCALL,
+	COST_TIMER,
+	COST_COUNTER, /* needs access to PMCCNTR */
+	COST_PMU /* PMUSERENR: needs only a PMU, and a hypervisor traps it with the rest */
+};
+
+/* Nanoseconds for one, on this CPU: the best of several batches. */
+double cost_ns(enum cost_of what);
+
+/* A read that leaves user space costs about as much as a system call, or more. */
+bool cost_is_trap(double read_ns, double syscall_ns);
+
+#define TRAPPED_COUNTER_FIX "time spans much longer than a read, or run outside the virtual machine"
+
+#endif

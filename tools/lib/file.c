@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include "file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+__attribute__((format(printf, 3, 0))) static int read_line_at(char *text, size_t size,
+							      const char *format, va_list args)
+{
+	char path[PATH_MAX];
+	FILE *file;
+	int err = 0;
+
+	text[0] = '\0';
+	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path))
+		return -ENAMETOOLONG;
+	file = fopen(path, "re");
+	if (!file)
+		return -errno;
+	if (!fgets(text, (int)size, file) && ferror(file)) {
+		err = -errno;
+		text[0] = '\0';
+	}
+	text[strcspn(text, "\r\n")] = '\0';
+	fclose(file);
+	return err;
+}
+
+int read_line(char *text, size_t size, const char *path_format, ...)
+{
+	va_list args;
+	int err;
+
+	va_start(args, path_format);
+	err = read_line_at(text, size, path_format, args);
+	va_end(args);
+	return err;
+}
+
+long long read_number(long long absent, const char *path_format, ...)
+{
+	char text[64], *end;
+	long long number;
+	va_list args;
+
+	va_start(args, path_format);
+	read_line_at(text, sizeof(text), path_format, args);
+	va_end(args);
+	number = strtoll(text, &end, 0);
+	return end == text ? absent : number;
+}
+
+static int fill(FILE *out, void (*writer)(FILE *out, const void *data), const void *data)
+{
+	int err = 0;
+
+	writer(out, data);
+	if (fflush(out) || ferror(out))
+		err = errno ? -errno : -EIO;
+	if (fclose(out) && !err)
+		err = -errno;
+	return err;
+}
+
+int replace_file(const char *path, void (*writer)(FILE *out, const void *data), const void *data)
+{
+	char target[PATH_MAX], draft[PATH_MAX + 32];
+	struct stat old;
+	const int exists = !stat(path, &old);
+	FILE *out;
+	int err;
+
+	if (exists && !S_ISREG(old.st_mode)) {
+		out = fopen(path, "we");
+		return out ? fill(out, writer, data) : -errno;
+	}
+
+	/* A link stays a link: what it points to is replaced. */
+	if (exists && realpath(path, target))
+		path = target;
+	if (snprintf(draft, sizeof(draft), "%s.%d.tmp", path, (int)getpid()) >= (int)sizeof(draft))
+		return -ENAMETOOLONG;
+	out = fopen(draft, "wxe");
+	if (!out)
+		return -errno;
+	if (exists)
+		fchmod(fileno(out), old.st_mode & 0777);
+	err = fill(out, writer, data);
+	if (!err && rename(draft, path))
+		err = -errno;
+	if (err)
+		unlink(draft);
+	return err;
+}

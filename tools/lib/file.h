@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* Small files in, whole files out. */
+#ifndef FILE_H
+#define FILE_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/*
+ * Reads the first line of a file, such as one in sysfs, without its newline.
+ * Returns 0 or -errno; after a failure, the text is empty.
+ */
+int read_line(char *text, size_t size, const char *path_format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* The number in a file, in C's syntax, or "absent" if there is none. */
+long long read_number(long long absent, const char *path_format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/*
+ * Replaces a file by what "writer" puts out, all at once or not at all. A
+ * device or a pipe is written in place. Returns 0 or -errno.
+ */
+int replace_file(const char *path, void (*writer)(FILE *out, const void *data), const void *data);
+
+#endif

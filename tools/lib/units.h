@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Numbers as people type and read them. The parsers return null, or what is wrong. */
+#ifndef UNITS_H
+#define UNITS_H
+
+#include <stdint.h>
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+/* A time above 0 such as "10ms" or "0.5 s". A bare number is in units of bare_ns. */
+const char *parse_time(const char *text, uint64_t bare_ns, uint64_t *ns);
+
+/* A whole number above 0. */
+const char *parse_count(const char *text, uint64_t *count);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* What the commands share: how they are described, and how they fail. */
+#ifndef CLI_H
+#define CLI_H
+
+#include <getopt.h>
+#include <jansson.h>
+#include <stdbool.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+struct command {
+	const char *name, *summary;
+	const char *options; /* the lines that --help prints */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command status_command, enable_command, disable_command, calibrate_command;
+
+/* Each prints one line and exits, with 1 and with 2. */
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A usage error, if a parser found a problem with an option's value. */
+void check_value(const char *option, const char *value, const char *problem);
+
+/*
+ * The next option's "val", or -1 after the last. It deals with --help, unknown
+ * options and stray arguments itself.
+ */
+int next_option(const struct command *command, int argc, char **argv, const struct option *options);
+
+/* A document on stdout: indented, or on one line. */
+void print_json(const json_t *document, bool one_line);
+
+#endif

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: MIT
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cli.h"
+#include "lib/advice.h"
+#include "lib/calibration/plot.h"
+#include "lib/calibration/show.h"
+#include "lib/file.h"
+#include "lib/units.h"
+#include "lib/warning.h"
+
+#define MIN_DURATION NS_PER_MS
+#define MAX_DURATION (60 * NS_PER_S)
+#define SOURCE_NAMES "expected module, perf, perf-syscall, timer or clock"
+
+struct request {
+	struct calibration run;
+	struct cpuset cpus;
+	json_t *skipped;
+	const char *plot;
+	bool json, watch;
+	uint64_t interval_ns, count;
+};
+
+static void choose_listed(struct request *request, const char *list)
+{
+	struct cpuset present, online;
+	struct cpulist text;
+
+	machine_cpus(&present, "present");
+	machine_cpus(&online, "online");
+	if (!strcasecmp(list, "all"))
+		request->cpus = online;
+	else
+		check_value("cpus", list, cpuset_parse(&request->cpus, list));
+	if (!cpuset_count(&request->cpus))
+		check_value("cpus", list, "the list is empty");
+
+	cpuset_for_each(cpu, &request->cpus) {
+		if (!cpuset_has(&present, cpu))
+			usage_error("--cpus: there is no CPU %d; this machine has %s", cpu,
+				    cpuset_format(&present, &text));
+		if (!cpuset_has(&online, cpu))
+			fail("CPU %d is offline; leave it out, or: sudo chcpu -e %d", cpu, cpu);
+	}
+}
+
+/* A busy thread on an isolated CPU would disturb what it was isolated for. */
+static void choose_default(struct request *request)
+{
+	struct cpuset online, isolated, tickless, allowed;
+
+	machine_cpus(&online, "online");
+	machine_cpus(&isolated, "isolated");
+	machine_cpus(&tickless, "nohz_full");
+	machine_affinity(&allowed);
+	if (!cpuset_count(&online))
+		fail("cannot read " CPU_FOLDER "/online; mount sysfs");
+	cpuset_for_each(cpu, &online) {
+		const char *reason = cpuset_has(&allowed, cpu) ? NULL : "outside the caller's affinity";
+
+		if (cpuset_has(&isolated, cpu) || cpuset_has(&tickless, cpu))
+			reason = "isolated";
+		if (reason)
+			json_array_append_new(request->skipped,
+					      json_pack("{si ss}", "cpu", cpu, "reason", reason));
+		else
+			cpuset_add(&request->cpus, cpu);
+	}
+	if (!cpuset_count(&request->cpus))
+		fail("every CPU is isolated or outside the caller's affinity; name some with --cpus");
+}
+
+static void parse_duration(struct calibration *run, const char *text)
+{
+	check_value("duration", text, parse_time(text, NS_PER_MS, &run->duration_ns));
+	if (run->duration_ns < MIN_DURATION || run->duration_ns > MAX_DURATION)
+		check_value("duration", text, "expected 1ms to 60s; a bare number is milliseconds");
+}
+
+static void parse(struct request *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "cpus", required_argument, NULL, 'c' },   { "duration", required_argument, NULL, 'd' },
+		{ "source", required_argument, NULL, 's' }, { "json", no_argument, NULL, 'j' },
+		{ "plot", required_argument, NULL, 'p' },   { "watch", no_argument, NULL, 'w' },
+		{ "interval", required_argument, NULL, 'i' }, { "count", required_argument, NULL, 'n' },
+		{ 0 },
+	};
+	const char *list = NULL, *named = getenv("PMCYC_SOURCE");
+	int option;
+
+	while ((option = next_option(&calibrate_command, argc, argv, options)) != -1) {
+		if (option == 'c')
+			list = optarg;
+		else if (option == 'd')
+			parse_duration(&request->run, optarg);
+		else if (option == 's' && (request->run.source = pmcyc_source_by_name(optarg)) < 0)
+			check_value("source", optarg, SOURCE_NAMES);
+		else if (option == 'p')
+			request->plot = optarg;
+		else if (option == 'i')
+			check_value("interval", optarg, parse_time(optarg, NS_PER_S, &request->interval_ns));
+		else if (option == 'n')
+			check_value("count", optarg, parse_count(optarg, &request->count));
+		request->json |= option == 'j';
+		request->watch |= option == 'w';
+	}
+	if (!request->watch && (request->count || request->interval_ns))
+		usage_error("--interval and --count go with --watch");
+	if (request->plot && !*request->plot)
+		check_value("plot", "", "expected a file's name");
+	if (request->run.source < 0 && named && *named && pmcyc_source_by_name(named) < 0)
+		usage_error("PMCYC_SOURCE='%.100s': " SOURCE_NAMES, named);
+
+	if (list)
+		choose_listed(request, list);
+	else
+		choose_default(request);
+}
+
+static void check_measured(const struct calibration *run)
+{
+	for (const struct measurement *m = run->cpus; m < run->cpus + run->count; m++) {
+		if (!m->pinned)
+			fail("cannot run on CPU %d (%s): it is offline or outside this cpuset; leave it out with --cpus",
+			     m->cpu, strerror(-m->err));
+		if (m->err)
+			fail("the source %s is not available on CPU %d: %s", pmcyc_name_of(m->source),
+			     m->cpu, source_fix(m->source, m->err));
+		if (m->fit.ratio == 0)
+			fail("CPU %d gave too few good samples, as a busy CPU or a slow timer does; try a longer --duration",
+			     m->cpu);
+	}
+}
+
+static json_t *calibrate(struct request *request)
+{
+	json_t *document;
+	int err;
+
+	if (measure_cpus(&request->run, &request->cpus))
+		fail("out of memory; try fewer --cpus");
+	check_measured(&request->run);
+	err = request->plot ? replace_file(request->plot, plot_calibration, &request->run) : 0;
+	if (err)
+		fail("cannot write %s: %s", request->plot, strerror(-err));
+	document = calibration_json(&request->run, json_incref(request->skipped));
+	free(request->run.cpus);
+	return document;
+}
+
+/* Each kind of warning is printed the first time that it comes up. */
+static void print_new_warnings(const json_t *document, json_t *seen)
+{
+	json_t *fresh = json_array(), *warning;
+	size_t i;
+
+	json_array_foreach(json_object_get(document, "warnings"), i, warning) {
+		if (!json_object_get(seen, text_of(warning, "code")))
+			json_array_append(fresh, warning);
+		json_object_set_new(seen, text_of(warning, "code"), json_true());
+	}
+	warnings_print(fresh);
+	json_decref(fresh);
+}
+
+/* Waits for the next multiple of the interval. Returns false if a signal came first. */
+static bool await_interval(uint64_t start, uint64_t interval, const sigset_t *signals)
+{
+	const uint64_t left = interval - (pmcyc_kernel_now_() - start) % interval;
+	const struct timespec wait = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+
+	return sigtimedwait(signals, NULL, &wait) < 0;
+}
+
+static void watch(struct request *request)
+{
+	const uint64_t start = pmcyc_kernel_now_();
+	json_t *seen = json_object();
+	uint64_t done = 0;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	do {
+		const double seconds = (double)(pmcyc_kernel_now_() - start) / 1e9;
+		json_t *document = calibrate(request);
+
+		json_object_set_new(document, "seconds", json_real(seconds));
+		if (request->json) {
+			print_json(document, true);
+		} else {
+			if (!done)
+				calibration_print_heading(document);
+			calibration_print_line(document, seconds);
+			print_new_warnings(document, seen);
+		}
+		json_decref(document);
+	} while (!fflush(stdout) && ++done != request->count &&
+		 await_interval(start, request->interval_ns ?: NS_PER_S, &signals));
+	json_decref(seen);
+}
+
+static int run(int argc, char **argv)
+{
+	struct request request = {
+		.run = { .duration_ns = 10 * NS_PER_MS, .source = -1 },
+		.skipped = json_array(),
+	};
+
+	parse(&request, argc, argv);
+	if (request.watch) {
+		watch(&request);
+	} else {
+		json_t *document = calibrate(&request);
+
+		if (request.json) {
+			print_json(document, false);
+		} else {
+			calibration_print(document);
+			warnings_print(json_object_get(document, "warnings"));
+		}
+		json_decref(document);
+	}
+	json_decref(request.skipped);
+	return EXIT_SUCCESS;
+}
+
+const struct command calibrate_command = {
+	.name = "calibrate",
+	.summary = "Measure each CPU's cycles against the generic timer",
+	.options = "  --cpus LIST      such as 0,2-5 or all (default: those allowed and not isolated)\n"
+		   "  --duration TIME  1ms to 60s; a bare number is milliseconds (default: 10ms)\n"
+		   "  --source NAME    module, perf, perf-syscall, timer or clock (default: the best)\n"
+		   "  --json           print JSON; with --watch, one document a line\n"
+		   "  --plot FILE      draw the rates and the residuals as SVG\n"
+		   "  --watch          measure again and again, until interrupted\n"
+		   "  --interval TIME  between measurements; a bare number is seconds (default: 1s)\n"
+		   "  --count N        stop watching after N measurements\n",
+	.run = run,
+};

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+/* enable and disable. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pmcyc/uapi.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "lib/diagnose.h"
+#include "lib/file.h"
+
+static void write_switch(const char *name, const char *word)
+{
+	const int file = open(PMCYC_SYSFS "/enable", O_WRONLY | O_CLOEXEC);
+
+	if (file >= 0 && write(file, word, strlen(word)) > 0) {
+		close(file);
+		return;
+	}
+	if (errno == ENOENT)
+		fail("the module is not loaded; pmcyc status says how to load it");
+	if (errno == EACCES)
+		fail("only root can switch access: sudo pmcyc %s", name);
+	if (errno == EBUSY)
+		fail("the counter is in use by %lld open clock(s); end their programs (sudo fuser -v %s), or use --force",
+		     read_number(1, PMCYC_SYSFS "/users"), PMCYC_DEVICE);
+	fail("cannot write %s/enable: %s", PMCYC_SYSFS, strerror(errno));
+}
+
+/* Returns whether every CPU that should have the counter has it afterwards. */
+static bool switch_and_show(const struct command *command, int argc, char **argv,
+			    const struct option *options, const char *word)
+{
+	bool json = false, good;
+	json_t *diagnosis;
+	int option;
+
+	while ((option = next_option(command, argc, argv, options)) != -1) {
+		if (option == 'f')
+			word = "force-off";
+		else
+			json = true;
+	}
+	write_switch(command->name, word);
+
+	diagnosis = diagnose();
+	if (json)
+		print_json(diagnosis, false);
+	else
+		diagnosis_print(diagnosis);
+	good = diagnosis_is_good(diagnosis);
+	json_decref(diagnosis);
+	return good;
+}
+
+static int enable(int argc, char **argv)
+{
+	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
+
+	return switch_and_show(&enable_command, argc, argv, options, "1") ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int disable(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "force", no_argument, NULL, 'f' },
+		{ 0 },
+	};
+
+	switch_and_show(&disable_command, argc, argv, options, "0");
+	return EXIT_SUCCESS;
+}
+
+const struct command enable_command = {
+	.name = "enable",
+	.summary = "Turn access to the counter on (root)",
+	.options = "  --json  print the new status as JSON\n",
+	.run = enable,
+};
+
+const struct command disable_command = {
+	.name = "disable",
+	.summary = "Turn access off, and give the counter back to perf (root)",
+	.options = "  --force  even while it is in use; bare reads then get SIGILL\n"
+		   "  --json   print the new status as JSON\n",
+	.run = disable,
+};
