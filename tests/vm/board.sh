@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2154,SC2034 # the variables are run's
+# What --board can add to QEMU's virt machine. Each feature has up to two parts:
+# machine_NAME changes QEMU's options, and tree_NAME the device tree in $dtb.
+
+board_features='el2, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq'
+
+put() {
+	fdtput -p -t "$1" "$dtb" "${@:2}"
+}
+
+# For KVM. The CPU "max" has VHE, and the Cortex cores do not.
+machine_el2() {
+	machine+=,virtualization=on
+}
+
+add_idle_state() {
+	local state=/cpus/idle-states/sleep latency cpu
+	put s /cpus/idle-states entry-method psci
+	put s $state compatible arm,idle-state
+	put x $state arm,psci-suspend-param "$1"
+	put x $state phandle 9000
+	for latency in entry-latency-us exit-latency-us min-residency-us; do
+		put u $state $latency 10
+	done
+	for ((cpu = 0; cpu < smp; cpu++)); do
+		put x /cpus/cpu@$cpu cpu-idle-states 9000
+	done
+}
+
+machine_retention() {
+	gic=2
+}
+
+tree_retention() {
+	add_idle_state 1
+}
+
+# Idle that loses the PMU's state, and "deep" suspend: the shim boots first.
+machine_power-down() {
+	gic=2
+	machine_el2
+	aarch64-linux-gnu-gcc -nostdlib -static -Wl,-Ttext=0,--build-id=none,-e,0 -o "$work/shim" \
+		"$top/tests/vm/psci-shim.S"
+	aarch64-linux-gnu-objcopy -O binary --pad-to 0x200000 "$work/shim" "$work/Image"
+	cat "$image" >>"$work/Image"
+	image=$work/Image
+}
+
+tree_power-down() {
+	add_idle_state 10000
+	put u /reserved-memory '#address-cells' 2
+	put u /reserved-memory '#size-cells' 2
+	put x /reserved-memory ranges
+	put x /reserved-memory/shim@40200000 reg 0 40200000 0 200000
+	put x /reserved-memory/shim@40200000 no-map
+}
+
+# As on big.LITTLE: each half of the CPUs has a PMU. They count, but cannot sample.
+tree_two-pmus() {
+	local half cpu cores=(a53 a72) interrupts affinity
+	fdtput -r "$dtb" /pmu
+	for half in 0 1; do
+		interrupts=() affinity=()
+		for ((cpu = half * smp / 2; cpu < (half + 1) * smp / 2; cpu++)); do
+			interrupts+=(0 $((200 + cpu)) 4)
+			affinity+=("$(fdtget "$dtb" /cpus/cpu@$cpu phandle)")
+		done
+		put s /pmu$half compatible "arm,cortex-${cores[half]}-pmu"
+		put u /pmu$half interrupts "${interrupts[@]}"
+		put u /pmu$half interrupt-affinity "${affinity[@]}"
+	done
+}
+
+tree_undescribed-pmu() {
+	fdtput -r "$dtb" /pmu
+}
+
+tree_trapped-timer() {
+	put x /timer hisilicon,erratum-161010101
+}
+
+# The kernel takes the timer for 50 MHz, whatever CNTFRQ says.
+tree_wrong-cntfrq() {
+	put u /timer clock-frequency 50000000
+}

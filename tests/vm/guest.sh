@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2034 # variables shared with the harness and the cases
+# What the guest's cases have beyond tests/harness.sh.
+
+PATH=$PATH:/work/guest
+SIGILL=132
+sys=/sys/kernel/pmcyc
+cpus=$(seq 0 $(($(grep -c ^processor /proc/cpuinfo) - 1)))
+
+load() {
+	insmod pmcyc.ko "$@"
+}
+
+as_user() {
+	su user -c "$*"
+}
+
+on_cpu() {
+	taskset -c "$@"
+}
+
+state_is() {
+	read -r state <"$sys/cpu$1/state"
+	[ "$state" = "$2" ]
+}
+
+in_state() {
+	state_is "$@" || fail "CPU $1 is '$state', not '$2'"
+}
+
+can_read() {
+	for cpu; do
+		exits 0 on_cpu "$cpu" poke cycles
+	done
+}
+
+cannot_read() {
+	for cpu; do
+		exits $SIGILL on_cpu "$cpu" poke cycles
+	done
+}
+
+repairs() {
+	cat $sys/cpu*/repairs | awk '{ sum += $1 } END { print sum }'
+}
+
+set_online() {
+	echo "$2" >"/sys/devices/system/cpu/cpu$1/online"
+}
+
+has_user_access() {
+	[ -e /proc/sys/kernel/perf_user_access ]
+}
+
+needs_user_access() {
+	has_user_access || skip "perf has no user-space read before Linux 5.17"
+}
+
+user_access() {
+	echo "$1" >/proc/sys/kernel/perf_user_access
+}
+
+paranoid() {
+	echo "$1" >/proc/sys/kernel/perf_event_paranoid
+}
+
+# start NAME COMMAND...: runs it in the background, and waits until it is ready.
+start() {
+	job=$scratch/job-$1
+	shift
+	printf '\0' >"$job.stop"
+	: >"$job.out"
+	STOP_FILE=$job.stop "$@" >"$job.out" 2>&1 &
+	echo $! >"$job.pid"
+	eventually started "$job" $!
+}
+
+started() {
+	grep -q ready "$1.out" && return
+	[ -e "/proc/$2/exe" ] || grep -q ready "$1.out" || fail "$1 died at once: $(cat "$1.out")"
+	return 1
+}
+
+# finish NAME [STATUS]: asks it to stop, checks how it ended, and leaves its last line in $out.
+finish() {
+	job=$scratch/job-$1 status=0
+	printf 1 1<>"$job.stop"
+	wait "$(cat "$job.pid")" || status=$?
+	rm "$job.pid"
+	out=$(tail -n 1 "$job.out")
+	[ $status = "${2:-0}" ] || fail "$1 ended with $status, not ${2:-0}: $out"
+}
+
+# A bare reader on every CPU, as an ordinary user. The argument is a nap between reads.
+start_readers() {
+	for reader in $cpus; do
+		start "reader$reader" su user -c "exec reader $reader ${1-}"
+	done
+}
+
+finish_readers() {
+	for reader in $cpus; do
+		finish "reader$reader"
+	done
+}
+
+# Undoes whatever a test left, and fails it if the kernel warned.
+after_each() {
+	for file in "$scratch"/job-*.pid; do
+		[ ! -f "$file" ] || kill -9 "$(cat "$file")" 2>/dev/null
+	done
+	for cpu in $cpus; do
+		[ "$cpu" = 0 ] || set_online "$cpu" 1
+	done
+	[ ! -d /sys/module/pmcyc/holders ] || eventually rmmod pmcyc
+	! has_user_access || user_access 0
+	paranoid 3
+	! dmesg -c | grep -A30 -E 'WARNING|BUG|Call trace|blocked for more'
+}
