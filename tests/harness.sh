@@ -1,0 +1,99 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# harness.sh FILE...: sources the files and runs each test_* function of the last,
+# in a shell that stops at the first failure. It works in busybox's shell too.
+# It prints "plan N", and then "ok NAME", "not ok NAME" or "skip NAME: REASON".
+# shellcheck disable=SC1090 # the files are arguments
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+skip() {
+	echo "$*" >"$scratch/skipped"
+	exit 0
+}
+
+# A line for whoever reads the results, also when the test passes.
+note() {
+	echo "# $*" >>"$scratch/notes"
+}
+
+is() {
+	[ "$1" = "$2" ] || fail "got '$1', expected '$2'"
+}
+
+has() {
+	case $1 in
+	*"$2"*) ;;
+	*) fail "no '$2' in: $1" ;;
+	esac
+}
+
+# exits STATUS COMMAND...: runs it, and leaves what it printed in $out and $err.
+exits() {
+	expected=$1 status=0
+	shift
+	"$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+	out=$(cat "$scratch/out") err=$(cat "$scratch/err")
+	[ "$status" = "$expected" ] || fail "'$*' ended with $status, not $expected: $out $err"
+}
+
+# refuses STATUS WORDS COMMAND...: it says them in one line on stderr, and nothing else.
+refuses() {
+	wanted=$1 words=$2
+	shift 2
+	exits "$wanted" "$@"
+	has "$err" "$words"
+	is "$out$(wc -l <"$scratch/err")" 1
+}
+
+# holds FILTER: jq's filter is true of $out. Several documents come as an array.
+holds() {
+	[ "$(printf '%s\n' "$out" | jq -s "if length == 1 then .[0] else . end | $1")" = true ] ||
+		fail "not true: $1; of: $out"
+}
+
+# eventually COMMAND...: waits for it to succeed. The limit only guards against a hang.
+eventually() {
+	tries=600
+	until "$@"; do
+		tries=$((tries - 1))
+		[ $tries -gt 0 ] || fail "never true: $*"
+		sleep 0.05
+	done
+}
+
+# after_each: a file may replace this; it fails the test by failing.
+after_each() {
+	:
+}
+
+for file; do
+	. "$file"
+done
+
+names=$(sed -n 's/^test_\([a-z0-9_]*\)().*/\1/p' "$file" | grep -E "${ONLY:-.}")
+echo "plan $(echo "$names" | wc -w)"
+for name in $names; do
+	scratch=$(mktemp -d)
+	chmod 777 "$scratch"
+	# Not in a condition, where "set -e" would be ignored.
+	(
+		set -e
+		"test_$name"
+	) >"$scratch/log" 2>&1
+	result=$?
+	(after_each) >>"$scratch/log" 2>&1 || result=1
+	if [ $result != 0 ]; then
+		echo "not ok $name"
+		sed 's/^/# /' "$scratch/log"
+	elif [ -f "$scratch/skipped" ]; then
+		echo "skip $name: $(cat "$scratch/skipped")"
+	else
+		echo "ok $name"
+	fi
+	[ ! -f "$scratch/notes" ] || cat "$scratch/notes"
+	rm -rf "$scratch"
+done

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# Idle states that lose the PMU's state, and suspend.
+# boot: --board retention
+# boot: --board power-down --cpu cortex-a72
+
+idle_entries() {
+	cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage
+}
+
+survives_idle() {
+	before=$(idle_entries)
+	start_readers 5000
+	eventually slept_often
+	finish_readers
+	is "$(repairs)" 0
+}
+
+slept_often() {
+	[ "$(idle_entries)" -gt $((before + 100)) ]
+}
+
+test_idle() {
+	load
+	survives_idle
+}
+
+test_idle_without_kprobes() {
+	load repair=0
+	survives_idle
+}
+
+test_suspend_to_ram() {
+	! grep -q deep /sys/power/mem_sleep || echo deep >/sys/power/mem_sleep
+	load
+	start_readers 1000
+	echo +2 >/sys/class/rtc/rtc0/wakealarm
+	echo mem >/sys/power/state
+	case $BOOT in
+	*power-down*) has "$(dmesg)" 'suspend entry (deep)' ;;
+	*) has "$(dmesg)" 'suspend entry (s2idle)' ;;
+	esac
+	is "$(cat /sys/power/suspend_stats/success)" 1
+	sleep 0.2
+	finish_readers
+}

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# perf's own counts, with and without the module.
+# boot: --icount --smp 1 --with linux-perf:perf
+
+counts() {
+	perf stat -x, "$@" workload 100 2>&1 | jq -R 'split(",")[0] | tonumber' | jq -sc .
+}
+
+samples() {
+	perf record --no-bpf-event -B -N -e cycles -c 200000 -o "$scratch/data" workload 100 2>/dev/null
+	perf report --stats -i "$scratch/data" | awk '/SAMPLE events/ { print "[" $3 "]"; exit }'
+}
+
+measure() {
+	counts -e cycles,instructions
+	counts -a -e cycles,instructions
+	counts -e cycles,cycles,cycles,cycles,cycles,cycles,cycles,instructions,instructions
+	samples
+}
+
+test_within_one_percent() {
+	without=$(measure | jq -sc add)
+	load
+	out="[$without, $(measure | jq -sc add)]"
+	holds '(.[0] | length) == 14 and .[0][0] > 1e8 and all(transpose[]; (.[1] / .[0] - 1 | fabs) < 0.01)'
+}

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# A PMU for each half of the CPUs, as on big.LITTLE.
+# boot: --icount --smp 4 --board two-pmus
+
+test_both_are_served() {
+	is "$(cat /sys/bus/event_source/devices/armv8*/cpus | xargs)" '0-1 2-3'
+	load repair=0
+	start_readers 2000
+	start little rival churn 1
+	start big rival churn 2
+	set_online 3 0
+	set_online 3 1
+	finish little
+	finish big
+	finish_readers
+	exits 0 pmcyc calibrate --json
+	holds '(.cpus | length) == 4 and all(.cpus[]; .source == "module" and (.ratio - 16 | fabs) < 1e-4)'
+	rmmod pmcyc
+	cannot_read $cpus
+	start big rival churn 2
+	finish big
+}
+
+test_perf_syscall_counts_on_both() {
+	PMCYC_SOURCE=perf-syscall clocks every-cpu 4
+}
+
+test_perf_counts_on_both() {
+	needs_user_access
+	user_access 1
+	PMCYC_SOURCE=perf clocks every-cpu 4
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Other users of perf. Each runs until it is stopped, and fails if its own events did not count. */
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include "support.h"
+
+static int open_event(struct perf_event_attr attr, long cpu)
+{
+	int fd;
+
+	attr.size = sizeof(attr);
+	attr.type = PERF_TYPE_RAW;
+	attr.config = 0x11;
+	fd = (int)syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, -1, 0);
+	require(fd >= 0);
+	return fd;
+}
+
+static uint64_t count_of(int fd)
+{
+	uint64_t count = 0;
+
+	require(read(fd, &count, sizeof(count)) >= 0);
+	return count;
+}
+
+static void wait_for_stop(void)
+{
+	const volatile char *stop = stop_flag();
+
+	while (!*stop)
+		usleep(10000);
+}
+
+/* pinned CPU...: what the NMI watchdog does. */
+static void pinned(char **args)
+{
+	int fd = -1;
+
+	for (; *args; args++)
+		fd = open_event((struct perf_event_attr){ .pinned = 1 }, number(*args));
+	ready();
+	wait_for_stop();
+	require(count_of(fd) > 0);
+}
+
+/* later CPU FILE [exclusive]: the same, but enabled once FILE exists, which it then removes. */
+static void later(char **args)
+{
+	const int fd = open_event(
+		(struct perf_event_attr){ .pinned = 1, .disabled = 1, .exclusive = !!args[2] },
+		number(args[0]));
+
+	ready();
+	while (access(args[1], F_OK))
+		usleep(10000);
+	require(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0);
+	unlink(args[1]);
+	wait_for_stop();
+	require(count_of(fd) > 0);
+}
+
+/* fill CPU: pinned events on every counter. */
+static void fill(char **args)
+{
+	int fd;
+
+	do {
+		fd = open_event((struct perf_event_attr){ .pinned = 1 }, number(args[0]));
+		usleep(1000);
+	} while (count_of(fd));
+	close(fd);
+	ready();
+	wait_for_stop();
+}
+
+/* churn CPU: opens, samples and closes, as fast as it can. */
+static void churn(char **args)
+{
+	const volatile char *stop = stop_flag();
+	uint64_t total = 0;
+
+	ready();
+	for (long round = 0; !*stop || !total; round++) {
+		struct perf_event_attr attr = { .size = sizeof(attr), .sample_period = round & 2 ? 500000 : 0 };
+		const int fd = (int)syscall(SYS_perf_event_open, &attr, round & 1 ? 0 : -1,
+					    round & 1 ? -1 : number(args[0]), -1, 0);
+
+		usleep(1000);
+		/* It fails while the CPU is offline. */
+		if (fd >= 0) {
+			total += count_of(fd);
+			close(fd);
+		}
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario list[] = {
+		{ "pinned", pinned }, { "later", later }, { "fill", fill }, { "churn", churn }, { NULL, NULL },
+	};
+
+	(void)argc;
+	return run_scenario(list, argv);
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+/* What spans say, under -icount. PMCYC_SOURCE chooses the source. */
+#include <pmcyc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/rseq.h>
+#include <sys/wait.h>
+
+#include "support.h"
+
+#define SAMPLES 31
+
+static struct pmcyc_clock c;
+static unsigned int always; /* the flags that this source sets on every span */
+
+static void print_median(long nops, double *cycles, double *ns, double *untimed)
+{
+	pmcyc_sort_(cycles, SAMPLES);
+	pmcyc_sort_(ns, SAMPLES);
+	pmcyc_sort_(untimed, SAMPLES);
+	printf("{\"n\": %ld, \"cycles\": %.0f, \"ns\": %.2f, \"untimed\": %.0f}\n", nops,
+	       cycles[SAMPLES / 2], ns[SAMPLES / 2], untimed[SAMPLES / 2]);
+}
+
+/* A million nops in a row would be out of a branch's reach, so they come as loops of a thousand. */
+#define NOPS(n) ".rept " #n "\nnop\n.endr"
+#define LOOP(thousands) \
+	"mov x9, #" #thousands " - 1\n1:\n" NOPS(998) "\nsubs x9, x9, #1\nb.ne 1b\n" NOPS(999)
+
+#define TIME(name, n, code)                                                   \
+	static void name(void)                                                \
+	{                                                                     \
+		double cycles[SAMPLES], ns[SAMPLES], untimed[SAMPLES];        \
+		for (int i = 0; i < SAMPLES; i++) {                           \
+			struct pmcyc_mark mark = pmcyc_begin(&c);             \
+			__asm__ volatile(code : : : "x9", "cc");              \
+			const struct pmcyc_span span = pmcyc_end(&c, mark);   \
+			cycles[i] = (double)span.cycles;                      \
+			ns[i] = span.ns;                                      \
+		}                                                             \
+		for (int i = 0; i < SAMPLES; i++) {                           \
+			struct pmcyc_mark mark = pmcyc_begin_cycles(&c);      \
+			__asm__ volatile(code : : : "x9", "cc");              \
+			untimed[i] = (double)pmcyc_end_cycles(&c, mark).cycles; \
+		}                                                             \
+		print_median(n, cycles, ns, untimed);                         \
+	}
+
+TIME(time_0, 0, "")
+TIME(time_1, 1, NOPS(1))
+TIME(time_10, 10, NOPS(10))
+TIME(time_37, 37, NOPS(37))
+TIME(time_1000, 1000, NOPS(1000))
+TIME(time_100k, 100000, LOOP(100))
+TIME(time_1m, 1000000, LOOP(1000))
+
+static void nops(char **args)
+{
+	(void)args;
+	time_0();
+	time_1();
+	time_10();
+	time_37();
+	time_1000();
+	time_100k();
+	time_1m();
+}
+
+static void spin(uint64_t ns)
+{
+	const uint64_t start = pmcyc_now_ns(&c);
+
+	while (pmcyc_now_ns(&c) - start < ns)
+		;
+}
+
+static long switches(void)
+{
+	struct rusage usage;
+
+	require(getrusage(RUSAGE_THREAD, &usage) == 0);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static void require_sane(struct pmcyc_span span, uint64_t at_least_ns)
+{
+	if (!span.cycles || span.cycles > (uint64_t)1 << 36 || span.ns < 0.99 * (double)at_least_ns)
+		die("%lu cycles, %.0f ns, flags %#x", span.cycles, span.ns, span.flags);
+}
+
+static void migration(char **args)
+{
+	(void)args;
+	for (int i = 0; i < 20; i++) {
+		const struct pmcyc_mark outer = pmcyc_begin(&c), cycles_only = pmcyc_begin_cycles(&c);
+		struct pmcyc_span span;
+
+		pin(1);
+		spin(10000);
+		span = pmcyc_end(&c, outer);
+		require(span.flags & PMCYC_MIGRATED);
+		require_sane(span, 10000);
+		/* One CPU's counter says nothing of another's. */
+		require(!!(span.flags & PMCYC_ESTIMATED) == !(pmcyc_counts(&c) & PMCYC_COUNTS_THREAD));
+		require(pmcyc_end_cycles(&c, cycles_only).flags & PMCYC_MIGRATED);
+
+		pin(0);
+		span = pmcyc_end(&c, outer);
+		require(span.flags & PMCYC_SPOILED);
+		require_sane(span, 10000);
+	}
+}
+
+/* Beside a busy process: a span is flagged if and only if the kernel counted a switch. */
+static void preemption(char **args)
+{
+	const pid_t hog = fork();
+	struct pmcyc_clock second;
+	int hit = 0, clean = 0;
+
+	(void)args;
+	while (hog == 0)
+		;
+	require(pmcyc_open(&second, 0) == 0);
+	while (hit < 20 || clean < 20) {
+		const long outside = switches();
+		const struct pmcyc_mark mark = pmcyc_begin(&c);
+		long inside = switches();
+		struct pmcyc_span span;
+
+		spin(300000);
+		inside = switches() - inside;
+		/* Inner spans watch again, and must not hide what came before them. */
+		if ((hit + clean) % 3 == 1)
+			pmcyc_end(&c, pmcyc_begin(&c));
+		if ((hit + clean) % 3 == 2)
+			pmcyc_end(&second, pmcyc_begin(&second));
+		span = pmcyc_end(&c, mark);
+		require_sane(span, 300000);
+		if (inside)
+			require(span.flags & PMCYC_PREEMPTED);
+		else if (switches() == outside)
+			require(!(span.flags & PMCYC_SPOILED));
+		hit += inside != 0;
+		clean += !(span.flags & PMCYC_SPOILED);
+	}
+	kill(hog, SIGKILL);
+	wait(NULL);
+}
+
+static void sleeping(char **args)
+{
+	const struct pmcyc_mark mark = pmcyc_begin(&c);
+	struct pmcyc_span span;
+
+	(void)args;
+	usleep(20000);
+	span = pmcyc_end(&c, mark);
+	require_sane(span, 20000000);
+	require(span.flags & PMCYC_PREEMPTED);
+	/* The emulated CPU's counter runs on in idle, but a thread's does not. */
+	if (pmcyc_counts(&c) & PMCYC_COUNTS_THREAD)
+		require(span.flags & PMCYC_RATE_CHANGED && span.cycles < 1000000);
+}
+
+/* Another user of rseq clears the word that we watch: no flag, and no error. */
+static void other_rseq_user(char **args)
+{
+	volatile struct rseq *area = (void *)((char *)__builtin_thread_pointer() + __rseq_offset);
+	double cycles[SAMPLES];
+	int clean = 0;
+
+	(void)args;
+	for (int i = 0; i < SAMPLES; i++) {
+		const struct pmcyc_mark mark = pmcyc_begin(&c);
+
+		area->rseq_cs = 0;
+		__asm__ volatile(NOPS(99));
+		const struct pmcyc_span span = pmcyc_end(&c, mark);
+
+		cycles[i] = (double)span.cycles;
+		clean += span.flags == always;
+	}
+	pmcyc_sort_(cycles, SAMPLES);
+	require(clean > SAMPLES / 2);
+	printf("%.0f\n", cycles[SAMPLES / 2]);
+}
+
+/* With access=full: the counter is stopped, and then zeroed, within a span. */
+static void tampering(char **args)
+{
+	struct pmcyc_mark mark = pmcyc_begin(&c);
+	struct pmcyc_span span;
+	uint64_t pmcr;
+
+	(void)args;
+	__asm__ volatile("mrs %0, pmcr_el0" : "=r"(pmcr));
+	spin(100000);
+	__asm__ volatile("msr pmcr_el0, %0" : : "r"(pmcr & ~1UL));
+	spin(100000);
+	span = pmcyc_end(&c, mark);
+	require(span.flags & PMCYC_RATE_CHANGED && span.cycles < 0.9 * span.ns);
+	require_sane(span, 200000);
+
+	mark = pmcyc_begin(&c);
+	spin(100000);
+	span = pmcyc_end(&c, mark);
+	require(span.flags & PMCYC_ESTIMATED);
+	require_sane(span, 100000);
+	require(pmcyc_recalibrate(&c) == -EIO);
+
+	mark = pmcyc_begin(&c);
+	__asm__ volatile("msr pmcr_el0, %0" : : "r"(pmcr | 4));
+	spin(100000);
+	span = pmcyc_end(&c, mark);
+	require(span.flags & PMCYC_ESTIMATED);
+	require_sane(span, 100000);
+	require(pmcyc_recalibrate(&c) == 0);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario list[] = {
+		{ "nops", nops },      { "migration", migration },
+		{ "preemption", preemption }, { "sleep", sleeping },
+		{ "other-rseq-user", other_rseq_user }, { "tampering", tampering },
+		{ NULL, NULL },
+	};
+
+	(void)argc;
+	pin(0);
+	require(pmcyc_open(&c, 0) == 0);
+	always = pmcyc_counts(&c) ? 0 : PMCYC_ESTIMATED;
+	return run_scenario(list, argv);
+}

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: MIT */
+/* Shared by the programs that the guest's tests run. */
+#ifndef SUPPORT_H
+#define SUPPORT_H
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+__attribute__((format(printf, 1, 2), noreturn)) static inline void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fprintf(stderr, "%s: ", program_invocation_short_name);
+	vfprintf(stderr, format, args);
+	fputc('\n', stderr);
+	va_end(args);
+	exit(1);
+}
+
+#define require(condition) \
+	((condition) ? (void)0 : die("%s:%d: %s (errno %d)", __FILE__, __LINE__, #condition, errno))
+
+static inline long number(const char *text)
+{
+	return strtol(text, NULL, 0);
+}
+
+/* Fails while the CPU is offline. */
+static inline int try_pin(long cpu)
+{
+	cpu_set_t set;
+
+	CPU_ZERO(&set);
+	CPU_SET(cpu, &set);
+	return sched_setaffinity(0, sizeof(set), &set);
+}
+
+static inline void pin(long cpu)
+{
+	require(try_pin(cpu) == 0);
+}
+
+/* Tells the harness's "start" that this program is under way. */
+static inline void ready(void)
+{
+	puts("ready");
+	fflush(stdout);
+}
+
+/* The harness's "finish" sets this byte: no signal handler, and no system call. */
+static inline const volatile char *stop_flag(void)
+{
+	const char *path = getenv("STOP_FILE");
+	void *page;
+
+	require(path);
+	page = mmap(NULL, 1, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0);
+	require(page != MAP_FAILED);
+	return page;
+}
+
+/* Runs the function that argv[1] names. */
+struct scenario {
+	const char *name;
+	void (*run)(char **args);
+};
+
+static inline int run_scenario(const struct scenario *list, char **argv)
+{
+	for (; argv[1] && list->name; list++) {
+		if (!strcmp(argv[1], list->name)) {
+			list->run(argv + 2);
+			return 0;
+		}
+	}
+	die("unknown scenario");
+}
+
+#endif
