@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit-files
+.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit unit-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
 QUIET_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
@@ -35,6 +35,37 @@ guest:
 	@mkdir -p build/guest
 	@$(MAKE) --no-print-directory -s static >/dev/null
 	@$(QUIET_MAKE) guest-files
+
+# The host's programs, under ASan and UBSan.
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_LIB := $(LIB_SOURCES:%.c=build/unit/%.o)
+UNIT_NAMES := $(filter-out main,$(basename $(notdir $(wildcard tests/unit/*.c))))
+
+unit-files: $(addprefix build/unit/,$(UNIT_NAMES))
+
+build/unit/%: tests/unit/%.c tests/unit/main.c tests/unit/suite.h $(UNIT_LIB) $(HEADERS)
+	$(CC) $(TEST_FLAGS) $(SANITIZE) -o $@ $< tests/unit/main.c $(UNIT_LIB) \
+		$$($(PKG_CONFIG) --cflags --libs check jansson) -lm
+
+unit:
+	@tools/setup/need test
+	@$(QUIET_MAKE) O=build/unit CFLAGS='-O1 -g $(SANITIZE)' tool
+	@$(QUIET_MAKE) unit-files
+
+test: unit guest
+	@tests/run --host 6.1:cortex-a72 6.12:max
+
+SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
+
+soak: guest
+	@$(SOAK) $(or $(KERNEL),6.12):max
+
+test-in-tree: guest
+	@tests/vm/in-tree m && tests/vm/in-tree y
+	@$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
+
+lint:
+	@tests/lint
 
 test-kernels: guest
 	@tests/run --long $(foreach kernel,5.10 6.1 6.12 rt 7.x, \

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: MIT
+/* Built twice, as two translation units of one program: with -DSECOND and without. */
+#include <stdio.h>
+
+#include <pmcyc.h>
+
+struct pmcyc_span end_elsewhere(struct pmcyc_clock *c, struct pmcyc_mark mark);
+
+#ifdef SECOND
+struct pmcyc_span end_elsewhere(struct pmcyc_clock *c, struct pmcyc_mark mark)
+{
+	const uint64_t start = pmcyc_now_ns(c);
+
+	while (pmcyc_now_ns(c) - start < 5000000)
+		;
+	return pmcyc_end(c, mark);
+}
+#else
+int main(void)
+{
+	struct pmcyc_clock c;
+	struct pmcyc_span span;
+
+	if (pmcyc_open(&c, 0))
+		return 1;
+	span = end_elsewhere(&c, pmcyc_begin(&c));
+	puts(pmcyc_source_name(&c));
+	pmcyc_close(&c);
+	return span.ns < 4e6 || span.cycles == 0;
+}
+#endif

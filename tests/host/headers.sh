@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# The headers as users compile them.
+
+strict='-Iinclude -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Wcast-qual -Werror'
+
+# links COMPILER OPTION...: a program of two units, with no link flag.
+links() {
+	echo "$*"
+	"$@" $strict -DSECOND -c -o "$scratch/second.o" tests/host/client.c
+	"$@" $strict -o "$scratch/client" tests/host/client.c -x none "$scratch/second.o"
+}
+
+runs() {
+	links "$@"
+	is "$(PMCYC_SOURCE=clock "$scratch/client")" clock
+}
+
+test_c99_and_cxx11_here() {
+	runs gcc -std=c99 -O2
+	runs clang -std=c99 -O0
+	runs g++ -x c++ -std=c++11 -O0
+	runs clang++ -x c++ -std=c++11 -O2
+}
+
+test_c99_and_cxx11_for_arm64() {
+	links aarch64-linux-gnu-gcc -std=c99 -O0
+	links aarch64-linux-gnu-gcc -std=c11 -O2 -static -flto -mbranch-protection=standard
+	links aarch64-linux-gnu-g++ -x c++ -std=c++11 -O2
+	links clang --target=aarch64-linux-gnu -std=c99 -O2
+	links clang++ --target=aarch64-linux-gnu -x c++ -std=c++11 -O0
+}
+
+test_each_header_stands_alone_and_keeps_no_state() {
+	for header in include/pmcyc.h include/pmcyc/*.h; do
+		aarch64-linux-gnu-gcc -std=c99 $strict -fkeep-inline-functions -fno-pie -include "$header" \
+			-x c -c -o "$scratch/one.o" tests/host/client.c
+		exits 1 sh -c "aarch64-linux-gnu-nm $scratch/one.o | grep -E ' [bBdDC] | sigaction| signal'"
+	done
+}
+
+test_a_read_is_one_instruction() {
+	for case in 'read:mrs ret' 'read_ordered:isb mrs ret'; do
+		echo "uint64_t f(void) { return pmcyc_${case%:*}(); }" |
+			aarch64-linux-gnu-gcc -O2 -include include/pmcyc.h -x c -S -o "$scratch/f.s" -
+		is "$(awk '/^\t[a-z]/ { print $1 }' "$scratch/f.s" | xargs)" "${case#*:}"
+	done
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/* Each warning of calibrate, and how the result is grouped. */
+#include "lib/calibration/checks.h"
+#include "lib/calibration/show.h"
+#include "lib/warning.h"
+#include "suite.h"
+
+static struct measurement cpus[3];
+static const struct calibration run = { .count = 3, .cpus = cpus };
+
+static struct measurement *healthy(void)
+{
+	for (int i = 0; i < 3; i++) {
+		cpus[i] = (struct measurement){
+			.cpu = 2 * i, .first = cpus, .type = core_type_of(i == 1 ? 0x410fd083 : 0x410fd034),
+			.fit = { .ratio = 40, .error_ppm = 1 }, .stated_hz = 50000000,
+			.kernel_hz = 50000020, .kernel_hz_error = 100, .step = 1, .timer_ns = 10,
+			.counter_ns = 5, .syscall_ns = 150, .idle_share = 1,
+		};
+	}
+	return &cpus[1];
+}
+
+/* The codes must be these, and the last must concern CPU 2 alone and give a remedy. */
+static void expect(const char *codes, const char *words)
+{
+	json_t *warnings = calibration_warnings(&run), *warning, *last = NULL;
+	char found[256] = "";
+	size_t i;
+
+	json_array_foreach(warnings, i, warning) {
+		snprintf(found + strlen(found), 64, "%s%s", i ? " " : "", text_of(warning, "code"));
+		last = warning;
+	}
+	ck_assert_str_eq(found, codes);
+	if (last) {
+		ck_assert_msg(strstr(text_of(last, "message"), words), "%s", text_of(last, "message"));
+		ck_assert(!strncmp(text_of(last, "message"), "CPU 2: ", 7) && *text_of(last, "fix"));
+	}
+	json_decref(warnings);
+}
+
+START_TEST(healthy_machine_has_none)
+{
+	healthy();
+	expect("", "");
+}
+
+START_TEST(cntfrq_of_0_on_one_core)
+{
+	healthy()->stated_hz = 0;
+	expect("cntfrq-differs cntfrq-wrong", "says 0 Hz");
+	ck_assert_double_eq_tol(cpu_hz(&cpus[1]), 2e9, 1e3);
+}
+
+START_TEST(moving_rate)
+{
+	healthy()->fit = (struct fit){ .ratio = 20, .lowest = 11.8, .highest = 30, .moved = true };
+	expect("rate-moved", "590.000 to 1500.000 MHz");
+	healthy()->fit.noisy = true;
+	expect("noisy", "disturbed");
+}
+
+START_TEST(faulty_timers)
+{
+	healthy()->step = 17;
+	expect("timer-coarse", "17 at a time");
+	healthy()->timer_ns = 200;
+	expect("timer-trapped", "200 ns");
+	healthy()->misreads = 3;
+	expect("timer-misreads", "3 times");
+}
+
+START_TEST(faulty_counters)
+{
+	healthy()->counter_ns = 2000;
+	expect("counter-trapped", "KVM");
+	healthy()->idle_share = 0.02;
+	expect("stops-in-idle", "2%");
+	healthy()->source = PMCYC_SOURCE_TIMER;
+	expect("estimated", "estimate");
+}
+
+START_TEST(cpus_are_grouped_by_core_type)
+{
+	json_t *document;
+	char *types;
+
+	healthy();
+	document = calibration_json(&run, json_array());
+	types = json_dumps(json_object_get(document, "core_types"), JSON_COMPACT);
+	ck_assert_str_eq(types, "[{\"name\":\"Cortex-A53\",\"cpus\":[0,4]},{\"name\":\"Cortex-A72\",\"cpus\":[2]}]");
+	ck_assert_str_eq(core_type_of(0x7f0f1230).name, "implementer 0x7f part 0x123");
+	free(types);
+	json_decref(document);
+}
+
+SUITE(healthy_machine_has_none, cntfrq_of_0_on_one_core, moving_rate, faulty_timers, faulty_counters,
+      cpus_are_grouped_by_core_type)
