@@ -43,4 +43,19 @@
 /* Before 5.11, programs keep running on a CPU while its hotplug callbacks do. */
 #define PMCYC_TASKS_OUTLIVE_TEARDOWN (LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0))
 
+/* These kernels look at rseq_cs only if an interrupt came from user space. */
+#if __has_include(<linux/rseq_types.h>) && defined(CONFIG_RSEQ)
+#define PMCYC_RSEQ_SKIPS_SYSCALLS IS_ENABLED(CONFIG_TRACEPOINTS)
+static inline void pmcyc_rseq_check_on_return(struct task_struct *task)
+{
+	if (task->rseq.event.has_rseq)
+		task->rseq.event.user_irq = true;
+}
+#else
+#define PMCYC_RSEQ_SKIPS_SYSCALLS 0
+static inline void pmcyc_rseq_check_on_return(struct task_struct *task)
+{
+}
+#endif
+
 #endif

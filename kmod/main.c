@@ -53,6 +53,7 @@ static const struct {
 	{ parse_parameters, NULL },
 	{ pmcyc_trap_init, pmcyc_trap_exit },
 	{ pmcyc_cpus_init, pmcyc_cpus_exit },
+	{ pmcyc_switches_init, pmcyc_switches_exit },
 	{ pmcyc_sysfs_init, pmcyc_sysfs_exit },
 	{ pmcyc_pmuctl_init, pmcyc_pmuctl_exit },
 	{ pmcyc_device_init, pmcyc_device_exit },

@@ -68,7 +68,9 @@ int pmcyc_trap_init(void);
 void pmcyc_trap_exit(void);
 const char *pmcyc_trap_state(void);
 
-/* sysfs.c, device.c, pmuctl.c */
+/* switches.c, sysfs.c, device.c, pmuctl.c */
+int pmcyc_switches_init(void);
+void pmcyc_switches_exit(void);
 int pmcyc_sysfs_init(void);
 void pmcyc_sysfs_exit(void);
 int pmcyc_device_init(void);

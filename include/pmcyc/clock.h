@@ -69,7 +69,10 @@ struct pmcyc_clock {
 	uint64_t epoch; /* see pmcyc_refresh_() */
 	double ns_per_cycle;
 
-	uint64_t *descriptor; /* for rseq; null without it */
+	uint64_t *descriptor; /* for rseq; null where that does not tell of every switch */
+	const volatile uint32_t *stay_word; /* perf's lock, which moves at a switch too ... */
+	uint32_t stay_value; /* ... and what it held when the epoch was last checked */
+	uint32_t has_rseq;
 	uint64_t slow_overhead; /* of a span that ends out of line */
 	uint64_t hz, tick_hz, tick_step;
 	double cycles_per_tick, ns_per_tick;

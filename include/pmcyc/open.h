@@ -101,8 +101,10 @@ static inline int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source sou
 		pmcyc_adopt_(c);
 		err = pmcyc_attach_(c);
 	}
-	if (!err)
+	if (!err) {
+		pmcyc_watch_test_(c);
 		err = pmcyc_calibrate_timer_(c);
+	}
 	if (!err)
 		err = pmcyc_calibrate_cpu_(c);
 	if (err)

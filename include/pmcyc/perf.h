@@ -217,6 +217,7 @@ static inline void pmcyc_perf_close_(struct pmcyc_clock *c)
 	if (c->perf_events)
 		c->owner[PMCYC_OWNER_PERF_] = 0;
 	c->perf_events = 0;
+	c->stay_word = NULL;
 }
 
 /* Opens the events for c->source and c->counts. Returns 0 or -errno. */

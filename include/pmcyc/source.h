@@ -73,11 +73,28 @@ static inline void pmcyc_recheck_source_(struct pmcyc_clock *c, int new_owner)
 		pmcyc_adopt_(c);
 }
 
+/* Whether c->epoch is sure to be up to date. A forked child has no page of perf's. */
+PMCYC_INLINE_ int pmcyc_stayed_(const struct pmcyc_clock *c)
+{
+	return pmcyc_owned_(c) && (c->stay_word ? *c->stay_word == c->stay_value : pmcyc_armed_(c));
+}
+
+static inline int32_t pmcyc_watch_again_(struct pmcyc_clock *c)
+{
+#if PMCYC_HAVE_COUNTER
+	if (c->source == PMCYC_SOURCE_PERF && !c->descriptor) {
+		c->stay_word = pmcyc_perf_sync_(c) ? &c->perf_page->lock : NULL;
+		c->stay_value = (uint32_t)c->perf_lock;
+	}
+#endif
+	return pmcyc_arm_(c);
+}
+
 /* Brings c->epoch up to date by asking the kernel, and watches again. */
 PMCYC_OUTLINE_ void pmcyc_refresh_(struct pmcyc_clock *c)
 {
 	/* Armed first: a switch after this line cannot go unseen. */
-	int32_t cpu = pmcyc_arm_(c);
+	int32_t cpu = pmcyc_watch_again_(c);
 	uint64_t stay = pmcyc_switches_();
 	int32_t thread;
 	int new_owner;
@@ -100,7 +117,7 @@ PMCYC_OUTLINE_ void pmcyc_refresh_(struct pmcyc_clock *c)
 PMCYC_OUTLINE_ int pmcyc_prepare_(struct pmcyc_clock *c)
 {
 	/* Where the module has no counter, it may get one back at any time. */
-	if (!pmcyc_armed_(c) || !pmcyc_owned_(c) || !c->served)
+	if (!pmcyc_stayed_(c) || !c->served)
 		pmcyc_refresh_(c);
 #if PMCYC_HAVE_COUNTER
 	if (c->source == PMCYC_SOURCE_MODULE && c->served) {
@@ -137,7 +154,7 @@ PMCYC_OUTLINE_ struct pmcyc_reading_ pmcyc_read_last_(struct pmcyc_clock *c, int
 /* PMCYC_MIGRATED and PMCYC_PREEMPTED, for a span that began in this epoch. */
 static inline unsigned int pmcyc_since_(struct pmcyc_clock *c, uint64_t epoch)
 {
-	if (!pmcyc_armed_(c) || !pmcyc_owned_(c))
+	if (!pmcyc_stayed_(c))
 		pmcyc_refresh_(c);
 	if ((c->epoch ^ epoch) & (PMCYC_EPOCH_CPU_ | PMCYC_EPOCH_OWNER_))
 		return PMCYC_MIGRATED | PMCYC_PREEMPTED;

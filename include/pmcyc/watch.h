@@ -6,7 +6,8 @@
  * or a signal. A clock points that word at an empty critical section of its
  * own. While the word still does, nothing has happened. Once it does not, the
  * clock asks the kernel what has, so other users of rseq cause no false flag.
- * Without rseq the word never matches, and the clock always asks.
+ * Without rseq the word never matches, and the clock always asks. So it does on
+ * kernels that skip switches inside system calls, unless the module mends that.
  */
 #ifndef PMCYC_WATCH_H
 #define PMCYC_WATCH_H
@@ -91,6 +92,7 @@ static inline int pmcyc_watch_open_(struct pmcyc_clock *c)
 	if (!&pmcyc_rseq_size_ || !pmcyc_rseq_size_)
 		return 0;
 
+	c->has_rseq = 1;
 	c->descriptor = (uint64_t *)pmcyc_map_(-1);
 	if (!c->descriptor)
 		return -ENOMEM;
@@ -119,10 +121,36 @@ static inline int32_t pmcyc_arm_(const struct pmcyc_clock *c)
 	volatile uint64_t *word = pmcyc_watched_(c);
 	const volatile int32_t *cpu = (const volatile int32_t *)word - 1;
 
-	if (!c->descriptor || *cpu < 0)
+	if (!c->has_rseq || *cpu < 0)
 		return -1;
-	*word = (uintptr_t)c->descriptor;
+	if (c->descriptor)
+		*word = (uintptr_t)c->descriptor;
 	return *cpu;
+}
+
+/* Gives up the descriptor unless two naps clear the word: one might by chance. */
+static inline void pmcyc_watch_test_(struct pmcyc_clock *c)
+{
+	struct pmcyc_timespec_ nap = { 0, 10000 };
+	int cleared = 0;
+
+	for (int tries = 0; tries < 8 && cleared < 2 && pmcyc_arm_(c) >= 0; tries++) {
+		const uint32_t before = pmcyc_switches_();
+
+		pmcyc_sys_(SYS_nanosleep, (long)&nap, 0, 0, 0, 0);
+		if (pmcyc_switches_() == before)
+			nap.nsec *= 2;
+		else if (pmcyc_armed_(c))
+			break;
+		else
+			cleared++;
+	}
+	if (cleared == 2 || !c->descriptor)
+		return;
+	*pmcyc_watched_(c) = 0;
+	pmcyc_unmap_(c->descriptor);
+	c->descriptor = NULL;
+	c->module_key = PMCYC_NO_KEY_;
 }
 
 static inline int pmcyc_owned_(const struct pmcyc_clock *c)
@@ -168,6 +196,10 @@ static inline int pmcyc_armed_(const struct pmcyc_clock *c __attribute__((unused
 static inline int32_t pmcyc_arm_(const struct pmcyc_clock *c __attribute__((unused)))
 {
 	return -1;
+}
+
+static inline void pmcyc_watch_test_(struct pmcyc_clock *c __attribute__((unused)))
+{
 }
 
 static inline int pmcyc_owned_(const struct pmcyc_clock *c __attribute__((unused)))

@@ -27,7 +27,8 @@ test_table_groups_by_core_type() {
 	is "$err" ''
 	has "$out" 'Timer: 62500000 Hz, step 1 (16.0 ns)'
 	is "$(echo "$out" | grep -c 'Core type: ')" 1
-	is "$(echo "$out" | grep -cE '^ +[0-2]  module +16\.00000+ +1000\.000+ ')" 3
+	is "$(echo "$out" | awk '$2 == "module" { printf "%d %.4f %.2f,", $1, $3, $4 }')" \
+		'0 16.0000 1000.00,1 16.0000 1000.00,2 16.0000 1000.00,'
 }
 
 test_longer_runs_are_tighter() {
@@ -63,7 +64,7 @@ test_perf_source_is_within_its_bound() {
 # perf stops every counter while it reschedules, so the run has holes.
 test_disturbed_run_says_so() {
 	load
-	start rival rival churn 1
+	start rival taskset -c 1 chrt -f 1 rival churn 1
 	exits 0 pmcyc calibrate --cpus 1 --json --duration 50
 	holds '.cpus[0] | .disturbed and (.ratio / 16 - 1 | fabs) * 1e6 <= .error_ppm'
 	holds 'any(.warnings[]; .code == "rate-moved" and .cpus == [1] and .fix != "")'

@@ -30,7 +30,7 @@ test_every_step_unwinds() {
 		fi
 		nothing_is_left $step
 	done
-	# Six steps, a folder in sysfs, and for each CPU an event and a folder.
-	is "$step" $((6 + 1 + 2 * $(nproc) + 1))
-	[ $refused -ge 9 ] || fail "only $refused loads failed"
+	# Seven steps, a folder in sysfs, and for each CPU an event and a folder.
+	is "$step" $((7 + 1 + 2 * $(nproc) + 1))
+	[ $refused -ge 10 ] || fail "only $refused loads failed"
 }
