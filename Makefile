@@ -50,6 +50,12 @@ $(O)/flags:
 
 -include $(wildcard $(TOOL_SOURCES:%.c=$(O)/%.d))
 
+$(O)/example-%: Documentation/examples/%.c $(HEADERS) $(O)/flags
+	$(CC) -Iinclude $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $<
+
+run:
+	@tools/setup/first-run
+
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/kmod ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE)
 
 # kbuild has its own meanings for O and CFLAGS.

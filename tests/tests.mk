@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit unit-files
+.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
 QUIET_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
@@ -15,11 +15,24 @@ DPDK_FLAGS = -isystem $(DPDK)/usr/include/dpdk -isystem $(DPDK)/usr/include/aarc
 	-idirafter $(DPDK)/usr/include -idirafter $(DPDK)/usr/include/aarch64-linux-gnu \
 	-include rte_config.h
 
+DPDK_LIBS = $(foreach package,librte-net-ring23 librte-mempool-ring23, \
+	$$(r=$$(tools/setup/sysroot $(package)); echo -L$$r/usr/lib/aarch64-linux-gnu \
+	-Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)) -Wl,--no-as-needed \
+	$(patsubst %,-l:librte_%.so.23,eal ethdev mbuf mempool net_ring mempool_ring)
+EXAMPLES := $(wildcard Documentation/examples/*.c)
+
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
+	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
 	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang)
 
 build/guest/%: tests/vm/programs/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -s -o $@ $< -lm
+
+build/guest/example-dpdk-poll: EXTRA = $(DPDK_FLAGS) $(DPDK_LIBS)
+
+build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
+	@mkdir -p $(@D)
+	$(CROSS_CC) $(TEST_FLAGS) -s -o $@ $< $(EXTRA)
 
 build/guest/%-clang: tests/vm/programs/%.c $(GUEST_NEEDS)
 	$(GUEST_CLANG) $(TEST_FLAGS) -s -o $@ $< -lm
@@ -63,6 +76,9 @@ soak: guest
 test-in-tree: guest
 	@tests/vm/in-tree m && tests/vm/in-tree y
 	@$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
+
+peer-flags:
+	@echo $(filter-out -include rte_config.h,$(DPDK_FLAGS))
 
 lint:
 	@tests/lint

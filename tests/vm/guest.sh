@@ -64,6 +64,27 @@ paranoid() {
 	echo "$1" >/proc/sys/kernel/perf_event_paranoid
 }
 
+# each_counting_source COMMAND...
+each_counting_source() {
+	load
+	paranoid 2
+	counting='module perf-syscall'
+	! has_user_access || { user_access 1 && counting="$counting perf"; }
+	for PMCYC_SOURCE in $counting; do
+		export PMCYC_SOURCE
+		echo "with $PMCYC_SOURCE:"
+		"$@"
+	done
+}
+
+each_source() {
+	each_counting_source "$@"
+	for PMCYC_SOURCE in timer clock; do
+		echo "with $PMCYC_SOURCE:"
+		"$@"
+	done
+}
+
 # start NAME COMMAND...: runs it in the background, and waits until it is ready.
 start() {
 	job=$scratch/job-$1
@@ -93,9 +114,17 @@ finish() {
 
 # A bare reader on every CPU, as an ordinary user. The argument is a nap between reads.
 start_readers() {
+	nap=${1-}
+	# Under -icount, one busy CPU starves the others.
+	[ "${BOOT#*icount}" = "$BOOT" ] || [ "$cpus" = 0 ] || nap=${nap:-1000}
 	for reader in $cpus; do
-		start "reader$reader" su user -c "exec reader $reader ${1-}"
+		start "reader$reader" su user -c "exec reader $reader $nap"
 	done
+}
+
+# In real time, another counter's overflow can make QEMU zero PMCCNTR: see testing.md.
+allow_for_emulator_resets() {
+	[ "${BOOT#*icount}" != "$BOOT" ] || export EMULATOR_MAY_RESET=1
 }
 
 finish_readers() {

@@ -2,6 +2,9 @@
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Everything at once, in an order that SEED fixes, for SOAK_SECONDS; and LOADS loads and unloads.
 # boot: --smp 3
+# boot: --smp 3 --icount=3
+
+allow_for_emulator_resets
 
 built_in=''
 [ ! -d $sys ] || built_in=1
@@ -46,7 +49,7 @@ act_forced_off() {
 	random 3
 	cannot_read $pick
 	echo PMCCNTR=1 >/dev/pmuctl
-	start_readers $((pick * 200))
+	start_readers $((pick * 200 + 100))
 }
 
 act_malformed() {

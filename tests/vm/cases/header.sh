@@ -3,27 +3,6 @@
 # Sources, spans and flags.
 # boot: --icount
 
-# each_counting_source COMMAND...
-each_counting_source() {
-	load
-	paranoid 2
-	counting='module perf-syscall'
-	! has_user_access || { user_access 1 && counting="$counting perf"; }
-	for PMCYC_SOURCE in $counting; do
-		export PMCYC_SOURCE
-		echo "with $PMCYC_SOURCE:"
-		"$@"
-	done
-}
-
-each_source() {
-	each_counting_source "$@"
-	for PMCYC_SOURCE in timer clock; do
-		echo "with $PMCYC_SOURCE:"
-		"$@"
-	done
-}
-
 # gets SOURCE COUNTS: for an ordinary user, and status says the same.
 gets() {
 	is "$(as_user clocks open)" "$1 $2"

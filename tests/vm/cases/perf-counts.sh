@@ -8,20 +8,29 @@ counts() {
 }
 
 samples() {
-	perf record --no-bpf-event -B -N -e cycles -c 200000 -o "$scratch/data" workload 100 2>/dev/null
-	perf report --stats -i "$scratch/data" | awk '/SAMPLE events/ { print "[" $3 "]"; exit }'
+	perf record --no-bpf-event -B -N -e cycles -c 200000 -o "$scratch/data" workload 1000 2>/dev/null
+	perf report --stats -i "$scratch/data" | awk '/SAMPLE events/ { print $3; exit }'
 }
 
 measure() {
 	counts -e cycles,instructions
 	counts -a -e cycles,instructions
 	counts -e cycles,cycles,cycles,cycles,cycles,cycles,cycles,instructions,instructions
-	samples
 }
 
-test_within_one_percent() {
+test_counts_within_one_percent() {
 	without=$(measure | jq -sc add)
 	load
 	out="[$without, $(measure | jq -sc add)]"
-	holds '(.[0] | length) == 14 and .[0][0] > 1e8 and all(transpose[]; (.[1] / .[0] - 1 | fabs) < 0.01)'
+	holds '(.[0] | length) == 13 and .[0][0] > 1e8 and all(transpose[]; (.[1] / .[0] - 1 | fabs) < 0.01)'
+}
+
+# QEMU delays the overflow of every counter but PMCCNTR, so both runs must use another.
+test_samples_within_one_percent() {
+	start rival rival pinned 0
+	without=$(samples)
+	finish rival
+	load
+	out="[$without, $(samples)]"
+	holds '.[0] > 200 and (.[1] / .[0] - 1 | fabs) < 0.01'
 }

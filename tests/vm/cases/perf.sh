@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Readers beside Debian's perf, with and without kprobes.
-# boot: --with linux-perf:perf
+# boot: --icount=3 --smp 1 --with linux-perf:perf
+# long: --with linux-perf:perf
+
+allow_for_emulator_resets
+last_cpu=$(($(nproc) - 1))
 
 many=cycles,cycles,cycles,cycles,cycles,cycles,cycles,cycles,cycles,cycles
 
@@ -11,22 +15,26 @@ perf_stat() {
 	echo "$err" | awk -F, '!($1 > 0) { bad = 1 } END { exit bad || !NR }' || fail "perf printed: $err"
 }
 
+pmu_interrupts() {
+	awk '/arm-pmu/ { print $2 + $3 }' /proc/interrupts
+}
+
 perf_record() {
+	before=$(pmu_interrupts)
 	exits 0 perf record --no-bpf-event -B -N -e cycles -c 2000000 -o "$scratch/data" "$@"
 	has "$err" 'Captured and wrote'
-	grep -qE ' [1-9][0-9]* +(0 +)?.*arm-pmu|^ *[0-9]+: +0 +[1-9].*arm-pmu' /proc/interrupts ||
-		fail 'the PMU never interrupted'
+	[ "$(pmu_interrupts)" -gt "$before" ] || fail 'the PMU never interrupted'
 }
 
 survives_perf() {
 	start_readers
-	perf_stat -e cycles workload 50
-	perf_stat -a -e cycles workload 50
-	perf_stat -a -e $many workload 200
+	perf_stat -e cycles workload 5
+	perf_stat -a -e cycles workload 5
+	perf_stat -a -e $many workload 20
 	echo "$err" | awk -F, '$5 < 100 { shared = 1 } END { exit !shared }' || fail "not multiplexed: $err"
-	perf_stat -e $many workload 200
-	perf_record workload 100
-	perf_record -a workload 100
+	perf_stat -e $many workload 20
+	perf_record workload 10
+	perf_record -a workload 10
 	finish_readers
 	# The wrappers did it, with no trap.
 	is "$(repairs)" 0
@@ -61,11 +69,11 @@ test_user_space_reads() {
 	user_access 1
 	start before env PMCYC_SOURCE=perf clocks hold 0
 	load repair=0
-	start after env PMCYC_SOURCE=perf clocks hold 1 200
+	start after env PMCYC_SOURCE=perf clocks hold $last_cpu 200
 	start_readers
 	sleep 0.5
 	# perf's own bits do not reach other programs.
-	exits $SIGILL on_cpu 1 poke read-event
+	exits $SIGILL on_cpu $last_cpu poke read-event
 	finish_readers
 	rmmod pmcyc
 	for name in before after; do

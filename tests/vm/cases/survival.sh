@@ -132,6 +132,7 @@ test_dpdk_and_clang_clients() {
 		exits $SIGILL env STOP_FILE="$scratch/stop" $client 0
 	done
 	load
+	allow_for_emulator_resets
 	start dpdk reader-dpdk 1
 	start builtin reader-builtin 2
 	start rival rival churn 1

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Another pinned event wants PMCCNTR, as the NMI watchdog does.
-# boot:
+# boot: --icount=3
+# long:
+
+allow_for_emulator_resets
 
 test_no_cpu_to_serve() {
 	start rival rival pinned 0 1
@@ -27,7 +30,7 @@ test_taken_at_load_and_taken_back() {
 		(.fix | contains(\"kill $(pidof rival)\"))"
 	finish rival
 	eventually state_is 1 on
-	start reader reader 1
+	start reader reader 1 300
 	finish reader
 }
 
@@ -77,7 +80,7 @@ test_newer_pinned_events_get_other_counters() {
 test_exclusive_event_shuts_access_until_it_ends() {
 	start rival rival later 1 "$scratch/go" exclusive
 	load
-	start reader reader 1
+	start reader reader 1 300
 	before=$(on_cpu 1 poke cycles)
 	touch "$scratch/go"
 	eventually state_is 1 taken

@@ -40,6 +40,8 @@ static void check(int cpu, struct seen last, uint64_t cycles, uint64_t ticks_aft
 {
 	if (cycles == 0 || cycles >> 62)
 		die("CPU %d read %#lx", cpu, cycles);
+	if (cycles < last.cycles && getenv("EMULATOR_MAY_RESET"))
+		return;
 	if (cycles <= last.cycles)
 		die("CPU %d read %lu after %lu", cpu, cycles, last.cycles);
 	if (last.cycles && cycles - last.cycles > (ticks_after - last.ticks + 2) * CYCLES_PER_TICK)
@@ -64,8 +66,10 @@ int main(int argc, char **argv)
 			if (++reads == 2)
 				ready();
 		}
-		while (read_ticks() - after < 2)
-			;
+		/* Emulation makes a read far slower than other instructions. */
+		do
+			spin(100);
+		while (read_ticks() - after < 2);
 		if (cpu != home)
 			try_pin(home);
 		if (nap)

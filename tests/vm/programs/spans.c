@@ -66,7 +66,7 @@ static void nops(char **args)
 	time_1m();
 }
 
-static void spin(uint64_t ns)
+static void wait_ns(uint64_t ns)
 {
 	const uint64_t start = pmcyc_now_ns(&c);
 
@@ -96,7 +96,7 @@ static void migration(char **args)
 		struct pmcyc_span span;
 
 		pin(1);
-		spin(10000);
+		wait_ns(10000);
 		span = pmcyc_end(&c, outer);
 		require(span.flags & PMCYC_MIGRATED);
 		require_sane(span, 10000);
@@ -128,7 +128,7 @@ static void preemption(char **args)
 		long inside = switches();
 		struct pmcyc_span span;
 
-		spin(300000);
+		wait_ns(300000);
 		inside = switches() - inside;
 		/* Inner spans watch again, and must not hide what came before them. */
 		if ((hit + clean) % 3 == 1)
@@ -195,15 +195,15 @@ static void tampering(char **args)
 
 	(void)args;
 	__asm__ volatile("mrs %0, pmcr_el0" : "=r"(pmcr));
-	spin(100000);
+	wait_ns(100000);
 	__asm__ volatile("msr pmcr_el0, %0" : : "r"(pmcr & ~1UL));
-	spin(100000);
+	wait_ns(100000);
 	span = pmcyc_end(&c, mark);
 	require(span.flags & PMCYC_RATE_CHANGED && span.cycles < 0.9 * span.ns);
 	require_sane(span, 200000);
 
 	mark = pmcyc_begin(&c);
-	spin(100000);
+	wait_ns(100000);
 	span = pmcyc_end(&c, mark);
 	require(span.flags & PMCYC_ESTIMATED);
 	require_sane(span, 100000);
@@ -211,7 +211,7 @@ static void tampering(char **args)
 
 	mark = pmcyc_begin(&c);
 	__asm__ volatile("msr pmcr_el0, %0" : : "r"(pmcr | 4));
-	spin(100000);
+	wait_ns(100000);
 	span = pmcyc_end(&c, mark);
 	require(span.flags & PMCYC_ESTIMATED);
 	require_sane(span, 100000);

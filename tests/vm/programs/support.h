@@ -34,6 +34,12 @@ static inline long number(const char *text)
 	return strtol(text, NULL, 0);
 }
 
+/* Twice this many instructions. */
+static inline void spin(uint64_t rounds)
+{
+	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+}
+
 /* Fails while the CPU is offline. */
 static inline int try_pin(long cpu)
 {

@@ -13,10 +13,10 @@ __asm__(".pushsection .rodata\n"
 	"guest_code:\n"
 	"	mov x0, #0x80000000\n"
 	"	msr pmccfiltr_el0, xzr\n"
-	"	msr pmcntenset_el0, x0\n"
-	"	mov x1, #0x41\n"
+	"	mov x1, #0x45\n"
 	"	msr pmcr_el0, x1\n"
-	"1:	mov x1, #0x40000\n"
+	"	msr pmcntenset_el0, x0\n"
+	"1:	mov x1, #0x10000\n"
 	"2:	subs x1, x1, #1\n"
 	"	b.ne 2b\n"
 	"	mrs x1, pmccntr_el0\n"
@@ -24,7 +24,8 @@ __asm__(".pushsection .rodata\n"
 	"	b 1b\n"
 	"guest_end:\n"
 	".popsection");
-extern const char guest_code[], guest_end[];
+/* Hidden, because the GOT cannot tell two local symbols of a section apart. */
+__attribute__((visibility("hidden"))) extern const char guest_code[], guest_end[];
 
 static int create_vcpu(int kvm)
 {
@@ -73,6 +74,8 @@ int main(int argc, char **argv)
 		last = now;
 		if (++exits == 3)
 			ready();
+		/* Under -icount, one busy CPU starves the others. */
+		usleep(2000);
 	}
 	return 0;
 }

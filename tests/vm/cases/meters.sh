@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# bench.h, the poll-loop meter and the examples.
+# boot: --icount --with librte-net-ring23 --with librte-mempool-ring23
+
+bench_is_right() {
+	exits 0 meters bench
+	# The loop adds two instructions to each repetition.
+	holds '.benchmarks[0] | .repetitions > 1 and .samples == 40 and (.empty or .spoiled | not) and
+		.cycles.low >= 100 and .cycles.high < 103 and .ns_per_item.median < 1.03'
+	holds '.benchmarks[1] | .repetitions == 1 and .cycles.median >= 100 and .cycles.median <= 106'
+	holds '.benchmarks[2].empty'
+	holds '.benchmarks[3] | .migrated >= 19 and .samples == 40 and .cycles.p90 < 50'
+}
+
+test_bench_counts_known_work() {
+	each_counting_source bench_is_right
+}
+
+compares_rightly() {
+	exits 0 meters compare 100 101
+	holds '.comparison | .differ and (.difference.median - 2 | fabs) < 0.1'
+	exits 0 meters compare 100 100
+	holds '.comparison | .differ == false and .pairs >= 90'
+}
+
+test_comparison_finds_two_instructions() {
+	each_counting_source compares_rightly
+}
+
+poll_meter_is_right() {
+	exits 0 meters poll
+	# A read by system call is a good part of a short poll.
+	holds "(.share - 0.25 | fabs) < $([ $PMCYC_SOURCE = perf-syscall ] && echo 0.06 || echo 0.015)"
+	holds '(.each / 11250 - 1 | fabs) < 0.05 and .spoiled >= 1 and .spoiled < 20'
+	holds ".flags == if \"$PMCYC_SOURCE\" | test(\"timer|clock\") then 8 else 0 end"
+}
+
+test_poll_meter_splits_the_cycles() {
+	each_source poll_meter_is_right
+}
+
+test_examples() {
+	load
+	has "$(as_user example-loop)" 'flags 0, source module'
+	has "$(as_user example-bench)" 'sum with modulo against sum: they differ'
+	exits 0 as_user example-bench json
+	holds '.[0].benchmarks[0].cycles_per_byte.median > 0.1 and .[1].comparison.differ'
+	exits 0 as_user example-constant-time
+	has "$out" 'against early exit: they differ'
+	has "$out" 'against constant time: no difference found'
+	is "$(as_user example-latency | awk '/^calls/ { print $2 + $4 }')" 20000
+}
+
+test_dpdk_example() {
+	load
+	exits 0 example-dpdk-poll --no-huge --no-pci --no-shconf --no-telemetry -m 32 -l 0 --vdev net_ring0
+	has "$out" 'source: module'
+	has "$out" 'empty: 90.0% of polls'
+	has "$out" 'bursts of  16 to  31: '
+	# It sends 32,872, and a preempted poll is left out.
+	out=$(echo "$out" | awk '/^packets:/ { print $2 + 0 }')
+	holds '. > 32500 and . <= 32872'
+}

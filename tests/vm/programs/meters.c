@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* bench.h and poll.h on work of a known size, under -icount. PMCYC_SOURCE chooses the source. */
+#include <pmcyc/bench.h>
+#include <pmcyc/poll.h>
+
+#include "support.h"
+
+static struct pmcyc_clock c;
+
+static void spin_for(void *rounds)
+{
+	spin(*(uint64_t *)rounds);
+}
+
+static void long_setup(void *unused)
+{
+	(void)unused;
+	spin(5000);
+}
+
+static void hop(void *unused)
+{
+	static long calls;
+
+	(void)unused;
+	if (++calls % 3 == 0)
+		pin(calls / 3 % 2);
+}
+
+static void bench(char **args)
+{
+	struct pmcyc_bench b[4];
+
+	(void)args;
+	for (int i = 0; i < 4; i++) {
+		pmcyc_bench_init(&b[i], &c, "");
+		b[i].samples = 40;
+		b[i].warm_up_seconds = 1e-4;
+	}
+	b[0].items = 100;
+	PMCYC_BENCH_LOOP(&b[0])
+		__asm__ volatile(".rept 100\nnop\n.endr");
+	b[1].setup = long_setup;
+	PMCYC_BENCH_LOOP(&b[1])
+		__asm__ volatile(".rept 100\nnop\n.endr");
+	PMCYC_BENCH_LOOP(&b[2])
+		(void)strlen("the optimiser removes this");
+	b[3].repetitions = 1;
+	PMCYC_BENCH_LOOP(&b[3])
+		hop(NULL);
+	pmcyc_bench_print_json(b, 4, stdout);
+}
+
+/* compare ROUNDS ROUNDS */
+static void compare(char **args)
+{
+	uint64_t rounds[2] = { number(args[0]), number(args[1]) };
+	struct pmcyc_comparison result;
+	struct pmcyc_bench b[2];
+
+	for (int i = 0; i < 2; i++) {
+		pmcyc_bench_init(&b[i], &c, args[i]);
+		b[i].run = spin_for;
+		b[i].data = &rounds[i];
+		b[i].warm_up_seconds = 1e-4;
+	}
+	b[0].samples = 100;
+	result = pmcyc_bench_compare(&b[0], &b[1]);
+	pmcyc_comparison_print_json(&result, stdout);
+}
+
+/* Three empty polls of 10,000 cycles to one of 8 packets and 90,000; one poll sleeps. */
+static void poll_loop(char **args)
+{
+	static struct pmcyc_poll meter;
+	struct pmcyc_poll_summary s;
+
+	(void)args;
+	pmcyc_poll_init(&meter, &c);
+	for (int i = 0; i < 401; i++) {
+		spin(i % 4 == 3 ? 45000 : 5000);
+		if (i == 200)
+			usleep(50000);
+		pmcyc_poll_record(&meter, i % 4 == 3 ? 8 : 0);
+	}
+	s = pmcyc_poll_summarise(&meter);
+	require(s.polls + s.spoiled == 401 && s.packets == 8 * (s.polls - s.empty_polls));
+	require(pmcyc_hist_percentile(&meter.bursts, 50) == 8);
+	printf("{\"share\": %f, \"each\": %f, \"spoiled\": %lu, \"flags\": %u}\n", s.empty_share,
+	       s.cycles_per_packet, s.spoiled, s.flags);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario list[] = {
+		{ "bench", bench }, { "compare", compare }, { "poll", poll_loop }, { NULL, NULL },
+	};
+
+	(void)argc;
+	pin(0);
+	require(pmcyc_open(&c, 0) == 0);
+	return run_scenario(list, argv);
+}
