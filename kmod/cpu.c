@@ -34,7 +34,8 @@ const char *pmcyc_cause(enum pmcyc_state state)
 		[PMCYC_STATE_EXCLUDED] = "cpus= leaves the CPU out",
 		[PMCYC_STATE_TAKEN] = "a pinned perf event holds the cycle counter",
 		[PMCYC_STATE_NO_PMU] = "the CPU has no PMUv3",
-		[PMCYC_STATE_NO_DRIVER] = "firmware does not describe the PMU, so perf has no driver",
+		[PMCYC_STATE_NO_DRIVER] =
+			"firmware does not describe the PMU, so perf has no driver",
 		[PMCYC_STATE_WITHHELD] = "the kernel does not use PMCCNTR on this core",
 		[PMCYC_STATE_FAILED] = "the module could not create its perf event",
 	};

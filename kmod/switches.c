@@ -20,7 +20,8 @@ static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 
 static void hook_if_switch(struct tracepoint *point, void *unused)
 {
-	if (!strcmp(point->name, "sched_switch") && !tracepoint_probe_register(point, on_switch, NULL))
+	if (!strcmp(point->name, "sched_switch") &&
+	    !tracepoint_probe_register(point, on_switch, NULL))
 		hooked = point;
 }
 

@@ -54,9 +54,9 @@ static bool mend(struct pt_regs *user, u32 insn)
 	if (pmcyc_full_access)
 		return pmcyc_access_repair();
 
-	pr_notice_ratelimited("%*pE[%d] gets SIGILL for a PMU access other than reading PMCCNTR_EL0; access=full would allow it\n",
-			      (int)strnlen(current->comm, TASK_COMM_LEN), current->comm,
-			      task_pid_nr(current));
+	pr_notice_ratelimited(
+		"%*pE[%d] gets SIGILL for a PMU access other than reading PMCCNTR_EL0; access=full would allow it\n",
+		(int)strnlen(current->comm, TASK_COMM_LEN), current->comm, task_pid_nr(current));
 	return false;
 }
 

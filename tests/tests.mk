@@ -77,8 +77,26 @@ test-in-tree: guest
 	@tests/vm/in-tree m && tests/vm/in-tree y
 	@$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
 
+# The peers. Debian 12 has no libcpucycles, but Debian 13's needs nothing newer.
+PAPI = $$(tools/setup/sysroot libpapi-dev libpfm4-dev)
+CPUCYCLES = $$(tools/setup/sysroot --suite trixie --bare libcpucycles-dev)
+PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES)/usr/include
+
 peer-flags:
-	@echo $(filter-out -include rte_config.h,$(DPDK_FLAGS))
+	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS))
+
+build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) $(PEER_FLAGS) -static -o $@ $< -lm \
+		$(CPUCYCLES)/usr/lib/aarch64-linux-gnu/libcpucycles.a \
+		$(foreach name,papi pfm,$(PAPI)/usr/lib/aarch64-linux-gnu/lib$(name).a)
+
+build/bench/%-here: tests/bench/%.c $(HEADERS)
+	$(CC) $(TEST_FLAGS) -o $@ $<
+
+bench: guest
+	@mkdir -p build/bench
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here)
+	@tests/bench/run $(PARTS)
 
 lint:
 	@tests/lint

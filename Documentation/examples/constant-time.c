@@ -58,7 +58,8 @@ int main(void)
 	memset(secret, 0xa5, SIZE);
 	memcpy(guess, secret, SIZE);
 	PMCYC_KEEP(&secret[0]);
-	failed = examine(&c, "early exit", stops_early) | examine(&c, "constant time", looks_at_all);
+	failed =
+		examine(&c, "early exit", stops_early) | examine(&c, "constant time", looks_at_all);
 	pmcyc_close(&c);
 	return failed;
 }

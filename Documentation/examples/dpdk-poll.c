@@ -6,6 +6,7 @@
  *   ./a.out --no-huge --no-pci --no-shconf --no-telemetry -m 32 -l 0 --vdev net_ring0
  */
 #include <pmcyc/poll.h>
+#include <rte_cycles.h>
 #include <rte_eal.h>
 #include <rte_ethdev.h>
 
@@ -15,7 +16,8 @@
 
 static struct rte_mempool *start_port(void)
 {
-	struct rte_mempool *pool = rte_pktmbuf_pool_create("packets", 1023, 0, 0, 256, SOCKET_ID_ANY);
+	struct rte_mempool *pool =
+		rte_pktmbuf_pool_create("packets", 1023, 0, 0, 256, SOCKET_ID_ANY);
 	const struct rte_eth_conf conf = { 0 };
 
 	if (!pool || rte_eth_dev_configure(PORT, 1, 1, &conf) ||
@@ -62,6 +64,9 @@ int main(int argc, char **argv)
 		pmcyc_poll_record(&meter, count);
 	}
 	printf("source: %s\n", pmcyc_source_name(&c));
+	/* They differ unless DPDK itself was built to use the PMU. */
+	printf("rte_get_tsc_hz: %" PRIu64 ", pmcyc_hz: %" PRIu64 "\n", rte_get_tsc_hz(),
+	       pmcyc_hz(&c));
 	pmcyc_poll_print(&meter, stdout);
 
 	pmcyc_close(&c);

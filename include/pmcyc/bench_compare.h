@@ -159,9 +159,9 @@ static inline struct pmcyc_comparison pmcyc_bench_compare(struct pmcyc_bench *a,
  * its setup, "input" gets what it holds now, or random bytes; it is put back at
  * the end. "random" takes every setting but its name from "fixed".
  */
-static inline struct pmcyc_comparison
-pmcyc_bench_compare_inputs(struct pmcyc_bench *fixed, struct pmcyc_bench *random, void *input,
-			   size_t size)
+static inline struct pmcyc_comparison pmcyc_bench_compare_inputs(struct pmcyc_bench *fixed,
+								 struct pmcyc_bench *random,
+								 void *input, size_t size)
 {
 	unsigned char *saved = (unsigned char *)malloc(size + !size);
 	struct pmcyc_duel_ duel = { { fixed, random }, 0, (unsigned char *)input, saved, size };

@@ -44,7 +44,8 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 	const double divisors[] = { 1, b->bytes, b->items };
 
 	if (r->error) {
-		fprintf(out, "%s: no result: %s\n", pmcyc_bench_name_(b), pmcyc_bench_trouble_(r->error));
+		fprintf(out, "%s: no result: %s\n", pmcyc_bench_name_(b),
+			pmcyc_bench_trouble_(r->error));
 		return;
 	}
 	fprintf(out, "%s (%s; %zu samples of %.0f; %zu migrated, %zu preempted)\n",
@@ -57,19 +58,23 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 		}
 	}
 	if (r->flags & PMCYC_SPOILED)
-		fputs("  spoiled: hardly a sample was clean, so all were used; time less work, or on a quieter CPU\n", out);
+		fputs("  spoiled: hardly a sample was clean, so all were used; time less work, or on a quieter CPU\n",
+		      out);
 	if (r->flags & PMCYC_ESTIMATED)
-		fputs("  estimated: the cycles are scaled from time; pmcyc status says what would count them\n", out);
+		fputs("  estimated: the cycles are scaled from time; pmcyc status says what would count them\n",
+		      out);
 	if (r->flags & PMCYC_RATE_CHANGED)
-		fputs("  rate changed: in some samples, cycles and time are out of their usual proportion\n", out);
+		fputs("  rate changed: in some samples, cycles and time are out of their usual proportion\n",
+		      out);
 	if (r->flags & PMCYC_BENCH_EMPTY)
-		fputs("  no slower than an empty loop: is the work still there? See PMCYC_KEEP and PMCYC_HIDE\n", out);
+		fputs("  no slower than an empty loop: is the work still there? See PMCYC_KEEP and PMCYC_HIDE\n",
+		      out);
 }
 
 static inline int pmcyc_bench_print(const struct pmcyc_bench *benches, size_t count, FILE *out)
 {
-	fprintf(out, "%14s %10s %21s %10s %10s %10s\n", "", "median", "its 95% interval", "min", "p90",
-		"p99");
+	fprintf(out, "%14s %10s %21s %10s %10s %10s\n", "", "median", "its 95% interval", "min",
+		"p90", "p99");
 	for (size_t i = 0; i < count; i++)
 		pmcyc_bench_block_(out, &benches[i]);
 	return ferror(out) ? -EIO : 0;
@@ -87,8 +92,8 @@ static inline int pmcyc_comparison_print(const struct pmcyc_comparison *result, 
 		fprintf(out, "no verdict: %s\n", pmcyc_bench_trouble_(result->error));
 	else
 		fprintf(out, "%s at level %g; %+.2f cycles (%+.2f to %+.2f) over %zu pairs\n",
-			result->differ ? "they differ" : "no difference found", result->level, d->median,
-			d->low, d->high, result->pairs);
+			result->differ ? "they differ" : "no difference found", result->level,
+			d->median, d->low, d->high, result->pairs);
 	return ferror(out) ? -EIO : 0;
 }
 
@@ -117,7 +122,8 @@ static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 		fprintf(out, ", \"error\": \"%s\"}", pmcyc_bench_trouble_(r->error));
 		return;
 	}
-	fprintf(out, ", \"samples\": %zu, \"repetitions\": %.0f, \"migrated\": %zu, \"preempted\": %zu",
+	fprintf(out,
+		", \"samples\": %zu, \"repetitions\": %.0f, \"migrated\": %zu, \"preempted\": %zu",
 		r->used, (double)r->repetitions, r->migrated, r->preempted);
 	pmcyc_json_bool_(out, "spoiled", r->flags & PMCYC_SPOILED);
 	pmcyc_json_bool_(out, "estimated", r->flags & PMCYC_ESTIMATED);

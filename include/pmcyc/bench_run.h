@@ -112,8 +112,9 @@ static inline int pmcyc_bench_prepare_(struct pmcyc_bench *b)
 static inline void pmcyc_bench_warm_(struct pmcyc_bench *b, struct pmcyc_span span)
 {
 	const struct pmcyc_clock *c = b->clock_;
-	const double grain = c->counts ? (double)c->overhead / 4 :
-					 ((double)c->tick_step + c->tick_overhead) * c->cycles_per_tick;
+	const double grain = c->counts ?
+				     (double)c->overhead / 4 :
+				     ((double)c->tick_step + c->tick_overhead) * c->cycles_per_tick;
 	const double seconds = b->warm_up_seconds > 0 ? b->warm_up_seconds : 0.01;
 	const uint64_t now = pmcyc_now_ns(c);
 
@@ -251,7 +252,7 @@ PMCYC_OUTLINE_ int pmcyc_bench_next_(struct pmcyc_bench *b)
  * Runs the statement that follows until b->result is in. It evaluates b often.
  * To give up early, use return or goto: break would start the sample again.
  */
-#define PMCYC_BENCH_LOOP(b) \
+#define PMCYC_BENCH_LOOP(b)                                  \
 	for (pmcyc_bench_prepare_(b); pmcyc_bench_next_(b);) \
 	PMCYC_BENCH_PASS_(b)
 
@@ -262,7 +263,7 @@ PMCYC_OUTLINE_ void pmcyc_bench_call_(struct pmcyc_bench *b)
 	void *const data = b->data;
 
 	PMCYC_BENCH_PASS_(b)
-		run(data);
+	run(data);
 }
 
 /* The same for b->run, with the call included. Returns b->result.error. */

@@ -121,7 +121,8 @@ static inline int pmcyc_source_by_name(const char *text)
 	for (int source = 0; source < PMCYC_SOURCES; source++) {
 		const char *name = pmcyc_name_of((enum pmcyc_source)source), *rest = text;
 
-		while (*name && (*name == '-' ? *rest == '-' || *rest == '_' : (*rest | 0x20) == *name)) {
+		while (*name &&
+		       (*name == '-' ? *rest == '-' || *rest == '_' : (*rest | 0x20) == *name)) {
 			name++;
 			rest++;
 		}

@@ -229,7 +229,9 @@ static inline int pmcyc_perf_open_(struct pmcyc_clock *c)
 	int err = pmus < 0 ? pmus : 0;
 
 	for (int i = 0; i < pmus && !err; i++) {
-		struct pmcyc_perf_attr_ attr = { types[i], 0, PMCYC_EVENT_CYCLES_, 0, 0, 0, 0, 0, 0 };
+		struct pmcyc_perf_attr_ attr = {
+			types[i], 0, PMCYC_EVENT_CYCLES_, 0, 0, 0, 0, 0, 0
+		};
 
 		attr.flags = PMCYC_PERF_PINNED_;
 		attr.flags |= c->counts & PMCYC_COUNTS_KERNEL ? 0 : PMCYC_PERF_USER_ONLY_;
@@ -240,7 +242,9 @@ static inline int pmcyc_perf_open_(struct pmcyc_clock *c)
 			break;
 		}
 		c->perf_events++;
-		c->perf_pages[i] = user_read ? (const struct pmcyc_perf_page_ *)pmcyc_map_(c->perf_fds[i]) : NULL;
+		c->perf_pages[i] =
+			user_read ? (const struct pmcyc_perf_page_ *)pmcyc_map_(c->perf_fds[i]) :
+				    NULL;
 		if (user_read && !c->perf_pages[i])
 			err = -ENOMEM;
 	}

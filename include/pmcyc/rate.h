@@ -80,7 +80,8 @@ static inline double pmcyc_timer_rate_(struct pmcyc_stamp_ first, struct pmcyc_s
 {
 	const double seconds = (double)(last.ns - first.ns + (last.ns == first.ns)) / 1e9;
 
-	*error = (double)(first.after - first.before + last.after - last.before + 2 * step) / seconds;
+	*error = (double)(first.after - first.before + last.after - last.before + 2 * step) /
+		 seconds;
 	return (double)(int64_t)(last.after - first.after) / seconds;
 }
 
@@ -104,7 +105,8 @@ static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 	/* No less than the true step: a read may take longer than one. */
 	c->tick_step = UINT32_MAX;
 	for (int i = 0; i < 8; i++) {
-		const uint64_t from = pmcyc_source_ticks_(c), step = pmcyc_await_(c, from, 1) - from;
+		const uint64_t from = pmcyc_source_ticks_(c),
+			       step = pmcyc_await_(c, from, 1) - from;
 
 		if (!step)
 			return -EIO;
@@ -117,7 +119,8 @@ static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 		/* A second, longer look, lest one misread condemn a good CNTFRQ. */
 		if (pmcyc_distance_(measured, (double)stated) > error + measured / 1000)
 			measured = pmcyc_measure_timer_(1000000, c->tick_step, &error);
-		if (stated && pmcyc_distance_(measured, (double)stated) <= error + measured / 1000) {
+		if (stated &&
+		    pmcyc_distance_(measured, (double)stated) <= error + measured / 1000) {
 			c->tick_hz = stated;
 			pmcyc_set_now_scale_(c, (uint32_t)stated);
 		} else if (measured >= 1 && measured < 1e12) {
@@ -179,7 +182,8 @@ static inline double pmcyc_count_ratio_(struct pmcyc_clock *c, double *spread)
 	last = pmcyc_reading_at_(c, 1);
 	for (int i = 0; i < PMCYC_INTERVALS_; i++) {
 		const struct pmcyc_reading_ now = pmcyc_reading_at_(c, wait);
-		const double more_cycles = (double)(int64_t)(now.cycles - last.cycles) - idle_cycles;
+		const double more_cycles =
+			(double)(int64_t)(now.cycles - last.cycles) - idle_cycles;
 		const double more_ticks = (double)(int64_t)(now.ticks - last.ticks) - idle_ticks;
 
 		ratios[i] = more_ticks > 0 ? more_cycles / more_ticks : 0;
@@ -212,10 +216,12 @@ PMCYC_OUTLINE_ uint64_t pmcyc_time_chain_(const struct pmcyc_clock *c, uint32_t 
 
 	if (longer) {
 		for (uint32_t i = 0; i < rounds; i++)
-			__asm__ __volatile__(".rept 160\n\t" PMCYC_ADD_ "\n\t.endr" : "+r"(sum), "+r"(addend));
+			__asm__ __volatile__(".rept 160\n\t" PMCYC_ADD_ "\n\t.endr"
+					     : "+r"(sum), "+r"(addend));
 	} else {
 		for (uint32_t i = 0; i < rounds; i++)
-			__asm__ __volatile__(".rept 32\n\t" PMCYC_ADD_ "\n\t.endr" : "+r"(sum), "+r"(addend));
+			__asm__ __volatile__(".rept 32\n\t" PMCYC_ADD_ "\n\t.endr"
+					     : "+r"(sum), "+r"(addend));
 	}
 	pmcyc_barrier_();
 	return pmcyc_source_ticks_(c) - start;
@@ -226,7 +232,9 @@ static inline double pmcyc_chain_ratio_(const struct pmcyc_clock *c)
 {
 	const double step_ns = (double)c->tick_step * c->ns_per_tick;
 	/* A coarse timer needs longer chains. */
-	const uint32_t rounds = step_ns <= 200 ? 1200 : step_ns < 4000 ? (uint32_t)(6 * step_ns) : 24000;
+	const uint32_t rounds = step_ns <= 200 ? 1200 :
+				step_ns < 4000 ? (uint32_t)(6 * step_ns) :
+						 24000;
 	uint64_t least[2] = { UINT64_MAX, UINT64_MAX };
 
 	for (int i = 0; i < 8; i++) {
@@ -261,7 +269,8 @@ PMCYC_OUTLINE_ double pmcyc_time_empty_spans_(struct pmcyc_clock *c, uint64_t *o
 	pmcyc_sort_(cycles, PMCYC_EMPTY_SPANS_);
 	pmcyc_sort_(ticks, PMCYC_EMPTY_SPANS_);
 	pmcyc_sort_(lags, PMCYC_EMPTY_SPANS_);
-	*overhead = cycles[PMCYC_EMPTY_SPANS_ / 2] < 1e9 ? (uint64_t)cycles[PMCYC_EMPTY_SPANS_ / 2] : 0;
+	*overhead =
+		cycles[PMCYC_EMPTY_SPANS_ / 2] < 1e9 ? (uint64_t)cycles[PMCYC_EMPTY_SPANS_ / 2] : 0;
 
 	/* A fraction of a tick shows only in a mean; interrupted spans stay out of it. */
 	for (int i = 0; i < PMCYC_EMPTY_SPANS_; i++) {

@@ -59,7 +59,8 @@ static inline void pmcyc_recheck_source_(struct pmcyc_clock *c, int new_owner)
 #if PMCYC_HAVE_COUNTER
 	if (c->source == PMCYC_SOURCE_MODULE) {
 		c->served = !pmcyc_sys_(SYS_ioctl, c->device, PMCYC_IOC_CHECK_CPU, 0, 0, 0);
-		c->module_key = c->served && c->descriptor ? (uintptr_t)c->descriptor : PMCYC_NO_KEY_;
+		c->module_key =
+			c->served && c->descriptor ? (uintptr_t)c->descriptor : PMCYC_NO_KEY_;
 	} else if (c->counts && new_owner) {
 		pmcyc_perf_close_(c);
 		pmcyc_adopt_(c);

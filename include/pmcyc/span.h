@@ -18,10 +18,11 @@ PMCYC_INLINE_ struct pmcyc_mark pmcyc_start_(struct pmcyc_clock *c, int timed)
 	if (PMCYC_LIKELY_(*pmcyc_watched_(c) == c->module_key) || pmcyc_prepare_(c)) {
 		mark.epoch_ = c->epoch;
 		if (timed)
-			__asm__ __volatile__("isb\n\tmrs %0, cntvct_el0\n\tmrs %1, pmccntr_el0\n\tisb"
-					     : "=r"(mark.ticks_), "=r"(mark.cycles_)
-					     :
-					     : "memory");
+			__asm__ __volatile__(
+				"isb\n\tmrs %0, cntvct_el0\n\tmrs %1, pmccntr_el0\n\tisb"
+				: "=r"(mark.ticks_), "=r"(mark.cycles_)
+				:
+				: "memory");
 		else
 			__asm__ __volatile__("isb\n\tmrs %0, pmccntr_el0\n\tisb"
 					     : "=r"(mark.cycles_)
@@ -125,7 +126,8 @@ PMCYC_INLINE_ struct pmcyc_span pmcyc_end(struct pmcyc_clock *c, struct pmcyc_ma
 	if (PMCYC_LIKELY_(ending == PMCYC_ENDED_CLEAN_ && pmcyc_agrees_(c, cycles, ticks) &&
 			  cycles >= c->overhead)) {
 		const uint64_t net = cycles - c->overhead;
-		const struct pmcyc_span span = { net, (double)(int64_t)net * c->ns_per_cycle, 0, 0 };
+		const struct pmcyc_span span = { net, (double)(int64_t)net * c->ns_per_cycle, 0,
+						 0 };
 
 		return span;
 	}

@@ -45,7 +45,8 @@ enum pmcyc_state {
 static inline const char *pmcyc_state_name(enum pmcyc_state state)
 {
 	static const char *const names[PMCYC_STATES] = {
-		"offline", "on", "off", "excluded", "taken", "no-pmu", "no-driver", "withheld", "failed",
+		"offline", "on",	"off",	    "excluded", "taken",
+		"no-pmu",  "no-driver", "withheld", "failed",
 	};
 
 	return names[state];

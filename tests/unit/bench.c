@@ -34,7 +34,8 @@ START_TEST(interval_holds_the_median_95_times_in_100)
 			outside += 2 * term;
 			term = term * (n - k) / (k + 1);
 		}
-		ck_assert_msg(outside <= 0.05 && (n < 100 || outside > 0.025), "%d: %f", n, outside);
+		ck_assert_msg(outside <= 0.05 && (n < 100 || outside > 0.025), "%d: %f", n,
+			      outside);
 	}
 }
 
@@ -111,7 +112,8 @@ START_TEST(preempted_samples_are_counted_and_left_out)
 
 	every = 1;
 	ck_assert_int_eq(pmcyc_bench_run(&b), 0);
-	ck_assert(b.result.flags & PMCYC_PREEMPTED && b.result.used == 60 && b.result.ns.min > 1.9e6);
+	ck_assert(b.result.flags & PMCYC_PREEMPTED && b.result.used == 60 &&
+		  b.result.ns.min > 1.9e6);
 
 	other.setup = count_setup;
 	other.run = nap_at_times;
@@ -178,7 +180,8 @@ START_TEST(json_keeps_names_as_text)
 
 	start("a\"\\\n\xc3\xa9\xf0\x9f\x90\x8c\xff");
 	document = as_json();
-	ck_assert(!json_unpack(document, "{s[{ss ss}]}", "benchmarks", "name", &name, "error", &error));
+	ck_assert(!json_unpack(document, "{s[{ss ss}]}", "benchmarks", "name", &name, "error",
+			       &error));
 	ck_assert_str_eq(name, "a\"\\\n\xc3\xa9\xf0\x9f\x90\x8c\xef\xbf\xbd");
 	json_decref(document);
 
@@ -186,8 +189,8 @@ START_TEST(json_keeps_names_as_text)
 	PMCYC_BENCH_LOOP(&b)
 		PMCYC_KEEP(getppid());
 	document = as_json();
-	ck_assert(!json_unpack(document, "{s[{s{sF} s{sF}}]}", "benchmarks", "cycles", "median", &median,
-			       "cycles_per_byte", "median", &per_byte));
+	ck_assert(!json_unpack(document, "{s[{s{sF} s{sF}}]}", "benchmarks", "cycles", "median",
+			       &median, "cycles_per_byte", "median", &per_byte));
 	ck_assert(b.result.repetitions > 1 && fabs(median / b.result.cycles.median - 1) < 1e-12);
 	ck_assert_double_eq_tol(8 * per_byte / median, 1, 1e-12);
 	json_decref(document);

@@ -12,10 +12,18 @@ static struct measurement *healthy(void)
 {
 	for (int i = 0; i < 3; i++) {
 		cpus[i] = (struct measurement){
-			.cpu = 2 * i, .first = cpus, .type = core_type_of(i == 1 ? 0x410fd083 : 0x410fd034),
-			.fit = { .ratio = 40, .error_ppm = 1 }, .stated_hz = 50000000,
-			.kernel_hz = 50000020, .kernel_hz_error = 100, .step = 1, .timer_ns = 10,
-			.counter_ns = 5, .syscall_ns = 150, .idle_share = 1,
+			.cpu = 2 * i,
+			.first = cpus,
+			.type = core_type_of(i == 1 ? 0x410fd083 : 0x410fd034),
+			.fit = { .ratio = 40, .error_ppm = 1 },
+			.stated_hz = 50000000,
+			.kernel_hz = 50000020,
+			.kernel_hz_error = 100,
+			.step = 1,
+			.timer_ns = 10,
+			.counter_ns = 5,
+			.syscall_ns = 150,
+			.idle_share = 1,
 		};
 	}
 	return &cpus[1];
@@ -34,8 +42,10 @@ static void expect(const char *codes, const char *words)
 	}
 	ck_assert_str_eq(found, codes);
 	if (last) {
-		ck_assert_msg(strstr(text_of(last, "message"), words), "%s", text_of(last, "message"));
-		ck_assert(!strncmp(text_of(last, "message"), "CPU 2: ", 7) && *text_of(last, "fix"));
+		ck_assert_msg(strstr(text_of(last, "message"), words), "%s",
+			      text_of(last, "message"));
+		ck_assert(!strncmp(text_of(last, "message"), "CPU 2: ", 7) &&
+			  *text_of(last, "fix"));
 	}
 	json_decref(warnings);
 }
@@ -89,11 +99,13 @@ START_TEST(cpus_are_grouped_by_core_type)
 	healthy();
 	document = calibration_json(&run, json_array());
 	types = json_dumps(json_object_get(document, "core_types"), JSON_COMPACT);
-	ck_assert_str_eq(types, "[{\"name\":\"Cortex-A53\",\"cpus\":[0,4]},{\"name\":\"Cortex-A72\",\"cpus\":[2]}]");
+	ck_assert_str_eq(
+		types,
+		"[{\"name\":\"Cortex-A53\",\"cpus\":[0,4]},{\"name\":\"Cortex-A72\",\"cpus\":[2]}]");
 	ck_assert_str_eq(core_type_of(0x7f0f1230).name, "implementer 0x7f part 0x123");
 	free(types);
 	json_decref(document);
 }
 
-SUITE(healthy_machine_has_none, cntfrq_of_0_on_one_core, moving_rate, faulty_timers, faulty_counters,
-      cpus_are_grouped_by_core_type)
+SUITE(healthy_machine_has_none, cntfrq_of_0_on_one_core, moving_rate, faulty_timers,
+      faulty_counters, cpus_are_grouped_by_core_type)

@@ -42,15 +42,23 @@ START_TEST(scale_of_now_holds_for_a_century)
 		struct pmcyc_clock c;
 
 		pmcyc_set_now_scale_(&c, rates[i]);
-		ck_assert_uint_eq(ticks * c.ns_whole + (uint64_t)((unsigned __int128)ticks * c.ns_fraction >> 64), CENTURY_NS);
+		ck_assert_uint_eq(
+			ticks * c.ns_whole +
+				(uint64_t)((unsigned __int128)ticks * c.ns_fraction >> 64),
+			CENTURY_NS);
 	}
 }
 
 /* 2 GHz, a tick of 40 ns, and an overhead of 80 cycles. */
 static struct pmcyc_clock model(void)
 {
-	struct pmcyc_clock c = { .cycles_per_tick = 80, .ns_per_tick = 40, .ns_per_cycle = 0.5,
-				 .overhead = 80, .tick_overhead = 1, .slack = 128, .tolerance = 1e-3 };
+	struct pmcyc_clock c = { .cycles_per_tick = 80,
+				 .ns_per_tick = 40,
+				 .ns_per_cycle = 0.5,
+				 .overhead = 80,
+				 .tick_overhead = 1,
+				 .slack = 128,
+				 .tolerance = 1e-3 };
 
 	pmcyc_set_agreement_(&c);
 	return c;
@@ -79,8 +87,10 @@ START_TEST(long_spans_take_time_from_the_timer)
 
 START_TEST(sleep_and_speed_are_flagged)
 {
-	expect(1080, 1000001, (struct pmcyc_span){ .cycles = 1000, .ns = 4e7, .flags = PMCYC_RATE_CHANGED });
-	expect(12080, 101, (struct pmcyc_span){ .cycles = 12000, .ns = 4000, .flags = PMCYC_RATE_CHANGED });
+	expect(1080, 1000001,
+	       (struct pmcyc_span){ .cycles = 1000, .ns = 4e7, .flags = PMCYC_RATE_CHANGED });
+	expect(12080, 101,
+	       (struct pmcyc_span){ .cycles = 12000, .ns = 4000, .flags = PMCYC_RATE_CHANGED });
 }
 
 START_TEST(lost_and_absurd_counts_become_estimates)
@@ -93,7 +103,8 @@ START_TEST(lost_and_absurd_counts_become_estimates)
 
 START_TEST(timer_that_goes_back_wraps_nothing)
 {
-	expect(1080, (uint64_t)-511, (struct pmcyc_span){ .cycles = 1000, .ns = 500, .flags = PMCYC_RATE_CHANGED });
+	expect(1080, (uint64_t)-511,
+	       (struct pmcyc_span){ .cycles = 1000, .ns = 500, .flags = PMCYC_RATE_CHANGED });
 }
 
 START_TEST(inline_test_passes_nothing_that_would_be_flagged)
@@ -105,9 +116,11 @@ START_TEST(inline_test_passes_nothing_that_would_be_flagged)
 		const uint64_t ticks = 6 + (random_bits() >> (30 + random_bits() % 34));
 		const uint64_t cycles = ticks * 80 + random_bits() % 800 - 400;
 
-		if (pmcyc_agrees_(&c, cycles, ticks) != (llabs((long long)(cycles - ticks * 80)) <= 128))
+		if (pmcyc_agrees_(&c, cycles, ticks) !=
+		    (llabs((long long)(cycles - ticks * 80)) <= 128))
 			ck_abort_msg("%lu cycles in %lu ticks", cycles, ticks);
-		agreed += pmcyc_agrees_(&c, cycles, ticks) && !pmcyc_judge_(&c, cycles, ticks, 1).flags;
+		agreed += pmcyc_agrees_(&c, cycles, ticks) &&
+			  !pmcyc_judge_(&c, cycles, ticks, 1).flags;
 	}
 	ck_assert_int_gt(agreed, 30000);
 }
@@ -142,7 +155,7 @@ START_TEST(bad_requests_are_refused)
 }
 
 SUITE(conversions_are_exact, a_century_fits, scale_of_now_holds_for_a_century,
-      time_resolves_less_than_a_tick, long_spans_take_time_from_the_timer, sleep_and_speed_are_flagged,
-      lost_and_absurd_counts_become_estimates, timer_that_goes_back_wraps_nothing,
-      inline_test_passes_nothing_that_would_be_flagged, clock_source_flags_its_spans,
-      bad_requests_are_refused)
+      time_resolves_less_than_a_tick, long_spans_take_time_from_the_timer,
+      sleep_and_speed_are_flagged, lost_and_absurd_counts_become_estimates,
+      timer_that_goes_back_wraps_nothing, inline_test_passes_nothing_that_would_be_flagged,
+      clock_source_flags_its_spans, bad_requests_are_refused)

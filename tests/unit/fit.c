@@ -24,7 +24,9 @@ static void pass_time(struct cpu *cpu)
 
 	if (cpu->interrupt_ns > 0 && uniform() < ns / cpu->interrupt_every_ns)
 		ns += cpu->interrupt_ns * (0.5 + uniform());
-	cpu->cycles += ns * (cpu->later_hz > 0 && cpu->ns > cpu->change_at_ns ? cpu->later_hz : cpu->hz) / 1e9;
+	cpu->cycles +=
+		ns * (cpu->later_hz > 0 && cpu->ns > cpu->change_at_ns ? cpu->later_hz : cpu->hz) /
+		1e9;
 	if (cpu->ns < cpu->pause_at_ns && cpu->ns + ns >= cpu->pause_at_ns)
 		ns += cpu->pause_ns;
 	cpu->ns += ns;
@@ -68,7 +70,8 @@ static struct fit calibrate(struct cpu cpu)
 				   (uint64_t)(1.02 * cpu.hz / cpu.timer_hz + 1) };
 
 	cpu.ns = 1000 * uniform();
-	ck_assert(sampler_run((struct counters){ read_cycles, read_ticks, never_leaves, &cpu }, plan, &trace));
+	ck_assert(sampler_run((struct counters){ read_cycles, read_ticks, never_leaves, &cpu },
+			      plan, &trace));
 	return fit_samples(trace.samples, trace.count, cpu.step, residuals);
 }
 
@@ -88,7 +91,9 @@ static void expect_within(struct cpu cpu, double off, double bound)
 	}
 }
 
-static const struct cpu plain = { .hz = 2399999123, .timer_hz = 25e6, .step = 1, .read_ns = 9, .jitter_ns = 1 };
+static const struct cpu plain = {
+	.hz = 2399999123, .timer_hz = 25e6, .step = 1, .read_ns = 9, .jitter_ns = 1
+};
 
 START_TEST(quiet_cpu)
 {
@@ -168,7 +173,8 @@ START_TEST(change_of_speed_is_reported)
 		ck_assert_msg(fit.moved, "factor %g", factors[i / 4]);
 		/* The bound covers both speeds. */
 		ck_assert_double_le(fabs(true_ratio(cpu) / fit.ratio - 1) * 1e6, fit.error_ppm);
-		ck_assert_double_le(fabs(true_ratio(cpu) * factors[i / 4] / fit.ratio - 1) * 1e6, fit.error_ppm);
+		ck_assert_double_le(fabs(true_ratio(cpu) * factors[i / 4] / fit.ratio - 1) * 1e6,
+				    fit.error_ppm);
 	}
 }
 
@@ -192,9 +198,11 @@ static uint64_t step_of(double per_read, double step)
 
 	for (size_t i = 0; i < COUNT(differences); i++) {
 		const double start = 1000 * step * uniform();
-		const double end = start + per_read * (1 + (double)(i % 64) / 16) + (i % 50 ? 0 : 9000);
+		const double end =
+			start + per_read * (1 + (double)(i % 64) / 16) + (i % 50 ? 0 : 9000);
 
-		differences[i] = floor(floor(end / step) * step) - floor(floor(start / step) * step);
+		differences[i] =
+			floor(floor(end / step) * step) - floor(floor(start / step) * step);
 	}
 	return timer_step(differences, COUNT(differences));
 }

@@ -48,7 +48,8 @@ static void check_against(const struct pmcyc_hist *h, uint64_t *values, size_t c
 		const uint64_t got = pmcyc_hist_percentile(h, (double)permille / 10);
 
 		if ((got > exact ? got - exact : exact - got) > exact / 128)
-			ck_abort_msg("%zu per mille of %zu: %lu, not %lu", permille, count, got, exact);
+			ck_abort_msg("%zu per mille of %zu: %lu, not %lu", permille, count, got,
+				     exact);
 	}
 }
 
@@ -58,7 +59,9 @@ START_TEST(percentiles_of_merged_parts_match_sorting)
 	static uint64_t values[MOST];
 
 	for (size_t round = 0; round < 300; round++) {
-		const size_t count = round < 20 ? 1 + round : round < 30 ? 1000 : 1 + random_bits() % MOST;
+		const size_t count = round < 20 ? 1 + round :
+				     round < 30 ? 1000 :
+						  1 + random_bits() % MOST;
 
 		for (int i = 0; i < 3; i++)
 			pmcyc_hist_init(&parts[i]);

@@ -11,12 +11,12 @@
 /* Ends with a null pointer. */
 const TTest *const *suite_tests(void);
 
-#define SUITE(...)                                  \
-	const TTest *const *suite_tests(void)       \
-	{                                           \
-		static const TTest *tests[64];      \
+#define SUITE(...)                                                 \
+	const TTest *const *suite_tests(void)                      \
+	{                                                          \
+		static const TTest *tests[64];                     \
 		const TTest *const list[] = { __VA_ARGS__, NULL }; \
-		return memcpy(tests, list, sizeof(list)); \
+		return memcpy(tests, list, sizeof(list));          \
 	}
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))

@@ -10,8 +10,13 @@ static struct cpulist list;
 START_TEST(cpu_lists_as_typed)
 {
 	static const char *const cases[][2] = {
-		{ "0", "0" }, { "3,1,2", "1-3" }, { " 0 - 2 , 8,\r\n", "0-2,8" }, { "1 3", "1,3" },
-		{ "63-64,8191", "63-64,8191" }, { "010", "10" }, { "", "" },
+		{ "0", "0" },
+		{ "3,1,2", "1-3" },
+		{ " 0 - 2 , 8,\r\n", "0-2,8" },
+		{ "1 3", "1,3" },
+		{ "63-64,8191", "63-64,8191" },
+		{ "010", "10" },
+		{ "", "" },
 	};
 
 	for (size_t i = 0; i < COUNT(cases); i++) {
@@ -23,8 +28,13 @@ START_TEST(cpu_lists_as_typed)
 START_TEST(bad_cpu_lists_name_the_cause)
 {
 	static const char *const cases[][2] = {
-		{ "3-1", "backwards" }, { "8192", "8191" }, { "99999999999999999999999", "8191" },
-		{ "-1", "expected" }, { "1-", "expected" }, { "1,,2", "expected" }, { "0x3", "expected" },
+		{ "3-1", "backwards" },
+		{ "8192", "8191" },
+		{ "99999999999999999999999", "8191" },
+		{ "-1", "expected" },
+		{ "1-", "expected" },
+		{ "1,,2", "expected" },
+		{ "0x3", "expected" },
 		{ "1-2-3", "expected" },
 	};
 
@@ -49,8 +59,11 @@ START_TEST(any_set_survives_its_list)
 
 START_TEST(times)
 {
-	static const char *const good[] = { "1500", "1.5s", " 1500 MS ", "1.5e6us", "1500000\xc2\xb5s", "0.025min" };
-	static const char *const bad[] = { "", "0", "-1", "1,5", "nan", "inf", "1e30", "5 m", "5ms x", "s" };
+	static const char *const good[] = {
+		"1500", "1.5s", " 1500 MS ", "1.5e6us", "1500000\xc2\xb5s", "0.025min"
+	};
+	static const char *const bad[] = { "",	  "0",	  "-1",	 "1,5",	  "nan",
+					   "inf", "1e30", "5 m", "5ms x", "s" };
 	uint64_t ns = 0;
 
 	for (size_t i = 0; i < COUNT(good); i++) {

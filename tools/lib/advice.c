@@ -119,8 +119,9 @@ json_t *source_advice(void)
 
 	for (; (err = source_error(source)) != 0; source++) {
 		if (err != -ENOTSUP)
-			json_array_append_new(better, json_pack("{ss ss}", "name", pmcyc_name_of(source),
-								"fix", source_fix(source, err)));
+			json_array_append_new(better,
+					      json_pack("{ss ss}", "name", pmcyc_name_of(source),
+							"fix", source_fix(source, err)));
 	}
 	return json_pack("{ss ss so}", "name", pmcyc_name_of(source), "counts",
 			 what_it_counts(source), "better", better);

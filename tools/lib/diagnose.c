@@ -12,7 +12,7 @@
 
 #define LOAD "sudo modprobe pmcyc (or, in the source tree: sudo insmod kmod/pmcyc.ko)"
 #define FREE_WATCHDOG "sudo sysctl kernel.nmi_watchdog=0"
-#define NO_PMU_FIX                                                                              \
+#define NO_PMU_FIX                                                                                \
 	"in a virtual machine, give it a PMU (QEMU: -cpu host,pmu=on); on a board, describe the " \
 	"PMU in the device tree or ACPI"
 
@@ -55,31 +55,37 @@ static bool signatures_enforced(void)
 static json_t *why_not_loaded(void)
 {
 	if (!PMCYC_HAVE_COUNTER)
-		return verdict("no-pmu", "this is not an ARM64 program, so it has no PMCCNTR to read",
+		return verdict("no-pmu",
+			       "this is not an ARM64 program, so it has no PMCCNTR to read",
 			       "run an ARM64 build on an ARM64 machine (make run emulates one)");
 	if (!machine_has_pmu())
 		return verdict("no-pmu", "the kernel found no PMU", NO_PMU_FIX);
 	if (signatures_enforced())
-		return verdict("signature-refused",
-			       "the module is not loaded, and this kernel refuses a module without a trusted signature (\"Key was rejected by service\")",
-			       "sign pmcyc.ko and enrol the key with mokutil --import, as under \"Secure Boot\" in Documentation/module.md");
+		return verdict(
+			"signature-refused",
+			"the module is not loaded, and this kernel refuses a module without a trusted signature (\"Key was rejected by service\")",
+			"sign pmcyc.ko and enrol the key with mokutil --import, as under \"Secure Boot\" in Documentation/module.md");
 	if (last_logged("pmcyc: ", "(holder: "))
-		return verdict("taken",
-			       "the module is not loaded: when last tried, a pinned perf event held the cycle counter (see dmesg)",
-			       "end that event's program or, for the NMI watchdog, " FREE_WATCHDOG "; then " LOAD);
+		return verdict(
+			"taken",
+			"the module is not loaded: when last tried, a pinned perf event held the cycle counter (see dmesg)",
+			"end that event's program or, for the NMI watchdog, " FREE_WATCHDOG
+			"; then " LOAD);
 	/* The setting alone does not tell: some watchdogs use no counter. */
 	if (read_number(0, "/proc/sys/kernel/nmi_watchdog") > 0 &&
 	    last_logged("NMI watchdog: ", "hw-PMU counter"))
-		return verdict("not-loaded",
-			       "the module is not loaded, and the NMI watchdog holds the cycle counter",
-			       FREE_WATCHDOG " && " LOAD);
+		return verdict(
+			"not-loaded",
+			"the module is not loaded, and the NMI watchdog holds the cycle counter",
+			FREE_WATCHDOG " && " LOAD);
 	return verdict("not-loaded", "the module is not loaded", LOAD);
 }
 
 static json_t *why_taken(int cpu, const char *cause)
 {
 	char holder[128], *name;
-	json_t *result = verdict("taken", cause, "end the program that holds a pinned per-CPU cycles event");
+	json_t *result =
+		verdict("taken", cause, "end the program that holds a pinned per-CPU cycles event");
 	long pid;
 
 	read_line(holder, sizeof(holder), PMCYC_SYSFS "/cpu%d/holder", cpu);
@@ -88,14 +94,18 @@ static json_t *why_taken(int cpu, const char *cause)
 		*at = *at & 0x80 ? '?' : *at;
 	pid = strtol(holder, &name, 10);
 	if (pid > 0) {
-		json_object_set_new(result, "cause", json_sprintf("%s: process %ld,%s", cause, pid, name));
-		json_object_set_new(result, "fix",
-				    json_sprintf("sudo kill %ld; the module then takes the counter", pid));
-	} else if (!strcmp(holder, "kernel")) {
 		json_object_set_new(result, "cause",
-				    json_sprintf("%s: the kernel's own, likely the NMI watchdog", cause));
-		json_object_set_new(result, "fix",
-				    json_string(FREE_WATCHDOG "; the module then takes the counter"));
+				    json_sprintf("%s: process %ld,%s", cause, pid, name));
+		json_object_set_new(
+			result, "fix",
+			json_sprintf("sudo kill %ld; the module then takes the counter", pid));
+	} else if (!strcmp(holder, "kernel")) {
+		json_object_set_new(
+			result, "cause",
+			json_sprintf("%s: the kernel's own, likely the NMI watchdog", cause));
+		json_object_set_new(
+			result, "fix",
+			json_string(FREE_WATCHDOG "; the module then takes the counter"));
 	}
 	json_object_set_new(result, "holder", json_string(holder));
 	return result;
@@ -107,10 +117,12 @@ static json_t *ask_module(int cpu)
 		[PMCYC_STATE_ON] = "",
 		[PMCYC_STATE_OFFLINE] = "bring it online with chcpu -e; it is served from then on",
 		[PMCYC_STATE_OFF] = "sudo pmcyc enable",
-		[PMCYC_STATE_EXCLUDED] = "sudo rmmod pmcyc, and load it without cpus= or with this CPU listed",
+		[PMCYC_STATE_EXCLUDED] =
+			"sudo rmmod pmcyc, and load it without cpus= or with this CPU listed",
 		[PMCYC_STATE_NO_PMU] = NO_PMU_FIX,
 		[PMCYC_STATE_NO_DRIVER] = "describe this core's PMU in the device tree or ACPI",
-		[PMCYC_STATE_WITHHELD] = "use perf's own read: sudo sysctl kernel.perf_user_access=1",
+		[PMCYC_STATE_WITHHELD] =
+			"use perf's own read: sudo sysctl kernel.perf_user_access=1",
 	};
 	const char *fix = "try again with sudo pmcyc enable, and see dmesg";
 	char state[32], cause[256];
@@ -145,8 +157,9 @@ static json_t *describe_module(json_t *warnings)
 	if (!strcmp(repair, "disarmed"))
 		fix = "echo 1 | sudo tee /sys/kernel/debug/kprobes/enabled";
 	if (strcmp(repair, "on") != 0)
-		warning_add(warnings, "no-repair", fix,
-			    "without kprobes, readers survive perf, idle and hotplug, but not a KVM guest on their CPU, writing 0 to kernel.perf_user_access or, on Linux 5.10, their own CPU going offline");
+		warning_add(
+			warnings, "no-repair", fix,
+			"without kprobes, readers survive perf, idle and hotplug, but not a KVM guest on their CPU, writing 0 to kernel.perf_user_access or, on Linux 5.10, their own CPU going offline");
 	if (!strcmp(access, "full"))
 		warning_add(warnings, "full-access", "load the module without access=full",
 			    "any user can stop or reset the counter, and spoil perf's counts");
@@ -164,7 +177,8 @@ static void check_for_traps(json_t *warnings)
 	ns = cost_ns(COST_PMU);
 	if (cost_is_trap(ns, cost_ns(COST_SYSCALL)))
 		warning_add(warnings, "counter-trapped", TRAPPED_COUNTER_FIX,
-			    "reads of the PMU are trapped, as in a KVM guest: one takes %.0f ns", ns);
+			    "reads of the PMU are trapped, as in a KVM guest: one takes %.0f ns",
+			    ns);
 }
 
 json_t *diagnose(void)
@@ -228,7 +242,8 @@ static void print_alike(const json_t *cpus, const json_t *first, struct cpuset *
 		printf(" (repairs: %lld)", (long long)repairs);
 	putchar('\n');
 	if (*text_of(first, "cause"))
-		printf("  cause: %s\n  fix:   %s\n", text_of(first, "cause"), text_of(first, "fix"));
+		printf("  cause: %s\n  fix:   %s\n", text_of(first, "cause"),
+		       text_of(first, "fix"));
 }
 
 void diagnosis_print(const json_t *diagnosis)
@@ -240,14 +255,15 @@ void diagnosis_print(const json_t *diagnosis)
 	size_t i;
 
 	if (json_is_true(json_object_get(module, "loaded")))
-		printf("Module: loaded, %s access, repair %s, users: %lld\n", text_of(module, "access"),
-		       text_of(module, "repair"),
+		printf("Module: loaded, %s access, repair %s, users: %lld\n",
+		       text_of(module, "access"), text_of(module, "repair"),
 		       (long long)json_integer_value(json_object_get(module, "users")));
 	json_array_foreach(cpus, i, row) {
 		if (!cpuset_has(&done, (int)json_integer_value(json_object_get(row, "cpu"))))
 			print_alike(cpus, row, &done);
 	}
-	printf("Source for this user: %s (%s)\n", text_of(source, "name"), text_of(source, "counts"));
+	printf("Source for this user: %s (%s)\n", text_of(source, "name"),
+	       text_of(source, "counts"));
 	json_array_foreach(json_object_get(source, "better"), i, row)
 		printf("  for %s: %s\n", text_of(row, "name"), text_of(row, "fix"));
 	warnings_print(json_object_get(diagnosis, "warnings"));

@@ -65,6 +65,7 @@ int next_option(const struct command *command, int argc, char **argv, const stru
 
 void print_json(const json_t *document, bool one_line)
 {
-	json_dumpf(document, stdout, (one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(15));
+	json_dumpf(document, stdout,
+		   (one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(15));
 	putchar('\n');
 }

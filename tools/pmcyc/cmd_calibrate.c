@@ -59,7 +59,8 @@ static void choose_default(struct request *request)
 	if (!cpuset_count(&online))
 		fail("cannot read " CPU_FOLDER "/online; mount sysfs");
 	cpuset_for_each(cpu, &online) {
-		const char *reason = cpuset_has(&allowed, cpu) ? NULL : "outside the caller's affinity";
+		const char *reason =
+			cpuset_has(&allowed, cpu) ? NULL : "outside the caller's affinity";
 
 		if (cpuset_has(&isolated, cpu) || cpuset_has(&tickless, cpu))
 			reason = "isolated";
@@ -83,10 +84,14 @@ static void parse_duration(struct calibration *run, const char *text)
 static void parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "cpus", required_argument, NULL, 'c' },   { "duration", required_argument, NULL, 'd' },
-		{ "source", required_argument, NULL, 's' }, { "json", no_argument, NULL, 'j' },
-		{ "plot", required_argument, NULL, 'p' },   { "watch", no_argument, NULL, 'w' },
-		{ "interval", required_argument, NULL, 'i' }, { "count", required_argument, NULL, 'n' },
+		{ "cpus", required_argument, NULL, 'c' },
+		{ "duration", required_argument, NULL, 'd' },
+		{ "source", required_argument, NULL, 's' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "plot", required_argument, NULL, 'p' },
+		{ "watch", no_argument, NULL, 'w' },
+		{ "interval", required_argument, NULL, 'i' },
+		{ "count", required_argument, NULL, 'n' },
 		{ 0 },
 	};
 	const char *list = NULL, *named = getenv("PMCYC_SOURCE");
@@ -102,7 +107,8 @@ static void parse(struct request *request, int argc, char **argv)
 		else if (option == 'p')
 			request->plot = optarg;
 		else if (option == 'i')
-			check_value("interval", optarg, parse_time(optarg, NS_PER_S, &request->interval_ns));
+			check_value("interval", optarg,
+				    parse_time(optarg, NS_PER_S, &request->interval_ns));
 		else if (option == 'n')
 			check_value("count", optarg, parse_count(optarg, &request->count));
 		request->json |= option == 'j';
@@ -128,8 +134,8 @@ static void check_measured(const struct calibration *run)
 			fail("cannot run on CPU %d (%s): it is offline or outside this cpuset; leave it out with --cpus",
 			     m->cpu, strerror(-m->err));
 		if (m->err)
-			fail("the source %s is not available on CPU %d: %s", pmcyc_name_of(m->source),
-			     m->cpu, source_fix(m->source, m->err));
+			fail("the source %s is not available on CPU %d: %s",
+			     pmcyc_name_of(m->source), m->cpu, source_fix(m->source, m->err));
 		if (m->fit.ratio == 0)
 			fail("CPU %d gave too few good samples, as a busy CPU or a slow timer does; try a longer --duration",
 			     m->cpu);
@@ -234,13 +240,14 @@ static int run(int argc, char **argv)
 const struct command calibrate_command = {
 	.name = "calibrate",
 	.summary = "Measure each CPU's cycles against the generic timer",
-	.options = "  --cpus LIST      such as 0,2-5 or all (default: those allowed and not isolated)\n"
-		   "  --duration TIME  1ms to 60s; a bare number is milliseconds (default: 10ms)\n"
-		   "  --source NAME    module, perf, perf-syscall, timer or clock (default: the best)\n"
-		   "  --json           print JSON; with --watch, one document a line\n"
-		   "  --plot FILE      draw the rates and the residuals as SVG\n"
-		   "  --watch          measure again and again, until interrupted\n"
-		   "  --interval TIME  between measurements; a bare number is seconds (default: 1s)\n"
-		   "  --count N        stop watching after N measurements\n",
+	.options =
+		"  --cpus LIST      such as 0,2-5 or all (default: those allowed and not isolated)\n"
+		"  --duration TIME  1ms to 60s; a bare number is milliseconds (default: 10ms)\n"
+		"  --source NAME    module, perf, perf-syscall, timer or clock (default: the best)\n"
+		"  --json           print JSON; with --watch, one document a line\n"
+		"  --plot FILE      draw the rates and the residuals as SVG\n"
+		"  --watch          measure again and again, until interrupted\n"
+		"  --interval TIME  between measurements; a bare number is seconds (default: 1s)\n"
+		"  --count N        stop watching after N measurements\n",
 	.run = run,
 };

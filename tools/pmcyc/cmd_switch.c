@@ -59,7 +59,8 @@ static int enable(int argc, char **argv)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
 
-	return switch_and_show(&enable_command, argc, argv, options, "1") ? EXIT_SUCCESS : EXIT_FAILURE;
+	return switch_and_show(&enable_command, argc, argv, options, "1") ? EXIT_SUCCESS :
+									    EXIT_FAILURE;
 }
 
 static int disable(int argc, char **argv)

@@ -56,6 +56,7 @@ test_dpdk_example() {
 	load
 	exits 0 example-dpdk-poll --no-huge --no-pci --no-shconf --no-telemetry -m 32 -l 0 --vdev net_ring0
 	has "$out" 'source: module'
+	has "$out" 'rte_get_tsc_hz: 62500000,'
 	has "$out" 'empty: 90.0% of polls'
 	has "$out" 'bursts of  16 to  31: '
 	# It sends 32,872, and a preempted poll is left out.

@@ -31,6 +31,7 @@ test_samples_within_one_percent() {
 	without=$(samples)
 	finish rival
 	load
+	start rival rival pinned 0
 	out="[$without, $(samples)]"
 	holds '.[0] > 200 and (.[1] / .[0] - 1 | fabs) < 0.01'
 }

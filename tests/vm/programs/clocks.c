@@ -215,10 +215,11 @@ static void reopen(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "open", open_and_tell },  { "rate", rate },		{ "hold", hold },
-		{ "threads", threads },	    { "hand-over", hand_over }, { "fork", across_fork },
-		{ "every-cpu", every_cpu }, { "stray", stray },		{ "reopen", reopen },
-		{ NULL, NULL },
+		{ "open", open_and_tell },  { "rate", rate },
+		{ "hold", hold },	    { "threads", threads },
+		{ "hand-over", hand_over }, { "fork", across_fork },
+		{ "every-cpu", every_cpu }, { "stray", stray },
+		{ "reopen", reopen },	    { NULL, NULL },
 	};
 
 	(void)argc;

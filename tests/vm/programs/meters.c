@@ -93,7 +93,10 @@ static void poll_loop(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "bench", bench }, { "compare", compare }, { "poll", poll_loop }, { NULL, NULL },
+		{ "bench", bench },
+		{ "compare", compare },
+		{ "poll", poll_loop },
+		{ NULL, NULL },
 	};
 
 	(void)argc;

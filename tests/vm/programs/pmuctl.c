@@ -33,7 +33,9 @@ static void send(char **args)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario list[] = { { "ioctl", call }, { "write", send }, { NULL, NULL } };
+	static const struct scenario list[] = { { "ioctl", call },
+						{ "write", send },
+						{ NULL, NULL } };
 
 	(void)argc;
 	return run_scenario(list, argv);

@@ -2,12 +2,12 @@
 /* poke NAME: executes one instruction, and prints what it read. */
 #include "support.h"
 
-#define POKE(name, instruction)                                   \
-	static void name(char **args)                             \
-	{                                                         \
-		uint64_t value = args[0] ? number(args[0]) : 0;   \
+#define POKE(name, instruction)                                        \
+	static void name(char **args)                                  \
+	{                                                              \
+		uint64_t value = args[0] ? number(args[0]) : 0;        \
 		__asm__ volatile(instruction : "+r"(value) : : "x30"); \
-		printf("%lu\n", value);                           \
+		printf("%lu\n", value);                                \
 	}
 
 POKE(cycles, "mrs %0, pmccntr_el0")

@@ -84,7 +84,8 @@ static void churn(char **args)
 
 	ready();
 	for (long round = 0; !*stop || !total; round++) {
-		struct perf_event_attr attr = { .size = sizeof(attr), .sample_period = round & 2 ? 500000 : 0 };
+		struct perf_event_attr attr = { .size = sizeof(attr),
+						.sample_period = round & 2 ? 500000 : 0 };
 		const int fd = (int)syscall(SYS_perf_event_open, &attr, round & 1 ? 0 : -1,
 					    round & 1 ? -1 : number(args[0]), -1, 0);
 
@@ -100,7 +101,8 @@ static void churn(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "pinned", pinned }, { "later", later }, { "fill", fill }, { "churn", churn }, { NULL, NULL },
+		{ "pinned", pinned }, { "later", later }, { "fill", fill },
+		{ "churn", churn },   { NULL, NULL },
 	};
 
 	(void)argc;

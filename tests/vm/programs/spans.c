@@ -27,23 +27,23 @@ static void print_median(long nops, double *cycles, double *ns, double *untimed)
 #define LOOP(thousands) \
 	"mov x9, #" #thousands " - 1\n1:\n" NOPS(998) "\nsubs x9, x9, #1\nb.ne 1b\n" NOPS(999)
 
-#define TIME(name, n, code)                                                   \
-	static void name(void)                                                \
-	{                                                                     \
-		double cycles[SAMPLES], ns[SAMPLES], untimed[SAMPLES];        \
-		for (int i = 0; i < SAMPLES; i++) {                           \
-			struct pmcyc_mark mark = pmcyc_begin(&c);             \
-			__asm__ volatile(code : : : "x9", "cc");              \
-			const struct pmcyc_span span = pmcyc_end(&c, mark);   \
-			cycles[i] = (double)span.cycles;                      \
-			ns[i] = span.ns;                                      \
-		}                                                             \
-		for (int i = 0; i < SAMPLES; i++) {                           \
-			struct pmcyc_mark mark = pmcyc_begin_cycles(&c);      \
-			__asm__ volatile(code : : : "x9", "cc");              \
+#define TIME(name, n, code)                                                     \
+	static void name(void)                                                  \
+	{                                                                       \
+		double cycles[SAMPLES], ns[SAMPLES], untimed[SAMPLES];          \
+		for (int i = 0; i < SAMPLES; i++) {                             \
+			struct pmcyc_mark mark = pmcyc_begin(&c);               \
+			__asm__ volatile(code : : : "x9", "cc");                \
+			const struct pmcyc_span span = pmcyc_end(&c, mark);     \
+			cycles[i] = (double)span.cycles;                        \
+			ns[i] = span.ns;                                        \
+		}                                                               \
+		for (int i = 0; i < SAMPLES; i++) {                             \
+			struct pmcyc_mark mark = pmcyc_begin_cycles(&c);        \
+			__asm__ volatile(code : : : "x9", "cc");                \
 			untimed[i] = (double)pmcyc_end_cycles(&c, mark).cycles; \
-		}                                                             \
-		print_median(n, cycles, ns, untimed);                         \
+		}                                                               \
+		print_median(n, cycles, ns, untimed);                           \
 	}
 
 TIME(time_0, 0, "")
@@ -92,7 +92,8 @@ static void migration(char **args)
 {
 	(void)args;
 	for (int i = 0; i < 20; i++) {
-		const struct pmcyc_mark outer = pmcyc_begin(&c), cycles_only = pmcyc_begin_cycles(&c);
+		const struct pmcyc_mark outer = pmcyc_begin(&c),
+					cycles_only = pmcyc_begin_cycles(&c);
 		struct pmcyc_span span;
 
 		pin(1);
@@ -101,7 +102,8 @@ static void migration(char **args)
 		require(span.flags & PMCYC_MIGRATED);
 		require_sane(span, 10000);
 		/* One CPU's counter says nothing of another's. */
-		require(!!(span.flags & PMCYC_ESTIMATED) == !(pmcyc_counts(&c) & PMCYC_COUNTS_THREAD));
+		require(!!(span.flags & PMCYC_ESTIMATED) ==
+			!(pmcyc_counts(&c) & PMCYC_COUNTS_THREAD));
 		require(pmcyc_end_cycles(&c, cycles_only).flags & PMCYC_MIGRATED);
 
 		pin(0);
@@ -221,9 +223,12 @@ static void tampering(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "nops", nops },      { "migration", migration },
-		{ "preemption", preemption }, { "sleep", sleeping },
-		{ "other-rseq-user", other_rseq_user }, { "tampering", tampering },
+		{ "nops", nops },
+		{ "migration", migration },
+		{ "preemption", preemption },
+		{ "sleep", sleeping },
+		{ "other-rseq-user", other_rseq_user },
+		{ "tampering", tampering },
 		{ NULL, NULL },
 	};
 

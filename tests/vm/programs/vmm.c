@@ -30,7 +30,8 @@ __attribute__((visibility("hidden"))) extern const char guest_code[], guest_end[
 static int create_vcpu(int kvm)
 {
 	const int vm = ioctl(kvm, KVM_CREATE_VM, 0);
-	char *memory = mmap(NULL, MEMORY, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	char *memory =
+		mmap(NULL, MEMORY, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct kvm_userspace_memory_region region = { .memory_size = MEMORY,
 						      .userspace_addr = (uintptr_t)memory };
 	struct kvm_device_attr pmu = { .group = KVM_ARM_VCPU_PMU_V3_CTRL,

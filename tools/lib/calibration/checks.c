@@ -27,31 +27,34 @@ static json_t *cntfrq_differs(const struct measurement *m)
 	if (m->stated_hz == m->first->stated_hz)
 		return NULL;
 	return json_sprintf("CNTFRQ says %llu Hz, but %llu Hz on CPU %d",
-			    (unsigned long long)m->stated_hz, (unsigned long long)m->first->stated_hz,
-			    m->first->cpu);
+			    (unsigned long long)m->stated_hz,
+			    (unsigned long long)m->first->stated_hz, m->first->cpu);
 }
 
 static json_t *cntfrq_wrong(const struct measurement *m)
 {
 	if (stated_hz_holds(m))
 		return NULL;
-	return json_sprintf("CNTFRQ says %llu Hz, but by the kernel's clock, which is used here, the timer runs at %.0f Hz",
-			    (unsigned long long)m->stated_hz, m->kernel_hz);
+	return json_sprintf(
+		"CNTFRQ says %llu Hz, but by the kernel's clock, which is used here, the timer runs at %.0f Hz",
+		(unsigned long long)m->stated_hz, m->kernel_hz);
 }
 
 static json_t *rate_moved(const struct measurement *m)
 {
 	if (!m->fit.moved)
 		return NULL;
-	return json_sprintf("the run was disturbed: the rate moved or the counter paused (parts ran at %.3f to %.3f MHz)",
-			    m->fit.lowest * timer_hz(m) / 1e6, m->fit.highest * timer_hz(m) / 1e6);
+	return json_sprintf(
+		"the run was disturbed: the rate moved or the counter paused (parts ran at %.3f to %.3f MHz)",
+		m->fit.lowest * timer_hz(m) / 1e6, m->fit.highest * timer_hz(m) / 1e6);
 }
 
 static json_t *noisy(const struct measurement *m)
 {
 	if (!m->fit.noisy || m->fit.moved)
 		return NULL;
-	return json_sprintf("the run was disturbed: its samples scatter by %.0f ppm", m->fit.error_ppm);
+	return json_sprintf("the run was disturbed: its samples scatter by %.0f ppm",
+			    m->fit.error_ppm);
 }
 
 static json_t *timer_coarse(const struct measurement *m)
@@ -76,23 +79,26 @@ static json_t *timer_misreads(const struct measurement *m)
 {
 	if (!m->misreads)
 		return NULL;
-	return json_sprintf("the timer misreads: it went backwards %u times; those samples were left out",
-			    m->misreads);
+	return json_sprintf(
+		"the timer misreads: it went backwards %u times; those samples were left out",
+		m->misreads);
 }
 
 static json_t *counter_trapped(const struct measurement *m)
 {
 	if (!cost_is_trap(m->counter_ns, m->syscall_ns))
 		return NULL;
-	return json_sprintf("reads of the counter are trapped, as in a KVM guest: one takes %.0f ns",
-			    m->counter_ns);
+	return json_sprintf(
+		"reads of the counter are trapped, as in a KVM guest: one takes %.0f ns",
+		m->counter_ns);
 }
 
 static json_t *stops_in_idle(const struct measurement *m)
 {
 	if (m->idle_share >= 0.5)
 		return NULL;
-	return json_sprintf("the counter stops in idle: it saw %.0f%% of a sleep", 100 * m->idle_share);
+	return json_sprintf("the counter stops in idle: it saw %.0f%% of a sleep",
+			    100 * m->idle_share);
 }
 
 static const struct check checks[] = {
@@ -102,7 +108,8 @@ static const struct check checks[] = {
 	{ "rate-moved", rate_moved,
 	  "fix the speed (sudo cpupower frequency-set -g performance), stop perf, and run again" },
 	{ "noisy", noisy, "run again on a quieter machine, or with a longer --duration" },
-	{ "timer-coarse", timer_coarse, "time short code in cycles, and trust the timer to a step only" },
+	{ "timer-coarse", timer_coarse,
+	  "time short code in cycles, and trust the timer to a step only" },
 	{ "timer-trapped", timer_trapped,
 	  "use pmcyc_begin_cycles() and pmcyc_end_cycles(), which do not read the timer" },
 	{ "timer-misreads", timer_misreads,

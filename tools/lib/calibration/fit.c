@@ -71,7 +71,8 @@ static size_t keep_narrow(const struct sample *samples, size_t count, struct res
 	for (size_t b = 0; b < FIT_BLOCKS; b++) {
 		const size_t from = count * b / FIT_BLOCKS, to = count * (b + 1) / FIT_BLOCKS;
 		/* The 2 is for when most widths tie. */
-		const double limit = 1.25 * fmin(narrow_width(samples + from, to - from), 2 * *width) + 2;
+		const double limit =
+			1.25 * fmin(narrow_width(samples + from, to - from), 2 * *width) + 2;
 
 		for (size_t i = from; i < to; i++) {
 			const double own = (double)(samples[i].after - samples[i].before);
@@ -135,7 +136,8 @@ static double judge_blocks(struct fit *fit, const struct residual *residuals, do
 	fit->lowest = INFINITY;
 	fit->highest = -INFINITY;
 	for (size_t b = 0; b < FIT_BLOCKS; b++) {
-		const size_t from = fit->used * b / FIT_BLOCKS, to = fit->used * (b + 1) / FIT_BLOCKS;
+		const size_t from = fit->used * b / FIT_BLOCKS,
+			     to = fit->used * (b + 1) / FIT_BLOCKS;
 		const struct line block = least_squares(residuals + from, to - from);
 
 		squares += block.mean_cycles * block.mean_cycles;
@@ -180,7 +182,8 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 	fit.error_ppm = (scatter + resolution) / fit.ratio * 1e6;
 	fit.noisy = scatter > 10 * resolution && fit.error_ppm > 10;
 	if (fit.moved)
-		fit.error_ppm += fmax(fit.highest - fit.ratio, fit.ratio - fit.lowest) / fit.ratio * 1e6;
+		fit.error_ppm +=
+			fmax(fit.highest - fit.ratio, fit.ratio - fit.lowest) / fit.ratio * 1e6;
 	return fit;
 }
 

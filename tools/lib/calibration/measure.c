@@ -75,7 +75,8 @@ static void sample_perf(struct job *job, struct plan plan)
 	const struct counters from = { read_perf, read_timer, perf_stay, &job->clock };
 	bool whole = false;
 
-	for (int tries = 0; tries < 10 && !whole && job->trace.count < FIT_MAX_SAMPLES / 2; tries++) {
+	for (int tries = 0; tries < 10 && !whole && job->trace.count < FIT_MAX_SAMPLES / 2;
+	     tries++) {
 		whole = sampler_run(from, plan, &job->stretch);
 		if (job->stretch.count > job->trace.count)
 			job->trace = job->stretch;
@@ -123,7 +124,8 @@ static void repeat_estimates(struct job *job)
 		if (err || count == MAX_ESTIMATES || elapsed < count * every)
 			continue;
 		ratios[count] = job->clock.cycles_per_tick;
-		m->residuals[count] = (struct residual){ (double)(last_tick - first_tick), ratios[count] };
+		m->residuals[count] =
+			(struct residual){ (double)(last_tick - first_tick), ratios[count] };
 		count++;
 	}
 	m->fit = fit_estimates(ratios, count,

@@ -56,7 +56,8 @@ static void plot_rates(FILE *out, const struct calibration *run)
 	high = fmax(ceil(high / grid) * grid, low + grid);
 	scale = RATES_HEIGHT / (high - low);
 
-	fprintf(out, "<text x='20' y='34' class='title'>Rate of each CPU in MHz, with its error bound</text>\n");
+	fprintf(out,
+		"<text x='20' y='34' class='title'>Rate of each CPU in MHz, with its error bound</text>\n");
 	for (long i = 0; i <= lround((high - low) / grid); i++)
 		rule(out, RATES_TOP + (double)i * grid * scale, (int)fmax(0, -floor(log10(grid))),
 		     high - (double)i * grid);
@@ -66,9 +67,10 @@ static void plot_rates(FILE *out, const struct calibration *run)
 		const double y = RATES_TOP + (high - mhz) * scale;
 		const double error = mhz * m->fit.error_ppm / 1e6 * scale;
 
-		fprintf(out, "<g fill='%s'><title>CPU %d, %s: %.6f MHz, %.2f ppm</title>", colour(m),
-			m->cpu, m->type.name, mhz, m->fit.error_ppm);
-		fprintf(out, "<path d='M%.1f %.1fV%.1f' stroke='%s'/><circle cx='%.1f' cy='%.1f' r='%.1f'/></g>\n",
+		fprintf(out, "<g fill='%s'><title>CPU %d, %s: %.6f MHz, %.2f ppm</title>",
+			colour(m), m->cpu, m->type.name, mhz, m->fit.error_ppm);
+		fprintf(out,
+			"<path d='M%.1f %.1fV%.1f' stroke='%s'/><circle cx='%.1f' cy='%.1f' r='%.1f'/></g>\n",
 			x, y - error, y + error, colour(m), x, y, fmin(4, fmax(1.5, pitch / 3)));
 		if (i % label_every == 0)
 			fprintf(out, "<text x='%.1f' y='%d' text-anchor='middle'>%d</text>\n", x,
@@ -93,7 +95,8 @@ static void plot_strip(FILE *out, const struct measurement *m, double top, doubl
 		reach = fmax(reach, fabs(m->residuals[i].cycles));
 	reach = round_up(reach);
 
-	fprintf(out, "<text x='20' y='%.0f' font-weight='bold'>CPU %d</text>", top + half - 3, m->cpu);
+	fprintf(out, "<text x='20' y='%.0f' font-weight='bold'>CPU %d</text>", top + half - 3,
+		m->cpu);
 	fprintf(out, "<text x='20' y='%.0f' fill='%s'>%s</text>\n", top + half + 13, colour(m),
 		m->fit.moved || m->fit.noisy ? "disturbed" : pmcyc_name_of(m->source));
 	for (int side = -1; side <= 1; side++)
@@ -120,7 +123,8 @@ static void plot_residuals(FILE *out, const struct calibration *run, size_t bott
 			   MAX_DOTS / run->count);
 	for (long i = 0; (double)i * grid <= span_ms; i++)
 		fprintf(out, "<text x='%.1f' y='%zu' text-anchor='middle'>%g</text>\n",
-			LEFT + (double)i * grid / span_ms * (RIGHT - LEFT), bottom, (double)i * grid);
+			LEFT + (double)i * grid / span_ms * (RIGHT - LEFT), bottom,
+			(double)i * grid);
 	fprintf(out, "<text x='%d' y='%zu' text-anchor='middle'>milliseconds</text>\n",
 		(LEFT + RIGHT) / 2, bottom + 18);
 }

@@ -75,9 +75,9 @@ static void print_row(const json_t *row)
 	const double ratio = number_of(row, "ratio"), mhz = number_of(row, "hz") / 1e6;
 	const double error = number_of(row, "error_ppm");
 
-	printf("%5.0f  %-12s %14.*f %14.*f %11.*f%s\n", number_of(row, "cpu"), text_of(row, "source"),
-	       decimals(ratio, error), ratio, decimals(mhz, error), mhz, error < 100 ? 2 : 0, error,
-	       remark(row));
+	printf("%5.0f  %-12s %14.*f %14.*f %11.*f%s\n", number_of(row, "cpu"),
+	       text_of(row, "source"), decimals(ratio, error), ratio, decimals(mhz, error), mhz,
+	       error < 100 ? 2 : 0, error, remark(row));
 }
 
 static void print_skipped(const json_t *skipped)
@@ -96,7 +96,8 @@ static void print_skipped(const json_t *skipped)
 				break;
 			cpuset_add(&set, (int)number_of(row, "cpu"));
 		}
-		printf("Skipped CPU %s: %s; --cpus includes it\n", cpuset_format(&set, &list), reason);
+		printf("Skipped CPU %s: %s; --cpus includes it\n", cpuset_format(&set, &list),
+		       reason);
 	}
 }
 
@@ -140,7 +141,10 @@ void calibration_print_line(const json_t *document, double seconds)
 		const bool disturbed = json_is_true(json_object_get(row, "disturbed"));
 		const bool estimated = json_is_true(json_object_get(row, "estimated"));
 
-		printf(" %9.3f%c", number_of(row, "hz") / 1e6, disturbed ? '?' : estimated ? '~' : ' ');
+		printf(" %9.3f%c", number_of(row, "hz") / 1e6,
+		       disturbed ? '?' :
+		       estimated ? '~' :
+				   ' ');
 	}
 	putchar('\n');
 }
