@@ -14,6 +14,11 @@
 
 #include <linux/perf/arm_pmu.h>
 
+/* For sparse. */
+#ifndef __has_include
+#define __has_include(file) 0
+#endif
+
 /*
  * PMCCNTR's index among perf's counters was 0 until the driver took the
  * architecture's numbering. Vendors backport that, so ask for the name.

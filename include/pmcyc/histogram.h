@@ -154,9 +154,12 @@ static inline uint64_t pmcyc_hist_percentile(const struct pmcyc_hist *h, double 
 		return min;
 	if (rank > (double)(count - 1))
 		return max;
-	for (; i < PMCYC_HIST_BUCKETS_ && (double)seen < rank; i++)
+	for (; i < PMCYC_HIST_BUCKETS_ - 1; i++) {
 		seen += pmcyc_peek_(&h->buckets_[i]);
-	value = pmcyc_hist_middle_(i - 1);
+		if ((double)seen >= rank)
+			break;
+	}
+	value = pmcyc_hist_middle_(i);
 	return value < min ? min : value > max ? max : value;
 }
 

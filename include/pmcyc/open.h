@@ -12,7 +12,8 @@
 static inline void pmcyc_close(struct pmcyc_clock *c)
 {
 #if PMCYC_HAVE_COUNTER
-	pmcyc_perf_close_(c);
+	if (c->owner)
+		pmcyc_perf_close_(c);
 #endif
 	if (c->device >= 0)
 		pmcyc_close_file_(c->device);

@@ -24,7 +24,7 @@ int main(void)
 
 	results = srunner_results(runner);
 	printf("plan %d\n", count);
-	for (int i = 0; i < srunner_ntests_run(runner); i++) {
+	for (int i = 0; i < count && i < srunner_ntests_run(runner); i++) {
 		if (tr_rtype(results[i]) == CK_PASS)
 			printf("ok %s\n", tests[i]->name);
 		else

@@ -11,6 +11,12 @@ load() {
 	insmod pmcyc.ko "$@"
 }
 
+no_files_are_left() {
+	for left in $sys /dev/pmcyc /dev/pmuctl /sys/module/pmcyc; do
+		[ ! -e "$left" ] || fail "$left is left"
+	done
+}
+
 as_user() {
 	su user -c "$*"
 }
@@ -66,7 +72,7 @@ paranoid() {
 
 # each_counting_source COMMAND...
 each_counting_source() {
-	load
+	insmod pmcyc.ko
 	paranoid 2
 	counting='module perf-syscall'
 	! has_user_access || { user_access 1 && counting="$counting perf"; }

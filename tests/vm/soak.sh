@@ -68,7 +68,7 @@ act_look() {
 no_leak_is_found() {
 	[ -e /sys/kernel/debug/kmemleak ] || return 0
 	# An object is reported once it is five seconds old, and unchanged since the last scan.
-	for pass in 1 2; do
+	for _ in 1 2; do
 		sleep 6
 		echo scan >/sys/kernel/debug/kmemleak
 	done
@@ -105,7 +105,7 @@ kernel_kib() {
 }
 
 reload() {
-	for round in $(seq $1); do
+	for _ in $(seq $1); do
 		load
 		poke cycles >/dev/null
 		rmmod pmcyc

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/diagnose.h"
+
 __attribute__((format(printf, 2, 0))) _Noreturn static void leave(int status, const char *format,
 								  va_list args)
 {
@@ -68,4 +70,17 @@ void print_json(const json_t *document, bool one_line)
 	json_dumpf(document, stdout,
 		   (one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(15));
 	putchar('\n');
+}
+
+bool show_status(bool json)
+{
+	json_t *diagnosis = diagnose();
+	const bool good = diagnosis_is_good(diagnosis);
+
+	if (json)
+		print_json(diagnosis, false);
+	else
+		diagnosis_print(diagnosis);
+	json_decref(diagnosis);
+	return good;
 }

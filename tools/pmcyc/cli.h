@@ -35,4 +35,7 @@ int next_option(const struct command *command, int argc, char **argv, const stru
 /* A document on stdout: indented, or on one line. */
 void print_json(const json_t *document, bool one_line);
 
+/* Prints the status. Returns whether every CPU that should have the counter has it. */
+bool show_status(bool json);
+
 #endif

@@ -155,6 +155,7 @@ static json_t *calibrate(struct request *request)
 		fail("cannot write %s: %s", request->plot, strerror(-err));
 	document = calibration_json(&request->run, json_incref(request->skipped));
 	free(request->run.cpus);
+	request->run.cpus = NULL;
 	return document;
 }
 

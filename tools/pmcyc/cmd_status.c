@@ -2,25 +2,16 @@
 #include <stdlib.h>
 
 #include "cli.h"
-#include "lib/diagnose.h"
 
 static int run(int argc, char **argv)
 {
 	static const struct option options[] = { { "json", no_argument, NULL, 'j' }, { 0 } };
-	bool json = false, good;
-	json_t *diagnosis;
+	bool json = false;
 
 	while (next_option(&status_command, argc, argv, options) != -1)
 		json = true;
 
-	diagnosis = diagnose();
-	if (json)
-		print_json(diagnosis, false);
-	else
-		diagnosis_print(diagnosis);
-	good = diagnosis_is_good(diagnosis);
-	json_decref(diagnosis);
-	return good ? EXIT_SUCCESS : EXIT_FAILURE;
+	return show_status(json) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command status_command = {

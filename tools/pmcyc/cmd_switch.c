@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/diagnose.h"
 #include "lib/file.h"
 
 static void write_switch(const char *name, const char *word)
@@ -33,8 +32,7 @@ static void write_switch(const char *name, const char *word)
 static bool switch_and_show(const struct command *command, int argc, char **argv,
 			    const struct option *options, const char *word)
 {
-	bool json = false, good;
-	json_t *diagnosis;
+	bool json = false;
 	int option;
 
 	while ((option = next_option(command, argc, argv, options)) != -1) {
@@ -45,14 +43,7 @@ static bool switch_and_show(const struct command *command, int argc, char **argv
 	}
 	write_switch(command->name, word);
 
-	diagnosis = diagnose();
-	if (json)
-		print_json(diagnosis, false);
-	else
-		diagnosis_print(diagnosis);
-	good = diagnosis_is_good(diagnosis);
-	json_decref(diagnosis);
-	return good;
+	return show_status(json);
 }
 
 static int enable(int argc, char **argv)

@@ -6,7 +6,6 @@
 
 #include "cli.h"
 
-/* The first is the default. */
 static const struct command *const commands[] = {
 	&status_command, &enable_command, &disable_command, &calibrate_command, NULL,
 };
@@ -19,7 +18,7 @@ static int help(void)
 	printf("\nThe default is %s. pmcyc COMMAND --help lists a command's options,\n"
 	       "and pmcyc --version gives the version.\n"
 	       "Exit status: 0 fine, 1 the job failed, 2 wrong usage.\n",
-	       commands[0]->name);
+	       status_command.name);
 	return EXIT_SUCCESS;
 }
 
@@ -34,7 +33,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (word[0] == '-')
-		return commands[0]->run(argc, argv);
+		return status_command.run(argc, argv);
 	for (const struct command *const *command = commands; *command; command++) {
 		if (!strcmp(word, (*command)->name))
 			return (*command)->run(argc - 1, argv + 1);

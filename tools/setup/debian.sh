@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # common.sh comes first
 # Unpacks Debian packages of any release and architecture, as any user, with
 # an apt state of its own. The machine's dpkg is not touched.
 

@@ -31,6 +31,7 @@ test_table_groups_by_core_type() {
 		'0 16.0000 1000.00,1 16.0000 1000.00,2 16.0000 1000.00,'
 }
 
+# shellcheck disable=SC2016 # for the inner shell
 test_longer_runs_are_tighter() {
 	load
 	exits 0 sh -c 'for time in 2 0.04s; do pmcyc calibrate --cpus 3 --json --duration $time; done'
@@ -64,7 +65,7 @@ test_perf_source_is_within_its_bound() {
 # perf stops every counter while it reschedules, so the run has holes.
 test_disturbed_run_says_so() {
 	load
-	start rival taskset -c 1 nice -n -20 rival churn 1
+	start rival taskset -c 1 rival churn 1
 	exits 0 pmcyc calibrate --cpus 1 --json --duration 50
 	holds '.cpus[0] | .disturbed and (.ratio / 16 - 1 | fabs) * 1e6 <= .error_ppm'
 	holds 'any(.warnings[]; .code == "rate-moved" and .cpus == [1] and .fix != "")'

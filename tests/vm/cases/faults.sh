@@ -5,7 +5,7 @@
 # long: --smp 2 --kbuild CONFIG_PMCYC_FAULTS=y
 
 nothing_is_left() {
-	[ ! -e $sys ] && [ ! -e /dev/pmcyc ] && [ ! -e /dev/pmuctl ] || fail "step $1 left files"
+	no_files_are_left
 	exits 1 grep -E 'pmcyc|force_signal' /sys/devices/system/cpu/hotplug/states \
 		/sys/kernel/debug/kprobes/list
 	cannot_read $cpus
@@ -28,7 +28,7 @@ test_every_step_unwinds() {
 			can_read $cpus
 			rmmod pmcyc
 		fi
-		nothing_is_left $step
+		nothing_is_left
 	done
 	# Seven steps, a folder in sysfs, and for each CPU an event and a folder.
 	is "$step" $((7 + 1 + 2 * $(nproc) + 1))

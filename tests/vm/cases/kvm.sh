@@ -40,7 +40,7 @@ test_guest_started_before_loading() {
 
 test_switching_off_really_closes() {
 	start guest vmm 1
-	for round in 1 2 3 4; do
+	for _ in 1 2 3 4; do
 		load
 		can_read 1
 		echo 0 >$sys/enable

@@ -119,7 +119,7 @@ test_unloading_puts_everything_back() {
 	rmmod pmcyc
 	cannot_read $cpus
 	is "$(on_cpu 1 poke access)" 0
-	[ ! -e $sys ] && [ ! -e /dev/pmcyc ] && [ ! -e /dev/pmuctl ] || fail 'files are left'
+	no_files_are_left
 	exits 1 grep pmcyc /sys/devices/system/cpu/hotplug/states /sys/kernel/debug/kprobes/list
 	exits 1 grep force_signal_inject /sys/kernel/debug/kprobes/list
 	start rival rival churn 0

@@ -13,7 +13,7 @@ test_loading_fails_with_one_line() {
 	*pmu=off*) has "$out" 'no PMUv3' ;;
 	*) has "$out" 'firmware does not describe' ;;
 	esac
-	[ ! -e $sys ] && [ ! -e /dev/pmcyc ] && [ ! -e /sys/module/pmcyc ] || fail 'files are left'
+	no_files_are_left
 	exits 1 grep pmcyc /sys/devices/system/cpu/hotplug/states /sys/kernel/debug/kprobes/list
 }
 

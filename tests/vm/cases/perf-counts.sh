@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2034,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # perf's own counts, with and without the module.
 # boot: --icount --smp 1 --with linux-perf:perf
 

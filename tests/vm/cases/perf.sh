@@ -50,6 +50,7 @@ test_counting_and_sampling_without_kprobes() {
 	survives_perf
 }
 
+# shellcheck disable=SC2016 # for the inner shell
 test_perf_started_first() {
 	waiter='echo ready; until grep -q 1 $STOP_FILE; do sleep 0.1; done'
 	start stat perf stat -x, -a -e $many sh -c "$waiter"

@@ -11,7 +11,7 @@ test_no_cpu_to_serve() {
 	exits 1 load
 	has "$err" 'busy'
 	is "$(dmesg | grep -c "pmcyc: no CPU to serve: .*holder: $(pidof rival) rival")" 1
-	[ ! -e $sys ] && [ ! -e /dev/pmcyc ] || fail 'files are left'
+	no_files_are_left
 	exits 1 pmcyc status --json
 	holds 'all(.cpus[]; .state == "taken" and (.fix | contains("nmi_watchdog=0")))'
 	finish rival

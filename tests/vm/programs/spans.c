@@ -121,8 +121,8 @@ static void preemption(char **args)
 	int hit = 0, clean = 0;
 
 	(void)args;
-	while (hog == 0)
-		;
+	if (hog == 0)
+		spin(UINT64_MAX);
 	require(pmcyc_open(&second, 0) == 0);
 	while (hit < 20 || clean < 20) {
 		const long outside = switches();

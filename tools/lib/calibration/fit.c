@@ -149,6 +149,22 @@ static double judge_blocks(struct fit *fit, const struct residual *residuals, do
 	return sqrt(squares / (FIT_BLOCKS - 2) / leverage);
 }
 
+/* Pauses that come evenly lower every block's rate alike. This finds the rate between them. */
+static void include_short_stretches(struct fit *fit, const struct residual *residuals)
+{
+	const size_t count = fit->used - FIT_BLOCKS;
+	double slopes[FIT_MAX_SAMPLES], rate;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct residual *from = &residuals[i], *to = from + FIT_BLOCKS;
+
+		slopes[i] = (to->cycles - from->cycles) / fmax(to->ticks - from->ticks, 1);
+	}
+	qsort(slopes, count, sizeof(*slopes), ascending);
+	rate = fit->ratio + slopes[count - 1 - count / 4];
+	fit->highest = fmax(fit->highest, rate);
+}
+
 struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step,
 		       struct residual *residuals)
 {
@@ -181,9 +197,11 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 		     (residuals[count - 1].ticks - residuals[0].ticks);
 	fit.error_ppm = (scatter + resolution) / fit.ratio * 1e6;
 	fit.noisy = scatter > 10 * resolution && fit.error_ppm > 10;
-	if (fit.moved)
+	if (fit.moved) {
+		include_short_stretches(&fit, residuals);
 		fit.error_ppm +=
 			fmax(fit.highest - fit.ratio, fit.ratio - fit.lowest) / fit.ratio * 1e6;
+	}
 	return fit;
 }
 
