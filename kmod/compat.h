@@ -16,7 +16,7 @@
 
 /* For sparse. */
 #ifndef __has_include
-#define __has_include(file) 0
+#define __has_include(...) 0
 #endif
 
 /*
