@@ -10,6 +10,9 @@
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
 endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -17,7 +20,8 @@ PREFIX ?= /usr/local
 O ?= build/host
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools $(WARNINGS)
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -fPIC -fvisibility=hidden -Iinclude -Itools \
+	$(WARNINGS)
 JANSSON_CFLAGS ?= $(shell $(PKG_CONFIG) --silence-errors --cflags jansson)
 JANSSON_LIBS ?= $(or $(shell $(PKG_CONFIG) --silence-errors --libs jansson),-ljansson)
 
@@ -26,15 +30,32 @@ LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c)
 TOOL_SOURCES := $(wildcard tools/pmcyc/*.c) $(LIB_SOURCES)
 ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 
-.PHONY: all tool module install static run clean
+.PHONY: all tool plugin module install static run clean
 .DELETE_ON_ERROR:
 
-all: tool $(if $(ARM64),module)
+all: tool plugin $(if $(ARM64),module)
 
 tool: $(O)/pmcyc
 
 $(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(JANSSON_LIBS) -lm
+
+# collectd's headers are optional. Its own program supplies the symbols.
+COLLECTD_CFLAGS ?= -idirafter /usr/include/collectd
+HAS_COLLECTD = $(shell $(CC) $(COLLECTD_CFLAGS) $(CPPFLAGS) -E -include \
+	collectd/core/daemon/collectd.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+
+plugin:
+	@$(if $(HAS_COLLECTD),$(MAKE) --no-print-directory $(O)/arm_pmu.so, \
+		echo "Leaving out the collectd plug-in: it needs collectd's headers (collectd-dev).")
+
+$(O)/tools/collectd/arm_pmu.o: TOOL_FLAGS += $(COLLECTD_CFLAGS)
+
+$(O)/arm_pmu.so: $(O)/tools/collectd/arm_pmu.o $(O)/lib.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(JANSSON_LIBS) -lm
+
+$(O)/lib.a: $(LIB_SOURCES:%.c=$(O)/%.o)
+	rm -f $@ && $(AR) rcs $@ $^
 
 $(O)/%.o: %.c $(O)/flags
 	@mkdir -p $(@D)
@@ -48,7 +69,7 @@ endif
 $(O)/flags:
 	$(shell mkdir -p $(@D))$(file >$@,$(FLAGS))
 
--include $(wildcard $(TOOL_SOURCES:%.c=$(O)/%.d))
+-include $(wildcard $(O)/tools/*/*.d $(O)/tools/*/*/*.d)
 
 $(O)/example-%: Documentation/examples/%.c $(HEADERS) $(O)/flags
 	$(CC) -Iinclude $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $<
@@ -76,7 +97,7 @@ install: all
 # For ARM64 from any machine, against Debian's libraries.
 CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(tools/setup/sysroot)
 CROSS_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc) CC="$(CROSS_CC)" JANSSON_CFLAGS= \
-	JANSSON_LIBS=-ljansson
+	JANSSON_LIBS=-ljansson AR=aarch64-linux-gnu-ar
 
 static:
 	@tools/setup/need cross

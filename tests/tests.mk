@@ -19,6 +19,8 @@ DPDK_LIBS = $(foreach package,librte-net-ring23 librte-mempool-ring23, \
 	$$(r=$$(tools/setup/sysroot $(package)); echo -L$$r/usr/lib/aarch64-linux-gnu \
 	-Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)) -Wl,--no-as-needed \
 	$(patsubst %,-l:librte_%.so.23,eal ethdev mbuf mempool net_ring mempool_ring)
+COLLECTD = $(foreach folder,. collectd,-idirafter \
+	$$(tools/setup/sysroot --bare collectd-dev)/usr/include/$(folder))
 EXAMPLES := $(wildcard Documentation/examples/*.c)
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
@@ -47,6 +49,7 @@ guest:
 	@tools/setup/need test
 	@mkdir -p build/guest
 	@$(MAKE) --no-print-directory -s static >/dev/null
+	@$(CROSS_MAKE) O=build/arm64 COLLECTD_CFLAGS="$(COLLECTD)" build/arm64/arm_pmu.so
 	@$(QUIET_MAKE) guest-files
 
 # The host's programs, under ASan and UBSan.
@@ -66,7 +69,7 @@ unit:
 	@$(QUIET_MAKE) unit-files
 
 test: unit guest
-	@tests/run --host 6.1:cortex-a72 6.12:max
+	@tests/run --host 6.1:cortex-a72 6.12:max,pauth=off,sve=off
 
 SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
 
@@ -83,7 +86,7 @@ CPUCYCLES = $$(tools/setup/sysroot --suite trixie --bare libcpucycles-dev)
 PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES)/usr/include
 
 peer-flags:
-	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS))
+	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD)
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(PEER_FLAGS) -static -o $@ $< -lm \

@@ -125,12 +125,13 @@ static inline struct pmcyc_comparison pmcyc_duel_hold_(struct pmcyc_duel_ *duel,
 	result.chance = 1;
 	result.level = a->level > 0 ? a->level : 0.01;
 	b->samples = a->samples;
+	b->events = a->events;
 	b->repetitions = a->repetitions;
 	if (!err && (a == b || !a->run || !b->run || a->clock_ != b->clock_ ||
 		     pmcyc_bench_wanted_(a) < PMCYC_FEWEST_PAIRS_))
 		err = -EINVAL;
 	for (int side = 0; side < 2 && !err; side++)
-		err = pmcyc_bench_prepare_(duel->sides[side]);
+		err = pmcyc_bench_prepare_(duel->sides[side], side ? a->events_ : NULL);
 	if (!err) {
 		duel->random = pmcyc_kernel_now_();
 		pmcyc_duel_run_(duel);
@@ -143,8 +144,8 @@ static inline struct pmcyc_comparison pmcyc_duel_hold_(struct pmcyc_duel_ *duel,
 
 /*
  * Times a->run and b->run in pairs, each pair in random order, and leaves a
- * result in both. They must share a clock. The first's samples, repetitions and
- * level hold for both; samples, if set, must be 20 or more.
+ * result in both. They must share a clock. The first's samples, repetitions,
+ * events and level hold for both; samples, if set, must be 20 or more.
  */
 static inline struct pmcyc_comparison pmcyc_bench_compare(struct pmcyc_bench *a,
 							  struct pmcyc_bench *b)

@@ -20,6 +20,12 @@ static inline const char *pmcyc_bench_trouble_(int error)
 		return "out of memory; take fewer samples";
 	case -EBUSY:
 		return "too few clean pairs; time less work, or on a quieter CPU";
+	case -ENOENT:
+		return "no event has this name; pmcyc events lists them";
+	case -ENOTSUP:
+		return "this machine does not have the event";
+	case -EACCES:
+		return "kernel.perf_event_paranoid forbids counting the event";
 	default:
 		return "a setting is missing or out of range";
 	}
@@ -30,11 +36,28 @@ static inline void pmcyc_bench_line_(FILE *out, const char *unit, const char *pe
 {
 	const double median = s->median / divisor;
 	const int decimals = median < 10 ? 3 : median < 1e4 ? 1 : 0;
+	const int width = strlen(unit) < 20 ? 20 - (int)strlen(unit) : 0;
 
 	fprintf(out, "  %s%-*s %10.*f %10.*f %10.*f %10.*f %10.*f %10.*f\n", unit,
-		12 - (int)strlen(unit), per, decimals, median, decimals, s->low / divisor, decimals,
+		width, per, decimals, median, decimals, s->low / divisor, decimals,
 		s->high / divisor, decimals, s->min / divisor, decimals, s->p90 / divisor, decimals,
 		s->p99 / divisor);
+}
+
+static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_result *r)
+{
+	for (const struct pmcyc_bench_event *e = r->events; e < r->events + r->event_count; e++) {
+		if (e->flags & PMCYC_EVENT_NOT_COUNTED)
+			fprintf(out, "  %-20s not counted; ask for fewer events\n", e->name);
+		else
+			pmcyc_bench_line_(out, e->name, "", &e->count, 1);
+		if (e->flags & ~PMCYC_EVENT_NOT_COUNTED)
+			fprintf(out, "   %s%s%s\n", e->flags & PMCYC_EVENT_SCALED ? " (scaled)" : "",
+				e->flags & PMCYC_EVENT_USER_ONLY ? " (user space only)" : "",
+				e->flags & PMCYC_EVENT_UNVERIFIED ? " (0 if the core lacks it)" : "");
+	}
+	if (r->ipc > 0)
+		fprintf(out, "  %-20s %10.3f\n", "IPC", r->ipc);
 }
 
 static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
@@ -44,7 +67,8 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 	const double divisors[] = { 1, b->bytes, b->items };
 
 	if (r->error) {
-		fprintf(out, "%s: no result: %s\n", pmcyc_bench_name_(b),
+		fprintf(out, "%s: no result: %s%s%s\n", pmcyc_bench_name_(b), r->events[0].name,
+			*r->events[0].name ? ": " : "",
 			pmcyc_bench_trouble_(r->error));
 		return;
 	}
@@ -57,6 +81,7 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 			pmcyc_bench_line_(out, "ns", pers[i], &r->ns, divisors[i]);
 		}
 	}
+	pmcyc_bench_event_lines_(out, r);
 	if (r->flags & PMCYC_SPOILED)
 		fputs("  spoiled: hardly a sample was clean, so all were used; time less work, or on a quieter CPU\n",
 		      out);
@@ -73,7 +98,7 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 
 static inline int pmcyc_bench_print(const struct pmcyc_bench *benches, size_t count, FILE *out)
 {
-	fprintf(out, "%14s %10s %21s %10s %10s %10s\n", "", "median", "its 95% interval", "min",
+	fprintf(out, "%22s %10s %21s %10s %10s %10s\n", "", "median", "its 95% interval", "min",
 		"p90", "p99");
 	for (size_t i = 0; i < count; i++)
 		pmcyc_bench_block_(out, &benches[i]);
@@ -109,6 +134,24 @@ static inline void pmcyc_stats_json_(FILE *out, const char *unit, const char *pe
 	fputc('}', out);
 }
 
+static inline void pmcyc_bench_events_json_(FILE *out, const struct pmcyc_bench_result *r)
+{
+	if (r->ipc > 0)
+		pmcyc_json_number_(out, ", ", "ipc", r->ipc);
+	fputs(", \"events\": [", out);
+	for (const struct pmcyc_bench_event *e = r->events; e < r->events + r->event_count; e++) {
+		fputs(e == r->events ? "{\"name\": " : ", {\"name\": ", out);
+		pmcyc_json_text_(out, e->name);
+		pmcyc_json_bool_(out, "scaled", e->flags & PMCYC_EVENT_SCALED);
+		pmcyc_json_bool_(out, "user_only", e->flags & PMCYC_EVENT_USER_ONLY);
+		pmcyc_json_bool_(out, "unverified", e->flags & PMCYC_EVENT_UNVERIFIED);
+		if (!(e->flags & PMCYC_EVENT_NOT_COUNTED))
+			pmcyc_stats_json_(out, "count", "", &e->count, 1);
+		fputc('}', out);
+	}
+	fputc(']', out);
+}
+
 static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 {
 	const struct pmcyc_bench_result *r = &b->result;
@@ -130,6 +173,7 @@ static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 	pmcyc_json_bool_(out, "rate_changed", r->flags & PMCYC_RATE_CHANGED);
 	pmcyc_json_bool_(out, "empty", r->flags & PMCYC_BENCH_EMPTY);
 	pmcyc_json_number_(out, ", ", "loop_cycles", r->loop_cycles);
+	pmcyc_bench_events_json_(out, r);
 	for (int i = 0; i < 3; i++) {
 		if (divisors[i] > 0) {
 			pmcyc_stats_json_(out, "cycles", pers[i], &r->cycles, divisors[i]);

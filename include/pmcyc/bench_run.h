@@ -3,110 +3,13 @@
 #ifndef PMCYC_BENCH_RUN_H
 #define PMCYC_BENCH_RUN_H
 
-#include "../pmcyc.h"
-#include "stats.h"
+#include "bench_result.h"
 
 /* The compiler must compute this value and, if it is a pointer, what it points to. */
 #define PMCYC_KEEP(value) __asm__ __volatile__("" : : "r,m"(value) : "memory")
 
 /* The compiler forgets what this number or pointer variable holds. */
 #define PMCYC_HIDE(variable) __asm__ __volatile__("" : "+r"(variable))
-
-#define PMCYC_BENCH_MAX_SAMPLES 100000000U
-
-/* In a result's flags: it took no longer than an empty loop, so the work may be gone. */
-#define PMCYC_BENCH_EMPTY 0x10000U
-
-struct pmcyc_bench_result {
-	int error; /* 0; -ENODATA before a run; -ENOMEM; -EINVAL for a setting out of range */
-	unsigned int flags; /* those of the samples used, and PMCYC_BENCH_EMPTY */
-	struct pmcyc_stats cycles, ns; /* of one repetition */
-	double loop_cycles; /* of an empty repetition; not taken off, as cores overlap it */
-	uint64_t repetitions; /* in each sample */
-	size_t used; /* the clean samples, or all if hardly any were: the flags then say so */
-	size_t migrated, preempted; /* how many were, each counted once */
-	const struct pmcyc_span *samples; /* raw, in the order taken, spoiled ones included */
-	size_t count;
-	uint64_t reserved_[8];
-};
-
-struct pmcyc_bench {
-	/* Settings. 0 leaves each to the benchmark. */
-	const char *name;
-	double bytes, items; /* in one repetition */
-	void (*run)(void *data); /* for pmcyc_bench_run() and comparisons */
-	void (*setup)(void *data); /* untimed, before each sample */
-	void *data;
-	size_t samples; /* clean ones to take; else 1,001, or fewer once a second has passed */
-	uint64_t repetitions; /* else 1 with a setup, or enough to outweigh the clock */
-	double warm_up_seconds; /* else 0.01 */
-	double level; /* a comparison's chance of a false alarm; else 0.01 */
-	uint64_t reserved_[8];
-
-	struct pmcyc_bench_result result;
-
-	/* Private. */
-	struct pmcyc_clock *clock_;
-	enum pmcyc_source source_;
-	int phase_, long_enough_;
-	struct pmcyc_span *samples_;
-	size_t clean_;
-	uint64_t since_;
-};
-
-enum pmcyc_phase_ {
-	PMCYC_IDLE_,
-	PMCYC_WARMING_,
-	PMCYC_SAMPLING_
-};
-
-/* The name is not copied, and the clock must be open during a run. */
-static inline void pmcyc_bench_init(struct pmcyc_bench *b, struct pmcyc_clock *c, const char *name)
-{
-	memset(b, 0, sizeof(*b));
-	b->name = name;
-	b->clock_ = c;
-	b->source_ = pmcyc_source_of(c);
-	b->result.error = -ENODATA;
-}
-
-/* Frees the raw samples. The rest of the result stays. */
-static inline void pmcyc_bench_free(struct pmcyc_bench *b)
-{
-	free(b->samples_);
-	b->result.samples = b->samples_ = NULL;
-	b->result.count = 0;
-}
-
-static inline size_t pmcyc_bench_wanted_(const struct pmcyc_bench *b)
-{
-	return b->samples ? b->samples : 1001;
-}
-
-static inline int pmcyc_bench_prepare_(struct pmcyc_bench *b)
-{
-	pmcyc_bench_free(b);
-	memset(&b->result, 0, sizeof(b->result));
-	b->phase_ = PMCYC_IDLE_;
-	b->result.error = -EINVAL;
-	if ((b->samples && b->samples < PMCYC_FEWEST_SAMPLES_) ||
-	    b->samples > PMCYC_BENCH_MAX_SAMPLES || !(b->level >= 0 && b->level < 1) ||
-	    !(b->bytes >= 0 && b->items >= 0 && b->warm_up_seconds >= 0))
-		return b->result.error;
-
-	/* There is room for as many spoiled samples as clean ones. */
-	b->samples_ = (struct pmcyc_span *)calloc(2 * pmcyc_bench_wanted_(b), sizeof(*b->samples_));
-	b->result.error = b->samples_ ? -ENODATA : -ENOMEM;
-	if (!b->samples_)
-		return b->result.error;
-	b->result.samples = b->samples_;
-	b->result.repetitions = b->repetitions ? b->repetitions : 1;
-	b->phase_ = PMCYC_WARMING_;
-	b->long_enough_ = b->repetitions || b->setup ? 3 : 0;
-	b->clean_ = 0;
-	b->since_ = pmcyc_now_ns(b->clock_);
-	return 0;
-}
 
 /* Doubles the repetitions until three samples in a row are long enough: one may be cold. */
 static inline void pmcyc_bench_warm_(struct pmcyc_bench *b, struct pmcyc_span span)
@@ -133,9 +36,18 @@ static inline void pmcyc_bench_warm_(struct pmcyc_bench *b, struct pmcyc_span sp
 
 PMCYC_OUTLINE_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span span)
 {
+	if (b->events_)
+		pmcyc_events_end(b->events_);
 	if (b->phase_ == PMCYC_WARMING_) {
 		pmcyc_bench_warm_(b, span);
 		return;
+	}
+	for (size_t i = 0; b->events_ && i < b->result.event_count; i++) {
+		struct pmcyc_event_sample_ *own = &b->event_samples_[b->result.count * b->result.event_count + i];
+
+		memcpy(b->result.events[i].name, b->events_->event[i].name, sizeof(b->result.events[i].name));
+		own->count = b->events_->event[i].count / (double)b->result.repetitions;
+		own->flags = span.flags & PMCYC_SPOILED ? PMCYC_EVENT_NOT_COUNTED : b->events_->event[i].flags;
 	}
 	b->samples_[b->result.count++] = span;
 	b->clean_ += !(span.flags & PMCYC_SPOILED);
@@ -166,6 +78,8 @@ PMCYC_INLINE_ struct pmcyc_bench_pass_ pmcyc_bench_start_(const struct pmcyc_ben
 	/* Never 0, so the loop needs no test before its first round. */
 	if (!pass.left)
 		__builtin_unreachable();
+	if (b->events_)
+		pmcyc_events_begin(b->events_);
 	pass.mark = pmcyc_begin(pass.clock);
 	return pass;
 }
@@ -177,56 +91,6 @@ PMCYC_INLINE_ int pmcyc_bench_again_(struct pmcyc_bench *b, const struct pmcyc_b
 	if (PMCYC_LIKELY_(pass->left))
 		return 1;
 	pmcyc_bench_take_(b, pmcyc_end(pass->clock, pass->mark));
-	return 0;
-}
-
-static inline double pmcyc_bench_empty_loop_(struct pmcyc_clock *c, uint64_t repetitions)
-{
-	double cycles[5];
-
-	for (int i = 0; i < 5; i++) {
-		const struct pmcyc_mark mark = pmcyc_begin(c);
-
-		for (uint64_t left = repetitions; left; left--)
-			__asm__ __volatile__("" : : : "memory");
-		cycles[i] = (double)pmcyc_end(c, mark).cycles / (double)repetitions;
-	}
-	return pmcyc_stats_of_(cycles, 5).median;
-}
-
-static inline struct pmcyc_stats pmcyc_bench_stats_(struct pmcyc_bench *b, double *values, int ns)
-{
-	struct pmcyc_bench_result *r = &b->result;
-
-	r->used = 0;
-	for (const struct pmcyc_span *s = r->samples; s < r->samples + r->count; s++) {
-		if (s->flags & PMCYC_SPOILED && b->clean_ >= PMCYC_FEWEST_SAMPLES_)
-			continue;
-		values[r->used++] = (ns ? s->ns : (double)s->cycles) / (double)r->repetitions;
-		r->flags |= s->flags;
-	}
-	return pmcyc_stats_of_(values, r->used);
-}
-
-static inline int pmcyc_bench_conclude_(struct pmcyc_bench *b)
-{
-	struct pmcyc_bench_result *r = &b->result;
-	double *values = (double *)calloc(r->count + 1, sizeof(*values));
-
-	b->phase_ = PMCYC_IDLE_;
-	r->error = values ? 0 : -ENOMEM;
-	if (!values)
-		return r->error;
-	r->cycles = pmcyc_bench_stats_(b, values, 0);
-	r->ns = pmcyc_bench_stats_(b, values, 1);
-	free(values);
-
-	for (size_t i = 0; i < r->count; i++)
-		r->migrated += (r->samples[i].flags & PMCYC_MIGRATED) != 0;
-	r->preempted = r->count - b->clean_ - r->migrated;
-	r->loop_cycles = pmcyc_bench_empty_loop_(b->clock_, r->repetitions);
-	if (r->cycles.median <= 1.2 * r->loop_cycles)
-		r->flags |= PMCYC_BENCH_EMPTY;
 	return 0;
 }
 
@@ -253,7 +117,7 @@ PMCYC_OUTLINE_ int pmcyc_bench_next_(struct pmcyc_bench *b)
  * To give up early, use return or goto: break would start the sample again.
  */
 #define PMCYC_BENCH_LOOP(b)                                  \
-	for (pmcyc_bench_prepare_(b); pmcyc_bench_next_(b);) \
+	for (pmcyc_bench_prepare_(b, NULL); pmcyc_bench_next_(b);) \
 	PMCYC_BENCH_PASS_(b)
 
 /* Every function is timed from this one place, so that none gains by its caller's code. */
@@ -271,7 +135,7 @@ static inline int pmcyc_bench_run(struct pmcyc_bench *b)
 {
 	if (!b->run)
 		return b->result.error = -EINVAL;
-	for (pmcyc_bench_prepare_(b); pmcyc_bench_next_(b);)
+	for (pmcyc_bench_prepare_(b, NULL); pmcyc_bench_next_(b);)
 		pmcyc_bench_call_(b);
 	return b->result.error;
 }

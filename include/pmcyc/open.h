@@ -58,7 +58,7 @@ static inline int pmcyc_attach_perf_(struct pmcyc_clock *c)
 static inline int pmcyc_attach_(struct pmcyc_clock *c)
 {
 #if PMCYC_HAVE_COUNTER
-	const int err = pmcyc_watch_forks_(c);
+	const int err = pmcyc_wipe_on_fork_(c->owner);
 
 	if (c->source == PMCYC_SOURCE_MODULE)
 		return pmcyc_attach_module_(c);

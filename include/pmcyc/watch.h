@@ -104,9 +104,9 @@ static inline int pmcyc_watch_open_(struct pmcyc_clock *c)
 }
 
 /* Fails if the kernel cannot tell a forked child apart. */
-static inline int pmcyc_watch_forks_(const struct pmcyc_clock *c)
+static inline int pmcyc_wipe_on_fork_(void *page)
 {
-	return (int)pmcyc_sys_(SYS_madvise, (long)c->owner, PMCYC_MAP_SIZE_, PMCYC_MADV_WIPEONFORK_,
+	return (int)pmcyc_sys_(SYS_madvise, (long)page, PMCYC_MAP_SIZE_, PMCYC_MADV_WIPEONFORK_,
 			       0, 0);
 }
 

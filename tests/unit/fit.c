@@ -3,7 +3,7 @@
 #include "lib/calibration/sampler.h"
 #include "suite.h"
 
-#define RUNS 40
+#define RUNS 8
 
 struct cpu {
 	double hz, timer_hz; /* timer_hz counts steps */

@@ -52,7 +52,9 @@ lay_out_base() {
 	for name in insmod rmmod lsmod modprobe modinfo depmod; do
 		ln -s kmod "$root/usr/bin/$name"
 	done
-	add_program "$base/usr/bin/jq"
+	# It starts in a third of the time that jq takes.
+	add_program "$base/usr/bin/gojq"
+	ln -s gojq "$root/usr/bin/jq"
 
 	cp "$top/build/static/pmcyc" "$root/usr/bin"
 	cp -r "$top/include/." "$root/usr/include"

@@ -9,17 +9,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+__attribute__((format(printf, 1, 0))) static FILE *open_regular_at(const char *format, va_list args)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	errno = ENAMETOOLONG;
+	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path) || stat(path, &status))
+		return NULL;
+	errno = EINVAL;
+	return S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+}
+
+FILE *open_regular(const char *path_format, ...)
+{
+	va_list args;
+	FILE *file;
+
+	va_start(args, path_format);
+	file = open_regular_at(path_format, args);
+	va_end(args);
+	return file;
+}
+
 __attribute__((format(printf, 3, 0))) static int read_line_at(char *text, size_t size,
 							      const char *format, va_list args)
 {
-	char path[PATH_MAX];
-	FILE *file;
+	FILE *file = open_regular_at(format, args);
 	int err = 0;
 
 	text[0] = '\0';
-	if (vsnprintf(path, sizeof(path), format, args) >= (int)sizeof(path))
-		return -ENAMETOOLONG;
-	file = fopen(path, "re");
 	if (!file)
 		return -errno;
 	if (!fgets(text, (int)size, file) && ferror(file)) {
@@ -29,6 +48,26 @@ __attribute__((format(printf, 3, 0))) static int read_line_at(char *text, size_t
 	text[strcspn(text, "\r\n")] = '\0';
 	fclose(file);
 	return err;
+}
+
+char *read_file(const char *path, size_t limit, size_t *size)
+{
+	FILE *file = fopen(path, "re");
+	char *text = file ? malloc(limit + 2) : NULL;
+	int err = text ? 0 : errno;
+
+	if (text) {
+		*size = fread(text, 1, limit + 1, file);
+		text[*size] = '\0';
+		err = ferror(file) ? errno : *size > limit ? EFBIG : 0;
+	}
+	if (file)
+		fclose(file);
+	if (!err)
+		return text;
+	free(text);
+	errno = err;
+	return NULL;
 }
 
 int read_line(char *text, size_t size, const char *path_format, ...)

@@ -6,6 +6,12 @@
 #include <stddef.h>
 #include <stdio.h>
 
+/* Opens a file for reading, unless it is a pipe or a device, which could block. Sets errno. */
+FILE *open_regular(const char *path_format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A whole file and a null byte, for the caller to free. Sets errno: EFBIG beyond the limit. */
+char *read_file(const char *path, size_t limit, size_t *size);
+
 /*
  * Reads the first line of a file, such as one in sysfs, without its newline.
  * Returns 0 or -errno; after a failure, the text is empty.

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include "file.h"
+#include "warning.h"
 
 void machine_cpus(struct cpuset *set, const char *list)
 {
@@ -24,9 +25,9 @@ void machine_affinity(struct cpuset *set)
 bool machine_has_pmu(void)
 {
 #if PMCYC_HAVE_COUNTER
-	uint32_t types[PMCYC_MAX_PMUS_];
+	struct pmcyc_pmu_ pmus[PMCYC_MAX_PMUS_];
 
-	return pmcyc_find_pmus_(types) != -ENODEV;
+	return pmcyc_find_pmus_(pmus) != -ENODEV;
 #else
 	return false;
 #endif
@@ -54,17 +55,19 @@ struct core_type core_type_of(uint32_t midr)
 		{ 0x41d80, "Cortex-A520" },  { 0x41d81, "Cortex-A720" },
 		{ 0x41d82, "Cortex-X4" },    { 0x41d83, "Neoverse-V3AE" },
 		{ 0x41d84, "Neoverse-V3" },  { 0x41d85, "Cortex-X925" },
-		{ 0x41d87, "Cortex-A725" },  { 0x41d8e, "Neoverse-N3" },
+		{ 0x41d87, "Cortex-A725" }, { 0x41d89, "Cortex-A720AE" }, { 0x41d8b, "C1-Pro" }, { 0x41d8c, "C1-Ultra" }, { 0x41d90, "C1-Premium" }, { 0x48d02, "HIP09" }, { 0x4e010, "Olympus" }, { 0x50000, "X-Gene or eMAG" }, { 0x51c00, "Falkor" }, { 0x51001, "Oryon" },  { 0x41d8e, "Neoverse-N3" },
 		{ 0x430a1, "ThunderX" },     { 0x430af, "ThunderX2" },
 		{ 0x46001, "A64FX" },	     { 0x48d01, "TaiShan-v110" },
 		{ 0x4e003, "Denver" },	     { 0x4e004, "Carmel" },
-		{ 0x51001, "Oryon" },	     { 0x6dd49, "Cobalt-100" },
+			     { 0x6dd49, "Cobalt-100" },
 		{ 0xc0ac3, "AmpereOne" },    { 0xc0ac4, "AmpereOne-A" },
 	};
 	const uint32_t implementer = midr >> 24, part = midr >> 4 & 0xfff;
 	struct core_type type;
 
 	snprintf(type.name, sizeof(type.name), "implementer 0x%02x part 0x%03x", implementer, part);
+	if (!midr)
+		return (struct core_type){ "unknown" };
 	for (size_t i = 0; i < sizeof(cores) / sizeof(cores[0]); i++) {
 		if (cores[i].id == (implementer << 12 | part))
 			snprintf(type.name, sizeof(type.name), "%s", cores[i].name);
@@ -72,10 +75,81 @@ struct core_type core_type_of(uint32_t midr)
 	return type;
 }
 
-struct core_type machine_core_type(int cpu)
+/* For a copied tree that lacks the register's file. */
+static uint32_t midr_from_cpuinfo(const char *root, int cpu)
 {
-	const long long midr =
-		read_number(-1, CPU_FOLDER "/cpu%d/regs/identification/midr_el1", cpu);
+	static const struct {
+		const char *key;
+		int shift;
+	} fields[] = { { "CPU implementer", 24 }, { "CPU variant", 20 }, { "CPU part", 4 }, { "CPU revision", 0 } };
+	FILE *file = open_regular("%s/proc/cpuinfo", root);
+	uint32_t midr = 0;
+	char line[4096];
+	long current = -1;
 
-	return midr < 0 ? (struct core_type){ "unknown" } : core_type_of((uint32_t)midr);
+	while (file && current <= cpu && fgets(line, sizeof(line), file)) {
+		const long value = strchr(line, ':') ? strtol(strchr(line, ':') + 1, NULL, 0) : 0;
+
+		if (!strncmp(line, "processor", strlen("processor")))
+			current = value;
+		for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]) && current == cpu; i++) {
+			if (!strncmp(line, fields[i].key, strlen(fields[i].key)))
+				midr |= (uint32_t)value << fields[i].shift | MIDR_ARCHITECTURE;
+		}
+	}
+	if (file)
+		fclose(file);
+	return midr;
+}
+
+uint32_t machine_midr(const char *root, int cpu)
+{
+	const long long midr = read_number(0, "%s" CPU_FOLDER "/cpu%d/regs/identification/midr_el1", root, cpu);
+
+	return midr || !*root ? (uint32_t)midr : midr_from_cpuinfo(root, cpu);
+}
+
+void machine_isolated(struct cpuset *set)
+{
+	struct cpuset tickless;
+
+	machine_cpus(set, "isolated");
+	machine_cpus(&tickless, "nohz_full");
+	cpuset_for_each(cpu, &tickless)
+		cpuset_add(set, cpu);
+}
+
+static void add_to_group(json_t *groups, const char *name, int cpu)
+{
+	json_t *group;
+	size_t i;
+
+	json_array_foreach(groups, i, group) {
+		if (!strcmp(text_of(group, "name"), name)) {
+			json_array_append_new(json_object_get(group, "cpus"), json_integer(cpu));
+			return;
+		}
+	}
+	json_array_append_new(groups, json_pack("{ss s[i]}", "name", name, "cpus", cpu));
+}
+
+json_t *machine_core_types(const char *root, const struct cpuset *cpus)
+{
+	json_t *types = json_array();
+
+	cpuset_for_each(cpu, cpus)
+		add_to_group(types, core_type_of(machine_midr(root, cpu)).name, cpu);
+	return types;
+}
+
+json_t *machine_governors(const struct cpuset *cpus)
+{
+	json_t *governors = json_array();
+	char name[64];
+
+	cpuset_for_each(cpu, cpus) {
+		if (!read_line(name, sizeof(name), CPU_FOLDER "/cpu%d/cpufreq/scaling_governor", cpu))
+			add_to_group(governors, name, cpu);
+	}
+	return governors;
 }

@@ -3,12 +3,17 @@
 #ifndef MACHINE_H
 #define MACHINE_H
 
+#include <jansson.h>
+
 #include "cpuset.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
 /* One of the kernel's lists, such as "online" or "isolated"; empty if it has none. */
 void machine_cpus(struct cpuset *set, const char *list);
+
+/* Those that are isolated or have no tick. */
+void machine_isolated(struct cpuset *set);
 
 /* Where the calling thread may run. */
 void machine_affinity(struct cpuset *set);
@@ -21,7 +26,16 @@ struct core_type {
 };
 
 /* A name such as "Cortex-A72", else the MIDR's numbers, else "unknown". */
-struct core_type machine_core_type(int cpu);
 struct core_type core_type_of(uint32_t midr);
+
+/* In MIDR, a field that is all ones on every 64-bit core. */
+#define MIDR_ARCHITECTURE 0xf0000U
+
+/* A CPU's MIDR, or 0. "root" is a copy of another machine's /sys and /proc, or "". */
+uint32_t machine_midr(const char *root, int cpu);
+
+/* Each gives [{ name, cpus }], which the caller owns. */
+json_t *machine_core_types(const char *root, const struct cpuset *cpus);
+json_t *machine_governors(const struct cpuset *cpus);
 
 #endif

@@ -21,6 +21,11 @@ const char *text_of(const json_t *object, const char *key)
 	return text ? text : "";
 }
 
+double number_of(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
 void warnings_print(const json_t *warnings)
 {
 	const json_t *warning;

@@ -12,6 +12,9 @@ json_t *warning_add(json_t *warnings, const char *code, const char *fix, const c
 /* The text of an object's member; empty if there is none. */
 const char *text_of(const json_t *object, const char *key);
 
+/* Likewise its number, or 0. */
+double number_of(const json_t *object, const char *key);
+
 /* To stderr. */
 void warnings_print(const json_t *warnings);
 

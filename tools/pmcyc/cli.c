@@ -6,6 +6,15 @@
 #include <string.h>
 
 #include "lib/diagnose.h"
+#include "lib/text.h"
+
+void note(const char *text)
+{
+	fflush(stdout);
+	fputs("pmcyc: ", stderr);
+	print_plain(stderr, text);
+	fputc('\n', stderr);
+}
 
 __attribute__((format(printf, 2, 0))) _Noreturn static void leave(int status, const char *format,
 								  va_list args)
@@ -13,11 +22,7 @@ __attribute__((format(printf, 2, 0))) _Noreturn static void leave(int status, co
 	char line[1024];
 
 	vsnprintf(line, sizeof(line), format, args);
-	/* It may quote the user, and must stay one line. */
-	for (char *at = line; *at; at++)
-		*at = iscntrl((unsigned char)*at) ? ' ' : *at;
-	fflush(stdout);
-	fprintf(stderr, "pmcyc: %s\n", line);
+	note(line);
 	exit(status);
 }
 
@@ -43,14 +48,47 @@ void check_value(const char *option, const char *value, const char *problem)
 		usage_error("--%s '%.100s': %s", option, value, problem);
 }
 
+int choose(const char *option, const char *value, const char *const *names)
+{
+	char known[256] = "";
+
+	for (int i = 0; names[i]; i++) {
+		if (!strcasecmp(value, names[i]))
+			return i;
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+	}
+	usage_error("--%s '%.100s': expected %s", option, value, known);
+}
+
+static int next_word(int argc, char **argv, const struct option *options)
+{
+	char letters[64] = "-:", *end = letters + 2;
+	int index = -1, option;
+
+	for (const struct option *each = options; each->name; each++) {
+		if (isupper(each->val))
+			end += sprintf(end, "%c%s", tolower(each->val), each->has_arg ? ":" : "");
+	}
+	option = getopt_long(argc, argv, letters, options, &index);
+	return index < 0 ? toupper(option) : option;
+}
+
 int next_option(const struct command *command, int argc, char **argv, const struct option *options)
 {
-	const int before = optind;
-	const int option = getopt_long(argc, argv, "+:", options, NULL);
-	const char *word = argv[before];
+	static bool options_ended;
+	const char *word = argv[optind];
+	int option = options_ended ? -1 : next_word(argc, argv, options);
 
+	/* What follows "--". */
+	if (option == -1 && optind < argc) {
+		options_ended = true;
+		optarg = argv[optind++];
+		option = OPERAND;
+	}
 	if (option == '?' && (!strcmp(word, "--help") || !strcmp(word, "-h"))) {
-		printf("usage: pmcyc %s [OPTION...]\n\n%s.\n\n%s", command->name, command->summary,
+		printf("usage: pmcyc %s [OPTION...]%s%s\n\n%s.\n\n%s", command->name,
+		       command->operands ? " " : "", command->operands ?: "", command->summary,
 		       command->options);
 		exit(EXIT_SUCCESS);
 	}
@@ -59,9 +97,8 @@ int next_option(const struct command *command, int argc, char **argv, const stru
 	if (option == '?')
 		usage_error("%s has no option '%.100s'; see pmcyc %s --help", command->name, word,
 			    command->name);
-	if (option == -1 && optind < argc)
-		usage_error("unexpected argument '%.100s'; see pmcyc %s --help", argv[optind],
-			    command->name);
+	if (option == OPERAND && !command->operands)
+		usage_error("unexpected argument '%.100s'; see pmcyc %s --help", optarg, command->name);
 	return option;
 }
 

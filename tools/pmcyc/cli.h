@@ -8,27 +8,37 @@
 #include <stdbool.h>
 
 enum {
-	EXIT_USAGE = 2
+	EXIT_USAGE = 2,
+	OPERAND = 1 /* from next_option(), with the word in optarg */
 };
 
 struct command {
 	const char *name, *summary;
+	const char *operands; /* for the usage line; null if it takes none */
 	const char *options; /* the lines that --help prints */
 	int (*run)(int argc, char **argv);
 };
 
 extern const struct command status_command, enable_command, disable_command, calibrate_command;
+extern const struct command caches_command, events_command, monitor_command;
 
 /* Each prints one line and exits, with 1 and with 2. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* One line on stderr. */
+void note(const char *text);
+
 /* A usage error, if a parser found a problem with an option's value. */
 void check_value(const char *option, const char *value, const char *problem);
 
+/* Which of the names, which end with a null, the value is; else a usage error. */
+int choose(const char *option, const char *value, const char *const *names);
+
 /*
  * The next option's "val", or -1 after the last. It deals with --help, unknown
- * options and stray arguments itself.
+ * options and stray arguments itself. An option whose "val" is a capital has that
+ * letter, in lower case, as its short form.
  */
 int next_option(const struct command *command, int argc, char **argv, const struct option *options);
 

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "cli.h"
 #include "lib/advice.h"
 #include "lib/calibration/plot.h"
 #include "lib/calibration/show.h"
 #include "lib/file.h"
+#include "lib/pace.h"
 #include "lib/units.h"
 #include "lib/warning.h"
 
@@ -18,7 +17,7 @@
 struct request {
 	struct calibration run;
 	struct cpuset cpus;
-	json_t *skipped;
+	json_t *skipped, *machine;
 	const char *plot;
 	bool json, watch;
 	uint64_t interval_ns, count;
@@ -50,11 +49,10 @@ static void choose_listed(struct request *request, const char *list)
 /* A busy thread on an isolated CPU would disturb what it was isolated for. */
 static void choose_default(struct request *request)
 {
-	struct cpuset online, isolated, tickless, allowed;
+	struct cpuset online, isolated, allowed;
 
 	machine_cpus(&online, "online");
-	machine_cpus(&isolated, "isolated");
-	machine_cpus(&tickless, "nohz_full");
+	machine_isolated(&isolated);
 	machine_affinity(&allowed);
 	if (!cpuset_count(&online))
 		fail("cannot read " CPU_FOLDER "/online; mount sysfs");
@@ -62,7 +60,7 @@ static void choose_default(struct request *request)
 		const char *reason =
 			cpuset_has(&allowed, cpu) ? NULL : "outside the caller's affinity";
 
-		if (cpuset_has(&isolated, cpu) || cpuset_has(&tickless, cpu))
+		if (cpuset_has(&isolated, cpu))
 			reason = "isolated";
 		if (reason)
 			json_array_append_new(request->skipped,
@@ -154,6 +152,7 @@ static json_t *calibrate(struct request *request)
 	if (err)
 		fail("cannot write %s: %s", request->plot, strerror(-err));
 	document = calibration_json(&request->run, json_incref(request->skipped));
+	json_object_set(document, "machine", request->machine);
 	free(request->run.cpus);
 	request->run.cpus = NULL;
 	return document;
@@ -174,26 +173,12 @@ static void print_new_warnings(const json_t *document, json_t *seen)
 	json_decref(fresh);
 }
 
-/* Waits for the next multiple of the interval. Returns false if a signal came first. */
-static bool await_interval(uint64_t start, uint64_t interval, const sigset_t *signals)
-{
-	const uint64_t left = interval - (pmcyc_kernel_now_() - start) % interval;
-	const struct timespec wait = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
-
-	return sigtimedwait(signals, NULL, &wait) < 0;
-}
-
 static void watch(struct request *request)
 {
-	const uint64_t start = pmcyc_kernel_now_();
+	const uint64_t start = pace_start();
 	json_t *seen = json_object();
 	uint64_t done = 0;
-	sigset_t signals;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
 	do {
 		const double seconds = (double)(pmcyc_kernel_now_() - start) / 1e9;
 		json_t *document = calibrate(request);
@@ -209,7 +194,7 @@ static void watch(struct request *request)
 		}
 		json_decref(document);
 	} while (!fflush(stdout) && ++done != request->count &&
-		 await_interval(start, request->interval_ns ?: NS_PER_S, &signals));
+		 pace_wait(start, request->interval_ns ?: NS_PER_S));
 	json_decref(seen);
 }
 
@@ -221,6 +206,7 @@ static int run(int argc, char **argv)
 	};
 
 	parse(&request, argc, argv);
+	request.machine = request.json ? calibration_machine() : json_null();
 	if (request.watch) {
 		watch(&request);
 	} else {
@@ -235,6 +221,7 @@ static int run(int argc, char **argv)
 		json_decref(document);
 	}
 	json_decref(request.skipped);
+	json_decref(request.machine);
 	return EXIT_SUCCESS;
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # What calibrate chooses, prints and warns of.
-# boot: --icount --smp 4 --append isolcpus=3
+# once: --icount --smp 4 --append isolcpus=3
 
 test_skips_isolated_and_forbidden_cpus() {
 	load

@@ -34,8 +34,13 @@ use_perf_there() {
 	finish rival
 }
 
-test_nothing_interrupts_a_reader() {
+needs_nohz_full() {
+	[ -e /sys/devices/system/cpu/nohz_full ] || skip 'this kernel is built without NO_HZ_FULL'
 	is "$(cat /sys/devices/system/cpu/nohz_full)" 1
+}
+
+test_nothing_interrupts_a_reader() {
+	needs_nohz_full
 	load cpus=1
 	start reader reader 1
 	some_stretch_is_quiet
@@ -44,6 +49,7 @@ test_nothing_interrupts_a_reader() {
 }
 
 test_nor_while_waiting_for_its_counter() {
+	needs_nohz_full
 	start rival rival pinned 1
 	load
 	in_state 1 taken

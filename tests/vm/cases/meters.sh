@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # bench.h, the poll-loop meter and the examples.
-# boot: --icount --with librte-net-ring23 --with librte-mempool-ring23
+# once: --icount --with librte-net-ring23 --with librte-mempool-ring23
 
 bench_is_right() {
 	exits 0 meters bench
@@ -30,8 +30,11 @@ test_comparison_finds_two_instructions() {
 
 poll_meter_is_right() {
 	exits 0 meters poll
-	# A read by system call is a good part of a short poll.
-	holds "(.share - 0.25 | fabs) < $([ $PMCYC_SOURCE = perf-syscall ] && echo 0.06 || echo 0.015)"
+	# Other sources may make a system call, which is a good part of a short poll.
+	case $PMCYC_SOURCE in
+	module | perf) holds '(.share - 0.25 | fabs) < 0.015' ;;
+	*) holds '(.share - 0.25 | fabs) < 0.06' ;;
+	esac
 	holds '(.each / 11250 - 1 | fabs) < 0.05 and .spoiled >= 1 and .spoiled < 20'
 	holds ".flags == if \"$PMCYC_SOURCE\" | test(\"timer|clock\") then 8 else 0 end"
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # A CPU with no PMU, and a PMU that firmware does not describe.
 # boot: --cpu-option pmu=off
-# boot: --board undescribed-pmu
+# once: --board undescribed-pmu
 
 test_loading_fails_with_one_line() {
 	exits 1 load

@@ -14,7 +14,8 @@ samples() {
 
 measure() {
 	counts -e cycles,instructions
-	counts -a -e cycles,instructions
+	# The kernel's part would include idle time, which varies.
+	counts -a -e cycles:u,instructions:u
 	counts -e cycles,cycles,cycles,cycles,cycles,cycles,cycles,instructions,instructions
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # /dev/pmuctl.
-# boot:
+# once:
 
 reads() {
 	is "$(cat /dev/pmuctl)" "$(printf 'PMCCNTR=%d\nCNTKCTL EL0 access = %d' "$@")"

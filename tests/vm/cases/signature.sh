@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # As under Secure Boot.
-# boot: --append module.sig_enforce=1
+# once: --append module.sig_enforce=1
 
 test_status_names_the_signature() {
 	exits 1 load

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Timers as firmware and errata leave them.
-# boot: --icount --board wrong-cntfrq
-# boot: --icount --board trapped-timer
-# boot: --icount --cpu-option cntfrq=1000000
+# once: --icount --board wrong-cntfrq
+# once: --icount --board trapped-timer
+# once: --icount --cpu-option cntfrq=1000000
 
 test_calibrate_warns_of_just_that() {
 	case $BOOT in

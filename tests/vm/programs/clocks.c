@@ -64,10 +64,11 @@ static void hold(char **args)
 /* Spins for 0.1 ms, and requires that some such span is counted and unflagged. */
 static void *count_some(void *clock)
 {
+	struct pmcyc_span span = { 0 };
+
 	for (int tries = 0; tries < 1000; tries++) {
 		const struct pmcyc_mark mark = pmcyc_begin(clock);
 		const uint64_t start = pmcyc_now_ns(clock);
-		struct pmcyc_span span;
 
 		while (pmcyc_now_ns(clock) - start < 100000)
 			;
@@ -75,7 +76,7 @@ static void *count_some(void *clock)
 		if (!span.flags && span.cycles > 99000 && span.cycles < 101000)
 			return NULL;
 	}
-	die("no good span from %s", pmcyc_source_name(clock));
+	die("no good span from %s at %lu Hz: %lu cycles, flags %#x", pmcyc_source_name(clock), pmcyc_hz(clock), span.cycles, span.flags);
 }
 
 static void *count_with_own_clock(void *cpu)

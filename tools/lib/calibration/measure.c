@@ -222,7 +222,7 @@ int measure_cpus(struct calibration *run, const struct cpuset *cpus)
 	cpuset_for_each(cpu, cpus) {
 		run->cpus[count].cpu = cpu;
 		run->cpus[count].first = run->cpus;
-		run->cpus[count].type = machine_core_type(cpu);
+		run->cpus[count].type = core_type_of(machine_midr("", cpu));
 		jobs[count].run = run;
 		jobs[count].result = &run->cpus[count];
 		count++;

@@ -2,14 +2,11 @@
 #include "show.h"
 
 #include <math.h>
+#include <sys/utsname.h>
 
+#include "../caches.h"
 #include "../warning.h"
 #include "checks.h"
-
-static double number_of(const json_t *object, const char *key)
-{
-	return json_number_value(json_object_get(object, key));
-}
 
 static json_t *cpu_json(const struct measurement *m)
 {
@@ -25,36 +22,37 @@ static json_t *cpu_json(const struct measurement *m)
 			 m->counter_ns);
 }
 
-static void add_to_core_type(json_t *types, const struct measurement *m)
-{
-	json_t *type;
-	size_t i;
-
-	json_array_foreach(types, i, type) {
-		if (!strcmp(text_of(type, "name"), m->type.name)) {
-			json_array_append_new(json_object_get(type, "cpus"), json_integer(m->cpu));
-			return;
-		}
-	}
-	json_array_append_new(types, json_pack("{ss s[i]}", "name", m->type.name, "cpus", m->cpu));
-}
-
 json_t *calibration_json(const struct calibration *run, json_t *skipped)
 {
-	json_t *cpus = json_array(), *types = json_array();
+	json_t *cpus = json_array();
+	struct cpuset measured = { 0 };
 	uint64_t step = UINT64_MAX;
 
 	for (size_t i = 0; i < run->count; i++) {
 		json_array_append_new(cpus, cpu_json(&run->cpus[i]));
-		add_to_core_type(types, &run->cpus[i]);
+		cpuset_add(&measured, run->cpus[i].cpu);
 		/* There is one timer, and a slow core can only overstate its step. */
 		step = run->cpus[i].step < step ? run->cpus[i].step : step;
 	}
 	return json_pack("{si sI s{sI sI} so so so so}", "format", 1, "duration_ns",
 			 (json_int_t)run->duration_ns, "timer", "hz",
 			 (json_int_t)llround(timer_hz(&run->cpus[0])), "step", (json_int_t)step,
-			 "cpus", cpus, "core_types", types, "skipped", skipped, "warnings",
+			 "cpus", cpus, "core_types", machine_core_types("", &measured), "skipped", skipped, "warnings",
 			 calibration_warnings(run));
+}
+
+json_t *calibration_machine(void)
+{
+	struct problem problem;
+	struct cpuset online;
+	struct utsname system;
+	json_t *caches = caches_read("", &online, &problem);
+
+	machine_cpus(&online, "online");
+	uname(&system);
+	return json_pack("{ss ss so so so}", "kernel", system.release, "architecture", system.machine,
+			 "core_types", machine_core_types("", &online), "caches", caches ?: json_array(),
+			 "governors", machine_governors(&online));
 }
 
 /* Decimals of a value that its error leaves meaning in, and one more. */

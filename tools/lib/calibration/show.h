@@ -10,6 +10,9 @@
 /* The document that "pmcyc calibrate --json" prints. Takes over "skipped". */
 json_t *calibration_json(const struct calibration *run, json_t *skipped);
 
+/* What the document records of the machine: kernel, core types, caches and governors. */
+json_t *calibration_machine(void);
+
 /* The table on stdout, grouped by core type. */
 void calibration_print(const json_t *document);
 

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* What the common events count, for machines without a list. */
+#ifndef EVENTS_DESCRIBE_H
+#define EVENTS_DESCRIBE_H
+
+#include <jansson.h>
+
+/* A JSON string, made from the words of a name such as "l1d_cache_refill". */
+json_t *describe_common_event(const char *name);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The names most like a mistyped one. */
+#ifndef EVENTS_NEAREST_H
+#define EVENTS_NEAREST_H
+
+#include <stddef.h>
+
+#define NEAREST_COUNT 3
+
+/* Set the name, and zero the rest. */
+struct nearest {
+	const char *name;
+	const char *best[NEAREST_COUNT];
+	size_t distances[NEAREST_COUNT];
+};
+
+/* The candidate is not copied. */
+void nearest_offer(struct nearest *nearest, const char *candidate);
+
+/* Writes them with commas between, and returns the text. */
+const char *nearest_list(const struct nearest *nearest, char *text, size_t size);
+
+#endif

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Groups of CPUs whose counts are summed. */
+#ifndef MONITOR_GROUPS_H
+#define MONITOR_GROUPS_H
+
+#include "../cpuset.h"
+#include "../problem.h"
+
+struct cpu_group {
+	char *name;
+	struct cpuset cpus;
+};
+
+/* Zero it first. */
+struct cpu_groups {
+	size_t count;
+	struct cpu_group *groups;
+	struct cpuset all;
+};
+
+/* "0-3" is one group, and "[0-3]" or "apart" a group for each CPU. None may overlap. */
+bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struct problem *problem);
+
+bool groups_add_each(struct cpu_groups *groups, const struct cpuset *cpus, struct problem *problem);
+void groups_free(struct cpu_groups *groups);
+
+#endif
