@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags
+.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
 QUIET_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
@@ -50,6 +51,7 @@ guest:
 	@mkdir -p build/guest
 	@$(MAKE) --no-print-directory -s static >/dev/null
 	@$(CROSS_MAKE) O=build/arm64 COLLECTD_CFLAGS="$(COLLECTD)" build/arm64/arm_pmu.so
+	@cp -u build/arm64/arm_pmu.so build/guest
 	@$(QUIET_MAKE) guest-files
 
 # The host's programs, under ASan and UBSan.
@@ -68,7 +70,23 @@ unit:
 	@$(QUIET_MAKE) O=build/unit CFLAGS='-O1 -g $(SANITIZE)' tool
 	@$(QUIET_MAKE) unit-files
 
-test: unit guest
+# libFuzzer, on the parsers that we wrote.
+FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZERS := $(patsubst tests/fuzz/%.c,build/fuzz/%,$(wildcard tests/fuzz/*.c))
+
+fuzz-files: $(FUZZERS)
+
+build/fuzz/%: tests/fuzz/%.c build/fuzz/lib.a
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(JANSSON_LIBS) -lm
+
+fuzzers:
+	@tools/setup/need test
+	@$(QUIET_MAKE) O=build/fuzz CC=clang CFLAGS='-O1 -g $(FUZZ_FLAGS)' fuzz-files
+
+fuzz: fuzzers
+	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
+
+test: unit fuzzers guest
 	@tests/run --host 6.1:cortex-a72 6.12:max,pauth=off,sve=off
 
 SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
@@ -96,7 +114,8 @@ build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 build/bench/%-here: tests/bench/%.c $(HEADERS)
 	$(CC) $(TEST_FLAGS) -o $@ $<
 
-bench: guest
+bench: guest tool
+	@tools/setup/need time
 	@mkdir -p build/bench
 	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here)
 	@tests/bench/run $(PARTS)

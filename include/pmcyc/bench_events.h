@@ -34,7 +34,8 @@ static inline const struct pmcyc_bench_event *pmcyc_counted_(const struct pmcyc_
 							     size_t count, int32_t code)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (pmcyc_names_code_(events[i].name, code) && !(events[i].flags & PMCYC_EVENT_NOT_COUNTED))
+		if (pmcyc_names_code_(events[i].name, code) &&
+		    !(events[i].flags & PMCYC_EVENT_NOT_COUNTED))
 			return &events[i];
 	}
 	return NULL;
@@ -85,7 +86,8 @@ static inline void pmcyc_bench_sum_event_(struct pmcyc_bench_event *event,
 		size_t used = 0;
 
 		event->flags = 0;
-		for (const struct pmcyc_event_sample_ *s = samples; s < samples + count * stride; s += stride) {
+		for (const struct pmcyc_event_sample_ *s = samples; s < samples + count * stride;
+		     s += stride) {
 			if (!(s->flags & refused)) {
 				values[used++] = s->count;
 				event->flags |= s->flags;

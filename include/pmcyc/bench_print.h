@@ -38,10 +38,9 @@ static inline void pmcyc_bench_line_(FILE *out, const char *unit, const char *pe
 	const int decimals = median < 10 ? 3 : median < 1e4 ? 1 : 0;
 	const int width = strlen(unit) < 20 ? 20 - (int)strlen(unit) : 0;
 
-	fprintf(out, "  %s%-*s %10.*f %10.*f %10.*f %10.*f %10.*f %10.*f\n", unit,
-		width, per, decimals, median, decimals, s->low / divisor, decimals,
-		s->high / divisor, decimals, s->min / divisor, decimals, s->p90 / divisor, decimals,
-		s->p99 / divisor);
+	fprintf(out, "  %s%-*s %10.*f %10.*f %10.*f %10.*f %10.*f %10.*f\n", unit, width, per,
+		decimals, median, decimals, s->low / divisor, decimals, s->high / divisor, decimals,
+		s->min / divisor, decimals, s->p90 / divisor, decimals, s->p99 / divisor);
 }
 
 static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_result *r)
@@ -52,9 +51,11 @@ static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_
 		else
 			pmcyc_bench_line_(out, e->name, "", &e->count, 1);
 		if (e->flags & ~PMCYC_EVENT_NOT_COUNTED)
-			fprintf(out, "   %s%s%s\n", e->flags & PMCYC_EVENT_SCALED ? " (scaled)" : "",
+			fprintf(out, "   %s%s%s\n",
+				e->flags & PMCYC_EVENT_SCALED ? " (scaled)" : "",
 				e->flags & PMCYC_EVENT_USER_ONLY ? " (user space only)" : "",
-				e->flags & PMCYC_EVENT_UNVERIFIED ? " (0 if the core lacks it)" : "");
+				e->flags & PMCYC_EVENT_UNVERIFIED ? " (0 if the core lacks it)" :
+								    "");
 	}
 	if (r->ipc > 0)
 		fprintf(out, "  %-20s %10.3f\n", "IPC", r->ipc);
@@ -68,8 +69,7 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 
 	if (r->error) {
 		fprintf(out, "%s: no result: %s%s%s\n", pmcyc_bench_name_(b), r->events[0].name,
-			*r->events[0].name ? ": " : "",
-			pmcyc_bench_trouble_(r->error));
+			*r->events[0].name ? ": " : "", pmcyc_bench_trouble_(r->error));
 		return;
 	}
 	fprintf(out, "%s (%s; %zu samples of %.0f; %zu migrated, %zu preempted)\n",

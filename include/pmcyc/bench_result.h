@@ -39,7 +39,8 @@ static inline void pmcyc_bench_sum_events_(struct pmcyc_bench *b, double *values
 	const struct pmcyc_bench_event *instructions, *cycles;
 
 	for (size_t i = 0; i < r->event_count; i++)
-		pmcyc_bench_sum_event_(&r->events[i], b->event_samples_ + i, r->count, r->event_count, values);
+		pmcyc_bench_sum_event_(&r->events[i], b->event_samples_ + i, r->count,
+				       r->event_count, values);
 	instructions = pmcyc_counted_(r->events, r->event_count, PMCYC_EVENT_INSTRUCTIONS_);
 	cycles = pmcyc_counted_(r->events, r->event_count, PMCYC_EVENT_CYCLES_);
 	if (instructions && cycles && cycles->count.median > 0)

@@ -43,11 +43,14 @@ PMCYC_OUTLINE_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span s
 		return;
 	}
 	for (size_t i = 0; b->events_ && i < b->result.event_count; i++) {
-		struct pmcyc_event_sample_ *own = &b->event_samples_[b->result.count * b->result.event_count + i];
+		struct pmcyc_event_sample_ *own =
+			&b->event_samples_[b->result.count * b->result.event_count + i];
 
-		memcpy(b->result.events[i].name, b->events_->event[i].name, sizeof(b->result.events[i].name));
+		memcpy(b->result.events[i].name, b->events_->event[i].name,
+		       sizeof(b->result.events[i].name));
 		own->count = b->events_->event[i].count / (double)b->result.repetitions;
-		own->flags = span.flags & PMCYC_SPOILED ? PMCYC_EVENT_NOT_COUNTED : b->events_->event[i].flags;
+		own->flags = span.flags & PMCYC_SPOILED ? PMCYC_EVENT_NOT_COUNTED :
+							  b->events_->event[i].flags;
 	}
 	b->samples_[b->result.count++] = span;
 	b->clean_ += !(span.flags & PMCYC_SPOILED);
@@ -116,7 +119,7 @@ PMCYC_OUTLINE_ int pmcyc_bench_next_(struct pmcyc_bench *b)
  * Runs the statement that follows until b->result is in. It evaluates b often.
  * To give up early, use return or goto: break would start the sample again.
  */
-#define PMCYC_BENCH_LOOP(b)                                  \
+#define PMCYC_BENCH_LOOP(b)                                        \
 	for (pmcyc_bench_prepare_(b, NULL); pmcyc_bench_next_(b);) \
 	PMCYC_BENCH_PASS_(b)
 

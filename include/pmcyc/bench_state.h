@@ -129,7 +129,9 @@ static inline int pmcyc_bench_prepare_(struct pmcyc_bench *b, struct pmcyc_event
 
 	/* There is room for as many spoiled samples as clean ones. */
 	b->samples_ = (struct pmcyc_span *)calloc(2 * pmcyc_bench_wanted_(b), sizeof(*b->samples_));
-	b->result.error = !b->samples_ ? -ENOMEM : b->events ? pmcyc_bench_start_events_(b, shared) : 0;
+	b->result.error = !b->samples_ ? -ENOMEM :
+			  b->events    ? pmcyc_bench_start_events_(b, shared) :
+					 0;
 	if (b->result.error)
 		return b->result.error;
 	b->result.error = -ENODATA;

@@ -82,9 +82,11 @@ struct pmcyc_generic_ {
 	int32_t code; /* what the kernel tries first */
 };
 
-#define PMCYC_CACHE_OP_(cache, number, many, one, op, hits, misses) \
-	{ cache many, PMCYC_CACHE_, (number) | (op) << 8, hits },   \
-	{ cache one "-misses", PMCYC_CACHE_, (number) | (op) << 8 | 1 << 16, misses }
+#define PMCYC_CACHE_OP_(cache, number, many, one, op, hits, misses)                       \
+	{ cache many, PMCYC_CACHE_, (number) | (op) << 8, hits },                         \
+	{                                                                                 \
+		cache one "-misses", PMCYC_CACHE_, (number) | (op) << 8 | 1 << 16, misses \
+	}
 #define PMCYC_LOADS_(cache, number, hits, misses) \
 	PMCYC_CACHE_OP_(cache, number, "-loads", "-load", 0, hits, misses)
 #define PMCYC_STORES_(cache, number) PMCYC_CACHE_OP_(cache, number, "-stores", "-store", 1, -1, -1)
@@ -184,7 +186,8 @@ static inline int32_t pmcyc_raw_code_(const char *text, size_t length)
 /* Takes ":u" or ":k" off the end of a name. Returns what it asks for. */
 static inline uint64_t pmcyc_take_modifier_(const char *text, size_t *length)
 {
-	const int letter = *length > 2 && text[*length - 2] == ':' ? pmcyc_fold_(text[*length - 1]) : 0;
+	const int letter =
+		*length > 2 && text[*length - 2] == ':' ? pmcyc_fold_(text[*length - 1]) : 0;
 
 	if (letter != 'u' && letter != 'k')
 		return 0;
@@ -199,7 +202,8 @@ static inline int pmcyc_event_by_name_(const char *text, size_t length, struct p
 
 	for (const struct pmcyc_generic_ *generic = pmcyc_generics_(); generic->name; generic++) {
 		if (pmcyc_same_name_(text, length, generic->name)) {
-			const struct pmcyc_event_id_ found = { generic->type, generic->code, generic->config, 0 };
+			const struct pmcyc_event_id_ found = { generic->type, generic->code,
+							       generic->config, 0 };
 
 			*id = found;
 			return 0;
@@ -226,7 +230,8 @@ static inline enum pmcyc_support_ pmcyc_core_has_(const struct pmcyc_pmu_ *pmu, 
 	if (!name)
 		return PMCYC_MAY_HAVE_;
 	/* Nothing in user space can move sw_incr. */
-	if (code == PMCYC_EVENT_CYCLES_ || (code && pmcyc_pmu_number_(pmu->name, "events", name) >= 0))
+	if (code == PMCYC_EVENT_CYCLES_ ||
+	    (code && pmcyc_pmu_number_(pmu->name, "events", name) >= 0))
 		return PMCYC_HAS_;
 	return PMCYC_LACKS_;
 }

@@ -13,6 +13,7 @@ struct pmcyc_tally_ {
 struct pmcyc_event_reading_ {
 	struct pmcyc_tally_ tallies[PMCYC_MAX_PMUS_];
 	int32_t live; /* the one tally whose "enabled" is current, or -1 for all */
+	int32_t failed;
 };
 
 /* One event, on each PMU that has it. */
@@ -58,7 +59,8 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 		reading->live = live;
 		if (page->lock != lock)
 			return 0;
-		reading->tallies[live].count += (uint64_t)(int64_t)(int32_t)pmcyc_perf_counter_(number);
+		reading->tallies[live].count +=
+			(uint64_t)(int64_t)(int32_t)pmcyc_perf_counter_(number);
 		return page->lock == lock;
 	}
 #else
@@ -73,13 +75,14 @@ static inline void pmcyc_event_read_(const struct pmcyc_event_set_ *set,
 				     struct pmcyc_event_reading_ *reading,
 				     const struct pmcyc_event_reading_ *like)
 {
+	reading->failed = 0;
 	if (pmcyc_event_read_pages_(set, reading) &&
 	    (!like || like->live < 0 || like->live == reading->live))
 		return;
 	reading->live = -1;
 	for (int32_t i = 0; i < set->parts; i++)
-		pmcyc_sys_(SYS_read, set->fds[i], (long)&reading->tallies[i],
-			   sizeof(reading->tallies[i]), 0, 0);
+		reading->failed |= pmcyc_sys_(SYS_read, set->fds[i], (long)&reading->tallies[i],
+					      sizeof(reading->tallies[i]), 0, 0) <= 0;
 }
 
 /* The count between the two readings. Returns the share of that time that it covers. */
@@ -90,8 +93,11 @@ static inline double pmcyc_event_between_(const struct pmcyc_event_set_ *set, do
 	int32_t busiest = 0;
 
 	*count = 0;
+	if (set->first.failed || set->last.failed)
+		return 0;
 	for (int32_t i = 0; i < set->parts; i++) {
-		const struct pmcyc_tally_ *first = &set->first.tallies[i], *last = &set->last.tallies[i];
+		const struct pmcyc_tally_ *first = &set->first.tallies[i],
+					  *last = &set->last.tallies[i];
 		const double own = (double)(int64_t)(last->running - first->running);
 
 		*count += (double)(int64_t)(last->count - first->count);

@@ -136,7 +136,8 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 
 	for (int i = 0; i < (on_pmu ? count : 1); i++) {
 		struct pmcyc_perf_attr_ attr;
-		const enum pmcyc_support_ support = pmcyc_describe_event_(id, on_pmu ? &pmus[i] : NULL, &attr);
+		const enum pmcyc_support_ support =
+			pmcyc_describe_event_(id, on_pmu ? &pmus[i] : NULL, &attr);
 		int fd;
 
 		if (on_pmu && count > 1 && attr.type != pmus[i].type)
@@ -196,7 +197,8 @@ PMCYC_INLINE_ void pmcyc_events_tare_(struct pmcyc_events *e, void (*region)(voi
 			region(data);
 		pmcyc_events_end(e);
 		for (size_t i = 0; i < e->open_; i++) {
-			if (e->event[i].share >= 1 && (least[i] < 0 || e->event[i].count < least[i]))
+			if (e->event[i].share >= 1 &&
+			    (least[i] < 0 || e->event[i].count < least[i]))
 				least[i] = e->event[i].count;
 		}
 	}

@@ -102,7 +102,8 @@ static inline int pmcyc_find_pmus_(struct pmcyc_pmu_ pmus[PMCYC_MAX_PMUS_])
 	memset(pmus, 0, PMCYC_MAX_PMUS_ * sizeof(*pmus));
 	if (devices < 0)
 		return devices == -ENOENT ? -ENODEV : devices;
-	while ((size = pmcyc_sys_(SYS_getdents64, devices, (long)entries, sizeof(entries), 0, 0)) > 0) {
+	while ((size = pmcyc_sys_(SYS_getdents64, devices, (long)entries, sizeof(entries), 0, 0)) >
+	       0) {
 		uint16_t length = 0;
 
 		/* struct linux_dirent64 has its length at 16 and its name at 19. */

@@ -106,8 +106,8 @@ static inline int pmcyc_watch_open_(struct pmcyc_clock *c)
 /* Fails if the kernel cannot tell a forked child apart. */
 static inline int pmcyc_wipe_on_fork_(void *page)
 {
-	return (int)pmcyc_sys_(SYS_madvise, (long)page, PMCYC_MAP_SIZE_, PMCYC_MADV_WIPEONFORK_,
-			       0, 0);
+	return (int)pmcyc_sys_(SYS_madvise, (long)page, PMCYC_MAP_SIZE_, PMCYC_MADV_WIPEONFORK_, 0,
+			       0);
 }
 
 PMCYC_INLINE_ int pmcyc_armed_(const struct pmcyc_clock *c)

@@ -3,7 +3,7 @@
 # What --board can add to QEMU's virt machine. Each feature has up to two parts:
 # machine_NAME changes QEMU's options, and tree_NAME the device tree in $dtb.
 
-board_features='el2, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq'
+board_features='caches, el2, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq'
 
 put() {
 	fdtput -p -t "$1" "$dtb" "${@:2}"
@@ -70,6 +70,28 @@ tree_two-pmus() {
 		put u /pmu$half interrupts "${interrupts[@]}"
 		put u /pmu$half interrupt-affinity "${affinity[@]}"
 	done
+}
+
+# QEMU's own tree gives no sizes.
+tree_caches() {
+	local cpu side
+	describe_cache /cpus/l2 cache 1048576 1024
+	put s /cpus/l2 compatible cache
+	put u /cpus/l2 cache-level 2
+	put u /cpus/l2 cache-unified
+	put x /cpus/l2 phandle 9001
+	for ((cpu = 0; cpu < smp; cpu++)); do
+		for side in d i; do
+			describe_cache /cpus/cpu@$cpu $side-cache 32768 256
+		done
+		put x /cpus/cpu@$cpu next-level-cache 9001
+	done
+}
+
+describe_cache() {
+	put u "$1" "$2-size" "$3"
+	put u "$1" "$2-line-size" 64
+	put u "$1" "$2-sets" "$4"
 }
 
 tree_undescribed-pmu() {

@@ -30,6 +30,12 @@ add_program() {
 	add_libraries "$1"
 }
 
+# add_file SYSROOT PATH: to the same place in the guest.
+add_file() {
+	install -D "$1$2" "$root$2"
+	add_libraries "$1$2"
+}
+
 lay_out_base() {
 	local base=${sysroots[0]} name
 	mkdir -p "$root"/{bin,busybox,dev,etc,lib,proc,root,run,sys,tmp,usr/{bin,include},work}

@@ -46,15 +46,18 @@ static bool take_option(const oconfig_item_t *item, struct problem *problem)
 
 	for (int type = 0; type <= PMCYC_CACHE_; type++) {
 		if (switches[type] && !strcasecmp(item->key, switches[type]))
-			return !cf_util_get_boolean(item, &reports[type]) || refuse(problem, "%s takes true or false", item->key);
+			return !cf_util_get_boolean(item, &reports[type]) ||
+			       refuse(problem, "%s takes true or false", item->key);
 	}
 	if (!strcasecmp(item->key, "EventList"))
-		return !cf_util_get_string(item, &list_path) || refuse(problem, "EventList takes one path");
+		return !cf_util_get_string(item, &list_path) ||
+		       refuse(problem, "EventList takes one path");
 	if (!strcasecmp(item->key, "HardwareEvents") || !strcasecmp(item->key, "Cores"))
 		return take_strings(item, !strcasecmp(item->key, "Cores"), problem);
 	/* It concerns uncore PMUs, which this plug-in does not count. */
 	if (!strcasecmp(item->key, "DispatchMultiPmu"))
-		return !cf_util_get_boolean(item, &uncore_apart) || refuse(problem, "%s takes true or false", item->key);
+		return !cf_util_get_boolean(item, &uncore_apart) ||
+		       refuse(problem, "%s takes true or false", item->key);
 	return refuse(problem, "unknown option \"%s\"", item->key);
 }
 
@@ -77,9 +80,11 @@ static bool add_reported(struct problem *problem)
 	const struct pmcyc_generic_ *first = pmcyc_generics_();
 
 	for (const struct pmcyc_generic_ *event = first; event->name; event++) {
-		const bool alias = event > first && event->type == event[-1].type && event->config == event[-1].config;
+		const bool alias = event > first && event->type == event[-1].type &&
+				   event->config == event[-1].config;
 
-		if (reports[event->type] && !alias && (event->type != PMCYC_GENERIC_ || event->config <= 6) &&
+		if (reports[event->type] && !alias &&
+		    (event->type != PMCYC_GENERIC_ || event->config <= 6) &&
 		    !specs_parse(&monitor.specs, event->name, false, problem))
 			return false;
 	}
@@ -101,14 +106,20 @@ static bool choose_cpus(struct problem *problem)
 static void dispatch(size_t group, size_t event)
 {
 	const struct series *series = series_of(&monitor, group, event);
-	value_list_t list = { .values = &(value_t){ .counter = series->total }, .values_len = 1,
-			      .plugin = COLLECTD_PLUGIN, .type = "counter" };
+	value_list_t list = { .values = &(value_t){ .counter = series->total },
+			      .values_len = 1,
+			      .plugin = COLLECTD_PLUGIN,
+			      .type = "counter" };
 
-	collectd_name(list.plugin_instance, sizeof(list.plugin_instance), monitor.groups.groups[group].name);
-	collectd_name(list.type_instance, sizeof(list.type_instance), monitor.specs.events[event].label);
+	collectd_name(list.plugin_instance, sizeof(list.plugin_instance),
+		      monitor.groups.groups[group].name);
+	collectd_name(list.type_instance, sizeof(list.type_instance),
+		      monitor.specs.events[event].label);
 	if (series->running_ns < series->enabled_ns && (list.meta = meta_data_create())) {
-		meta_data_add_unsigned_int(list.meta, COLLECTD_PLUGIN ":time_enabled", series->enabled_ns);
-		meta_data_add_unsigned_int(list.meta, COLLECTD_PLUGIN ":time_running", series->running_ns);
+		meta_data_add_unsigned_int(list.meta, COLLECTD_PLUGIN ":time_enabled",
+					   series->enabled_ns);
+		meta_data_add_unsigned_int(list.meta, COLLECTD_PLUGIN ":time_running",
+					   series->running_ns);
 	}
 	plugin_dispatch_values(&list);
 	meta_data_destroy(list.meta);
@@ -143,7 +154,8 @@ static int start(void)
 	monitor.warn = warn;
 	monitor.skips_unknown = true;
 	good = !misconfigured && add_reported(&problem) && choose_cpus(&problem) &&
-	       catalog_open(&catalog, list_path, warn, &problem) && monitor_open(&monitor, &catalog, &problem);
+	       catalog_open(&catalog, list_path, warn, &problem) &&
+	       monitor_open(&monitor, &catalog, &problem);
 	catalog_close(&catalog);
 	if (good)
 		return plugin_register_read(COLLECTD_PLUGIN, read_all);

@@ -45,12 +45,13 @@ static json_t *bytes_of(const json_t *text)
 static json_t *read_cache(const char *folder, struct problem *problem)
 {
 	json_t *size = read_text(folder, "size"), *cpus = json_array();
-	json_t *cache = json_pack("{so so so so so so so so so}", "level", read_count(folder, "level"),
-				  "type", read_text(folder, "type"), "size", bytes_of(size), "size_text", size,
-				  "line_size", read_count(folder, "coherency_line_size"), "ways",
-				  read_count(folder, "ways_of_associativity"), "sets",
-				  read_count(folder, "number_of_sets"), "cpu_list",
-				  read_text(folder, "shared_cpu_list"), "cpus", cpus);
+	json_t *cache =
+		json_pack("{so so so so so so so so so}", "level", read_count(folder, "level"),
+			  "type", read_text(folder, "type"), "size", bytes_of(size), "size_text",
+			  size, "line_size", read_count(folder, "coherency_line_size"), "ways",
+			  read_count(folder, "ways_of_associativity"), "sets",
+			  read_count(folder, "number_of_sets"), "cpu_list",
+			  read_text(folder, "shared_cpu_list"), "cpus", cpus);
 	struct cpuset set;
 	const char *wrong = cpuset_parse(&set, text_of(cache, "cpu_list"));
 
@@ -74,7 +75,8 @@ static bool read_cpu(const char *root, int cpu, json_t *found, struct problem *p
 		char folder[PATH_MAX], *key;
 		json_t *cache;
 
-		snprintf(folder, sizeof(folder), "%s" CPU_FOLDER "/cpu%d/cache/index%d", root, cpu, index);
+		snprintf(folder, sizeof(folder), "%s" CPU_FOLDER "/cpu%d/cache/index%d", root, cpu,
+			 index);
 		if (access(folder, F_OK))
 			break;
 		cache = read_cache(folder, problem);
@@ -129,7 +131,8 @@ static bool alike(const json_t *a, const json_t *b)
 		if (!json_equal(json_object_get(a, figures[i]), json_object_get(b, figures[i])))
 			return false;
 	}
-	return json_array_size(json_object_get(a, "cpus")) == json_array_size(json_object_get(b, "cpus"));
+	return json_array_size(json_object_get(a, "cpus")) ==
+	       json_array_size(json_object_get(b, "cpus"));
 }
 
 static void add_cpus(struct cpuset *set, const json_t *object)
@@ -187,11 +190,12 @@ void caches_print(const json_t *caches, const json_t *core_types)
 		struct cpulist list;
 
 		add_cpus(&cpus, type);
-		printf("Core type %s: CPU %s\n", text_of(type, "name"), cpuset_format(&cpus, &list));
+		printf("Core type %s: CPU %s\n", text_of(type, "name"),
+		       cpuset_format(&cpus, &list));
 	}
 	if (json_array_size(caches))
-		printf("\n%-5s %-11s %9s %8s %8s %6s %10s  %s\n", "level", "type", "size", "line", "ways",
-		       "caches", "CPUs each", "CPUs");
+		printf("\n%-5s %-11s %9s %8s %8s %6s %10s  %s\n", "level", "type", "size", "line",
+		       "ways", "caches", "CPUs each", "CPUs");
 	else
 		printf("\nsysfs describes no cache.\n");
 	/* "caches" keeps each one alive. */
@@ -216,8 +220,9 @@ bool caches_print_as_perf(const json_t *caches)
 	printf("# CPU cache info:\n");
 	json_array_foreach(caches, i, cache) {
 		if (number_of(cache, "index") < PERF_INDEXES)
-			printf("#  L%.0f %-15s %8s [%s]\n", number_of(cache, "level"), text_of(cache, "type"),
-			       text_of(cache, "size_text"), text_of(cache, "cpu_list"));
+			printf("#  L%.0f %-15s %8s [%s]\n", number_of(cache, "level"),
+			       text_of(cache, "type"), text_of(cache, "size_text"),
+			       text_of(cache, "cpu_list"));
 	}
 	return true;
 }

@@ -55,11 +55,15 @@ struct core_type core_type_of(uint32_t midr)
 		{ 0x41d80, "Cortex-A520" },  { 0x41d81, "Cortex-A720" },
 		{ 0x41d82, "Cortex-X4" },    { 0x41d83, "Neoverse-V3AE" },
 		{ 0x41d84, "Neoverse-V3" },  { 0x41d85, "Cortex-X925" },
-		{ 0x41d87, "Cortex-A725" }, { 0x41d89, "Cortex-A720AE" }, { 0x41d8b, "C1-Pro" }, { 0x41d8c, "C1-Ultra" }, { 0x41d90, "C1-Premium" }, { 0x48d02, "HIP09" }, { 0x4e010, "Olympus" }, { 0x50000, "X-Gene or eMAG" }, { 0x51c00, "Falkor" }, { 0x51001, "Oryon" },  { 0x41d8e, "Neoverse-N3" },
-		{ 0x430a1, "ThunderX" },     { 0x430af, "ThunderX2" },
-		{ 0x46001, "A64FX" },	     { 0x48d01, "TaiShan-v110" },
-		{ 0x4e003, "Denver" },	     { 0x4e004, "Carmel" },
-			     { 0x6dd49, "Cobalt-100" },
+		{ 0x41d87, "Cortex-A725" },  { 0x41d89, "Cortex-A720AE" },
+		{ 0x41d8b, "C1-Pro" },	     { 0x41d8c, "C1-Ultra" },
+		{ 0x41d90, "C1-Premium" },   { 0x48d02, "HIP09" },
+		{ 0x4e010, "Olympus" },	     { 0x50000, "X-Gene or eMAG" },
+		{ 0x51c00, "Falkor" },	     { 0x51001, "Oryon" },
+		{ 0x41d8e, "Neoverse-N3" },  { 0x430a1, "ThunderX" },
+		{ 0x430af, "ThunderX2" },    { 0x46001, "A64FX" },
+		{ 0x48d01, "TaiShan-v110" }, { 0x4e003, "Denver" },
+		{ 0x4e004, "Carmel" },	     { 0x6dd49, "Cobalt-100" },
 		{ 0xc0ac3, "AmpereOne" },    { 0xc0ac4, "AmpereOne-A" },
 	};
 	const uint32_t implementer = midr >> 24, part = midr >> 4 & 0xfff;
@@ -81,7 +85,10 @@ static uint32_t midr_from_cpuinfo(const char *root, int cpu)
 	static const struct {
 		const char *key;
 		int shift;
-	} fields[] = { { "CPU implementer", 24 }, { "CPU variant", 20 }, { "CPU part", 4 }, { "CPU revision", 0 } };
+	} fields[] = { { "CPU implementer", 24 },
+		       { "CPU variant", 20 },
+		       { "CPU part", 4 },
+		       { "CPU revision", 0 } };
 	FILE *file = open_regular("%s/proc/cpuinfo", root);
 	uint32_t midr = 0;
 	char line[4096];
@@ -104,7 +111,8 @@ static uint32_t midr_from_cpuinfo(const char *root, int cpu)
 
 uint32_t machine_midr(const char *root, int cpu)
 {
-	const long long midr = read_number(0, "%s" CPU_FOLDER "/cpu%d/regs/identification/midr_el1", root, cpu);
+	const long long midr =
+		read_number(0, "%s" CPU_FOLDER "/cpu%d/regs/identification/midr_el1", root, cpu);
 
 	return midr || !*root ? (uint32_t)midr : midr_from_cpuinfo(root, cpu);
 }
@@ -148,7 +156,8 @@ json_t *machine_governors(const struct cpuset *cpus)
 	char name[64];
 
 	cpuset_for_each(cpu, cpus) {
-		if (!read_line(name, sizeof(name), CPU_FOLDER "/cpu%d/cpufreq/scaling_governor", cpu))
+		if (!read_line(name, sizeof(name), CPU_FOLDER "/cpu%d/cpufreq/scaling_governor",
+			       cpu))
 			add_to_group(governors, name, cpu);
 	}
 	return governors;

@@ -56,7 +56,10 @@ int choose(const char *option, const char *value, const char *const *names)
 		if (!strcasecmp(value, names[i]))
 			return i;
 		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
-			 !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
+			 !i	      ? "" :
+			 names[i + 1] ? ", " :
+					" or ",
+			 names[i]);
 	}
 	usage_error("--%s '%.100s': expected %s", option, value, known);
 }
@@ -98,7 +101,8 @@ int next_option(const struct command *command, int argc, char **argv, const stru
 		usage_error("%s has no option '%.100s'; see pmcyc %s --help", command->name, word,
 			    command->name);
 	if (option == OPERAND && !command->operands)
-		usage_error("unexpected argument '%.100s'; see pmcyc %s --help", optarg, command->name);
+		usage_error("unexpected argument '%.100s'; see pmcyc %s --help", optarg,
+			    command->name);
 	return option;
 }
 

@@ -15,7 +15,11 @@ static int run(int argc, char **argv)
 		{ 0 },
 	};
 	static const char *const formats[] = { "table", "perf", "json", NULL };
-	enum { TABLE, PERF, JSON } format = TABLE;
+	enum {
+		TABLE,
+		PERF,
+		JSON
+	} format = TABLE;
 	json_t *caches, *document;
 	const char *root = "";
 	struct problem problem;
@@ -30,9 +34,10 @@ static int run(int argc, char **argv)
 	}
 	caches = caches_read(root, &cpus, &problem);
 	if (!caches)
-		fail("%s%s", problem.text, cpuset_count(&cpus) ? "" : "; --sysroot names the folder that holds sys/");
-	document = json_pack("{si so so}", "format", 1, "core_types", machine_core_types(root, &cpus),
-			     "caches", caches);
+		fail("%s%s", problem.text,
+		     cpuset_count(&cpus) ? "" : "; --sysroot names the folder that holds sys/");
+	document = json_pack("{si so so}", "format", 1, "core_types",
+			     machine_core_types(root, &cpus), "caches", caches);
 
 	if (format == JSON)
 		print_json(document, false);
@@ -47,8 +52,9 @@ static int run(int argc, char **argv)
 const struct command caches_command = {
 	.name = "caches",
 	.summary = "Show the core types and their caches",
-	.options = "  --sysroot DIR  read a copy of another machine's /sys and /proc\n"
-		   "  --format NAME  table (default), json, or perf: as perf report --header-only -I\n"
-		   "  --json         the same as --format json\n",
+	.options =
+		"  --sysroot DIR  read a copy of another machine's /sys and /proc\n"
+		"  --format NAME  table (default), json, or perf: as perf report --header-only -I\n"
+		"  --json         the same as --format json\n",
 	.run = run,
 };

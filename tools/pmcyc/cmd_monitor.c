@@ -12,7 +12,12 @@
 
 #define MIN_INTERVAL (NS_PER_MS / 10)
 
-enum format { TABLE, JSON, PUTVAL, PROMETHEUS };
+enum format {
+	TABLE,
+	JSON,
+	PUTVAL,
+	PROMETHEUS
+};
 
 struct request {
 	struct monitor monitor;
@@ -29,11 +34,13 @@ static void add_cpus(struct cpu_groups *groups, const char *text, bool apart)
 	struct cpulist list;
 
 	machine_cpus(&present, "present");
-	if (!groups_parse(groups, strcasecmp(text, "all") ? text : cpuset_format(&present, &list), apart, &problem))
+	if (!groups_parse(groups, strcasecmp(text, "all") ? text : cpuset_format(&present, &list),
+			  apart, &problem))
 		usage_error("%s", problem.text);
 	cpuset_for_each(cpu, &groups->all) {
 		if (!cpuset_has(&present, cpu))
-			usage_error("there is no CPU %d; this machine has %s", cpu, cpuset_format(&present, &list));
+			usage_error("there is no CPU %d; this machine has %s", cpu,
+				    cpuset_format(&present, &list));
 	}
 }
 
@@ -51,7 +58,8 @@ static void add_default_cpus(struct cpu_groups *groups)
 			cpuset_add(&chosen, cpu);
 	}
 	if (cpuset_count(&isolated)) {
-		refuse(&problem, "skipped CPU %s: isolated; --cpus includes it", cpuset_format(&isolated, &list));
+		refuse(&problem, "skipped CPU %s: isolated; --cpus includes it",
+		       cpuset_format(&isolated, &list));
 		note(problem.text);
 	}
 	if (!cpuset_count(&chosen))
@@ -71,10 +79,12 @@ static void add_events(struct event_specs *specs, const char *text)
 /* For IPC and the rate, unless it is there already under some name. */
 static void add_hidden(struct event_specs *specs, const char *name, int32_t code)
 {
-	for (const struct event_spec *spec = specs->events; spec < specs->events + specs->count; spec++) {
+	for (const struct event_spec *spec = specs->events; spec < specs->events + specs->count;
+	     spec++) {
 		struct pmcyc_event_id_ id;
 
-		if (!spec->only && !*spec->pmu && !pmcyc_event_by_name_(spec->name, strlen(spec->name), &id) && id.code == code)
+		if (!spec->only && !*spec->pmu &&
+		    !pmcyc_event_by_name_(spec->name, strlen(spec->name), &id) && id.code == code)
 			return;
 	}
 	add_events(specs, name);
@@ -91,11 +101,16 @@ static void set_interval(struct request *request, const char *text)
 static void parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "events", required_argument, NULL, 'E' }, { "event-list", required_argument, NULL, 'l' },
-		{ "cpus", required_argument, NULL, 'c' }, { "group", required_argument, NULL, 'g' },
-		{ "interval", required_argument, NULL, 'i' }, { "count", required_argument, NULL, 'n' },
-		{ "format", required_argument, NULL, 'f' }, { "json", no_argument, NULL, 'j' },
-		{ "output", required_argument, NULL, 'O' }, { "no-ipc", no_argument, NULL, 'x' },
+		{ "events", required_argument, NULL, 'E' },
+		{ "event-list", required_argument, NULL, 'l' },
+		{ "cpus", required_argument, NULL, 'c' },
+		{ "group", required_argument, NULL, 'g' },
+		{ "interval", required_argument, NULL, 'i' },
+		{ "count", required_argument, NULL, 'n' },
+		{ "format", required_argument, NULL, 'f' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "output", required_argument, NULL, 'O' },
+		{ "no-ipc", no_argument, NULL, 'x' },
 		{ 0 },
 	};
 	static const char *const formats[] = { "table", "json", "putval", "prometheus", NULL };
@@ -112,13 +127,16 @@ static void parse(struct request *request, int argc, char **argv)
 		else if (option == 'n')
 			check_value("count", optarg, parse_count(optarg, &request->count));
 		else if (option == 'f' || option == 'j')
-			request->format = option == 'j' ? JSON : (enum format)choose("format", optarg, formats);
+			request->format = option == 'j' ?
+						  JSON :
+						  (enum format)choose("format", optarg, formats);
 		request->list_path = option == 'l' ? optarg : request->list_path;
 		request->output = option == 'O' ? optarg : request->output;
 		request->no_ipc |= option == 'x';
 	}
 	if (!request->interval_ns)
-		set_interval(request, request->format == PUTVAL ? getenv("COLLECTD_INTERVAL") ?: "1" : "1");
+		set_interval(request,
+			     request->format == PUTVAL ? getenv("COLLECTD_INTERVAL") ?: "1" : "1");
 	if (!m->groups.count)
 		add_default_cpus(&m->groups);
 	if (!m->specs.count)
@@ -131,8 +149,10 @@ static void parse(struct request *request, int argc, char **argv)
 
 static void show(const struct request *request, const struct interval *now, bool first)
 {
-	static void (*const writers[])(FILE *, const void *) = { output_table, output_json, output_putval, output_prometheus };
-	const int err = request->output ? replace_file(request->output, writers[request->format], now) : 0;
+	static void (*const writers[])(FILE *, const void *) = { output_table, output_json,
+								 output_putval, output_prometheus };
+	const int err =
+		request->output ? replace_file(request->output, writers[request->format], now) : 0;
 
 	if (err)
 		fail("cannot write %s: %s", request->output, strerror(-err));
@@ -157,7 +177,8 @@ static int run(int argc, char **argv)
 
 	parse(&request, argc, argv);
 	pace_start();
-	if (!catalog_open(&catalog, request.list_path, note, &problem) || !monitor_open(&request.monitor, &catalog, &problem))
+	if (!catalog_open(&catalog, request.list_path, note, &problem) ||
+	    !monitor_open(&request.monitor, &catalog, &problem))
 		fail("%s", problem.text);
 	catalog_close(&catalog);
 	gethostname(host, sizeof(host) - 1);
@@ -179,15 +200,16 @@ static int run(int argc, char **argv)
 const struct command monitor_command = {
 	.name = "monitor",
 	.summary = "Count events on CPUs at an interval",
-	.options = "  -e, --events LIST  such as cycles,{l1d_cache,r3} (default: cpu-cycles,instructions)\n"
-		   "  --event-list PATH  take names from this file or folder\n"
-		   "  --cpus LIST        a row for each (default: those not isolated)\n"
-		   "  --group LIST       one row for their sum; may be given again\n"
-		   "  --interval TIME    a bare number is seconds (default: 1s)\n"
-		   "  --count N          stop after N intervals\n"
-		   "  --format NAME      table (default), json, putval or prometheus\n"
-		   "  --json             the same as --format json\n"
-		   "  -o, --output FILE  replace this file at each interval, all at once\n"
-		   "  --no-ipc           do not add cycles and instructions for IPC and the rate\n",
+	.options =
+		"  -e, --events LIST  such as cycles,{l1d_cache,r3} (default: cpu-cycles,instructions)\n"
+		"  --event-list PATH  take names from this file or folder\n"
+		"  --cpus LIST        a row for each (default: those not isolated)\n"
+		"  --group LIST       one row for their sum; may be given again\n"
+		"  --interval TIME    a bare number is seconds (default: 1s)\n"
+		"  --count N          stop after N intervals\n"
+		"  --format NAME      table (default), json, putval or prometheus\n"
+		"  --json             the same as --format json\n"
+		"  -o, --output FILE  replace this file at each interval, all at once\n"
+		"  --no-ipc           do not add cycles and instructions for IPC and the rate\n",
 	.run = run,
 };

@@ -7,7 +7,8 @@
 #include "cli.h"
 
 static const struct command *const commands[] = {
-	&status_command, &enable_command, &disable_command, &calibrate_command, &caches_command, &events_command, &monitor_command, NULL,
+	&status_command, &enable_command, &disable_command, &calibrate_command,
+	&caches_command, &events_command, &monitor_command, NULL,
 };
 
 static int help(void)

@@ -17,9 +17,23 @@ test_bench_counts_known_work() {
 	each_counting_source bench_is_right
 }
 
+bench_counts_events() {
+	exits 0 meters events instructions,page-faults
+	holds '.benchmarks[0] | (.ipc - 1 | fabs) < 0.01 and (.events[0].count.median - 102 | fabs) < 1 and
+		.events[1].count.median == 0 and .events[2].name == "cpu-cycles"'
+	has "$err" IPC
+	exits 0 meters events l2d_cache
+	has "$err" 'l2d_cache: this machine does not have'
+}
+
+test_bench_adds_events() {
+	each_counting_source bench_counts_events
+}
+
 compares_rightly() {
 	exits 0 meters compare 100 101
 	holds '.comparison | .differ and (.difference.median - 2 | fabs) < 0.1'
+	holds '[.benchmarks[].events[0].count.median] | (.[1] - .[0] - 2 | fabs) < 0.1'
 	exits 0 meters compare 100 100
 	holds '.comparison | .differ == false and .pairs >= 90'
 }
@@ -52,6 +66,7 @@ test_examples() {
 	exits 0 as_user example-constant-time
 	has "$out" 'against early exit: they differ'
 	has "$out" 'against constant time: no difference found'
+	example-events | grep '^page-faults: [1-9]'
 	is "$(as_user example-latency | awk '/^calls/ { print $2 + $4 }')" 20000
 }
 

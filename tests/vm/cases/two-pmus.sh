@@ -22,6 +22,22 @@ test_both_are_served() {
 	finish big
 }
 
+counts_events_on_both() {
+	exits 0 regions hop instructions,cycles
+	holds 'all(.[][]; .count > 2e6 and .count < 2.2e6 and .flags <= 1) and all(.[:4][][]; .flags == 0)'
+}
+
+test_events_count_on_both() {
+	counts_events_on_both
+	exits 0 pmcyc events --json
+	holds '(.pmus | map(.cpu_list)) == ["0-1", "2-3"] and ([.events[] | select(.code == 8)] | length) == 2'
+	exits 0 pmcyc monitor --group 1-2 --cpus 3 -e armv8_cortex_a53/inst_retired/,cycles --count 1 --interval 50ms --json
+	holds '.groups | map(.events | map(.state)) == [["counted", "counted"], ["unsupported", "counted"]]'
+	needs_user_access
+	user_access 1
+	counts_events_on_both
+}
+
 test_perf_syscall_counts_on_both() {
 	PMCYC_SOURCE=perf-syscall clocks every-cpu 4
 }

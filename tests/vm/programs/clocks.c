@@ -76,7 +76,8 @@ static void *count_some(void *clock)
 		if (!span.flags && span.cycles > 99000 && span.cycles < 101000)
 			return NULL;
 	}
-	die("no good span from %s at %lu Hz: %lu cycles, flags %#x", pmcyc_source_name(clock), pmcyc_hz(clock), span.cycles, span.flags);
+	die("no good span from %s at %lu Hz: %lu cycles, flags %#x", pmcyc_source_name(clock),
+	    pmcyc_hz(clock), span.cycles, span.flags);
 }
 
 static void *count_with_own_clock(void *cpu)

@@ -51,6 +51,22 @@ static void bench(char **args)
 	pmcyc_bench_print_json(b, 4, stdout);
 }
 
+/* events NAMES */
+static void with_events(char **args)
+{
+	struct pmcyc_bench b;
+
+	pmcyc_bench_init(&b, &c, "");
+	b.events = args[0];
+	b.samples = 20;
+	b.warm_up_seconds = 1e-4;
+	PMCYC_BENCH_LOOP(&b)
+		__asm__ volatile(".rept 100\nnop\n.endr");
+	pmcyc_bench_print_json(&b, 1, stdout);
+	pmcyc_bench_print(&b, 1, stderr);
+	pmcyc_bench_free(&b);
+}
+
 /* compare ROUNDS ROUNDS */
 static void compare(char **args)
 {
@@ -65,6 +81,7 @@ static void compare(char **args)
 		b[i].warm_up_seconds = 1e-4;
 	}
 	b[0].samples = 100;
+	b[0].events = "instructions";
 	result = pmcyc_bench_compare(&b[0], &b[1]);
 	pmcyc_comparison_print_json(&result, stdout);
 }
@@ -93,9 +110,8 @@ static void poll_loop(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "bench", bench },
-		{ "compare", compare },
-		{ "poll", poll_loop },
+		{ "bench", bench },	{ "events", with_events },
+		{ "compare", compare }, { "poll", poll_loop },
 		{ NULL, NULL },
 	};
 

@@ -82,13 +82,15 @@ static void churn(char **args)
 	const volatile char *stop = stop_flag();
 	uint64_t total = 0;
 
-	ready();
 	for (long round = 0; !*stop || !total; round++) {
 		struct perf_event_attr attr = { .size = sizeof(attr),
 						.sample_period = round & 2 ? 500000 : 0 };
 		const int fd = (int)syscall(SYS_perf_event_open, &attr, round & 1 ? 0 : -1,
 					    round & 1 ? -1 : number(args[0]), -1, 0);
 
+		/* The first events take long to open. */
+		if (round == 4)
+			ready();
 		usleep(1000);
 		/* It fails while the CPU is offline. */
 		if (fd >= 0) {

@@ -37,8 +37,8 @@ json_t *calibration_json(const struct calibration *run, json_t *skipped)
 	return json_pack("{si sI s{sI sI} so so so so}", "format", 1, "duration_ns",
 			 (json_int_t)run->duration_ns, "timer", "hz",
 			 (json_int_t)llround(timer_hz(&run->cpus[0])), "step", (json_int_t)step,
-			 "cpus", cpus, "core_types", machine_core_types("", &measured), "skipped", skipped, "warnings",
-			 calibration_warnings(run));
+			 "cpus", cpus, "core_types", machine_core_types("", &measured), "skipped",
+			 skipped, "warnings", calibration_warnings(run));
 }
 
 json_t *calibration_machine(void)
@@ -50,9 +50,9 @@ json_t *calibration_machine(void)
 
 	machine_cpus(&online, "online");
 	uname(&system);
-	return json_pack("{ss ss so so so}", "kernel", system.release, "architecture", system.machine,
-			 "core_types", machine_core_types("", &online), "caches", caches ?: json_array(),
-			 "governors", machine_governors(&online));
+	return json_pack("{ss ss so so so}", "kernel", system.release, "architecture",
+			 system.machine, "core_types", machine_core_types("", &online), "caches",
+			 caches ?: json_array(), "governors", machine_governors(&online));
 }
 
 /* Decimals of a value that its error leaves meaning in, and one more. */

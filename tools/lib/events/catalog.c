@@ -17,7 +17,8 @@ const struct pmcyc_pmu_ *pmu_id(const struct pmu *pmu)
 
 static int by_first_cpu(const void *a, const void *b)
 {
-	return cpuset_next(&((const struct pmu *)a)->cpus, 0) - cpuset_next(&((const struct pmu *)b)->cpus, 0);
+	return cpuset_next(&((const struct pmu *)a)->cpus, 0) -
+	       cpuset_next(&((const struct pmu *)b)->cpus, 0);
 }
 
 static void find_pmus(struct catalog *catalog)
@@ -33,7 +34,8 @@ static void find_pmus(struct catalog *catalog)
 		machine_cpus(&pmu->cpus, "possible");
 		if (count > 0)
 			pmu->id = ids[i];
-		if (count > 0 && !read_line(line.text, sizeof(line.text), PMCYC_PMU_FOLDER_ "/%s/cpus", ids[i].name))
+		if (count > 0 && !read_line(line.text, sizeof(line.text),
+					    PMCYC_PMU_FOLDER_ "/%s/cpus", ids[i].name))
 			cpuset_parse(&pmu->cpus, line.text);
 		cpuset_for_each(cpu, &pmu->cpus)
 			pmu->midr = pmu->midr ?: machine_midr("", cpu);
@@ -44,7 +46,8 @@ static void find_pmus(struct catalog *catalog)
 /* Beyond the common events, only a list for this very core vouches for a code. */
 static json_t *support_of(const struct pmu *pmu, uint32_t code, bool vouched)
 {
-	const enum pmcyc_support_ support = pmu_id(pmu) ? pmcyc_core_has_(&pmu->id, code) : PMCYC_MAY_HAVE_;
+	const enum pmcyc_support_ support =
+		pmu_id(pmu) ? pmcyc_core_has_(&pmu->id, code) : PMCYC_MAY_HAVE_;
 
 	if (support != PMCYC_MAY_HAVE_)
 		return json_boolean(support == PMCYC_HAS_);
@@ -59,7 +62,8 @@ static void add_event(json_t *known, const struct pmu *pmu, json_t *event, bool 
 	for (char *at = key; at && *at; at++)
 		*at = (char)pmcyc_fold_(*at);
 	if (key && !json_object_get(known, key)) {
-		json_object_set_new(event, "supported", support_of(pmu, (uint32_t)number_of(event, "code"), vouched));
+		json_object_set_new(event, "supported",
+				    support_of(pmu, (uint32_t)number_of(event, "code"), vouched));
 		json_object_set(known, key, event);
 	}
 	free(key);
@@ -86,8 +90,10 @@ static void add_from_sysfs(json_t *known, const struct pmu *pmu)
 		const long code = pmcyc_pmu_number_(pmu->id.name, "events", entry->d_name);
 
 		if (code >= 0)
-			add_event(known, pmu, json_pack("{ss si so}", "name", entry->d_name, "code", (int)code,
-							"description", describe_common_event(entry->d_name)), true);
+			add_event(known, pmu,
+				  json_pack("{ss si so}", "name", entry->d_name, "code", (int)code,
+					    "description", describe_common_event(entry->d_name)),
+				  true);
 	}
 	if (folder)
 		closedir(folder);
@@ -97,12 +103,14 @@ static int by_code(const void *a, const void *b)
 {
 	const json_t *x = *(json_t *const *)a, *y = *(json_t *const *)b;
 
-	return (int)(number_of(x, "code") - number_of(y, "code")) ?: strcmp(text_of(x, "name"), text_of(y, "name"));
+	return (int)(number_of(x, "code") - number_of(y, "code")) ?:
+		       strcmp(text_of(x, "name"), text_of(y, "name"));
 }
 
 static json_t *sorted(json_t *known)
 {
-	json_t **all = calloc(json_object_size(known) + 1, sizeof(json_t *)), *events = json_array(), *event;
+	json_t **all = calloc(json_object_size(known) + 1, sizeof(json_t *)),
+	       *events = json_array(), *event;
 	size_t count = 0;
 	const char *key;
 
@@ -161,7 +169,8 @@ const json_t *catalog_events(struct catalog *catalog, size_t pmu)
 	return catalog->pmus[pmu].events;
 }
 
-bool catalog_open(struct catalog *catalog, const char *list_path, listener warn, struct problem *problem)
+bool catalog_open(struct catalog *catalog, const char *list_path, listener warn,
+		  struct problem *problem)
 {
 	json_t *lists;
 	bool good;
@@ -173,8 +182,10 @@ bool catalog_open(struct catalog *catalog, const char *list_path, listener warn,
 	lists = lists_find(list_path, (struct list_search){ 0 }, problem);
 	good = lists && fill(catalog, lists, json_array_size(lists) == 1, false);
 	if (lists && !good && json_array_size(lists))
-		refuse(problem, "%s has %zu lists, and none is for this machine's cores; name one, such as %s",
-		       list_path, json_array_size(lists), text_of(json_array_get(lists, 0), "path"));
+		refuse(problem,
+		       "%s has %zu lists, and none is for this machine's cores; name one, such as %s",
+		       list_path, json_array_size(lists),
+		       text_of(json_array_get(lists, 0), "path"));
 	else if (lists && !good)
 		refuse(problem, "%s has no event list in it", list_path);
 	json_decref(lists);
@@ -202,20 +213,24 @@ static const json_t *find_event(struct catalog *catalog, size_t pmu, const char 
 	return NULL;
 }
 
-static bool resolve_on(struct catalog *catalog, size_t index, const char *name, struct meaning *meaning)
+static bool resolve_on(struct catalog *catalog, size_t index, const char *name,
+		       struct meaning *meaning)
 {
 	const struct pmcyc_pmu_ *pmu = pmu_id(&catalog->pmus[index]);
 	const bool built_in = !pmcyc_event_by_name_(name, strlen(name), &meaning->id);
 	/* A list that was named, or has been read anyway, may give a common name another code. */
-	const bool look = !built_in || (catalog->pmus[index].events && meaning->id.type == PMCYC_RAW_);
+	const bool look =
+		!built_in || (catalog->pmus[index].events && meaning->id.type == PMCYC_RAW_);
 	const json_t *event = look ? find_event(catalog, index, name, 0) : NULL;
 	struct pmcyc_perf_attr_ attr;
 
 	if (event)
 		meaning->id = pmcyc_raw_event_((uint32_t)number_of(event, "code"));
-	meaning->support = event || built_in ? pmcyc_describe_event_(&meaning->id, pmu, &attr) : PMCYC_LACKS_;
+	meaning->support =
+		event || built_in ? pmcyc_describe_event_(&meaning->id, pmu, &attr) : PMCYC_LACKS_;
 	if (meaning->support == PMCYC_MAY_HAVE_ &&
-	    json_is_true(json_object_get(event ?: find_event(catalog, index, NULL, meaning->id.code), "supported")))
+	    json_is_true(json_object_get(
+		    event ?: find_event(catalog, index, NULL, meaning->id.code), "supported")))
 		meaning->support = PMCYC_HAS_;
 	return event || built_in;
 }
@@ -230,8 +245,10 @@ static bool refuse_name(struct catalog *catalog, const char *name, struct proble
 	if (pmcyc_raw_code_(name, strlen(name)) == -ERANGE)
 		return refuse(problem, "event '%.100s': codes end at 0xffff", name);
 	if (*name && !name[strspn(name, "0123456789")])
-		return refuse(problem, "event '%.20s' is ambiguous: write 0x%.20s if it is hexadecimal, or 0x%llx if decimal",
-			      name, name, strtoull(name, NULL, 10));
+		return refuse(
+			problem,
+			"event '%.20s' is ambiguous: write 0x%.20s if it is hexadecimal, or 0x%llx if decimal",
+			name, name, strtoull(name, NULL, 10));
 	for (size_t pmu = 0; pmu < catalog->count; pmu++) {
 		json_array_foreach(catalog_events(catalog, pmu), i, event)
 			nearest_offer(&nearest, text_of(event, "name"));
@@ -240,8 +257,10 @@ static bool refuse_name(struct catalog *catalog, const char *name, struct proble
 		nearest_offer(&nearest, generic->name);
 	for (uint32_t code = 0; pmcyc_common_name_(code); code = pmcyc_next_common_(code))
 		nearest_offer(&nearest, pmcyc_common_name_(code));
-	return refuse(problem, "unknown event '%.100s'; the nearest are %s; a core's own events need pmcyc events import",
-		      name, nearest_list(&nearest, text, sizeof(text)));
+	return refuse(
+		problem,
+		"unknown event '%.100s'; the nearest are %s; a core's own events need pmcyc events import",
+		name, nearest_list(&nearest, text, sizeof(text)));
 }
 
 bool catalog_resolve(struct catalog *catalog, const char *name, struct meaning *meanings,

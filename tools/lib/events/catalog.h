@@ -25,7 +25,8 @@ struct catalog {
  * With a path, its list gives every PMU its events, whatever core it is for.
  * Otherwise they come from sysfs and the imported lists. Close it either way.
  */
-bool catalog_open(struct catalog *catalog, const char *list_path, listener warn, struct problem *problem);
+bool catalog_open(struct catalog *catalog, const char *list_path, listener warn,
+		  struct problem *problem);
 void catalog_close(struct catalog *catalog);
 
 /* One PMU's events. The catalog owns them. */

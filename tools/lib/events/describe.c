@@ -73,13 +73,14 @@ json_t *describe_common_event(const char *name)
 		for (size_t i = 0; i < sizeof(phrases) / sizeof(phrases[0]) && !words; i++) {
 			const size_t own = strlen(phrases[i][0]);
 
-			if (!strncmp(name, phrases[i][0], own) && (!name[own] || name[own] == '_')) {
+			if (!strncmp(name, phrases[i][0], own) &&
+			    (!name[own] || name[own] == '_')) {
 				words = phrases[i][1];
 				length = own;
 			}
 		}
-		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%.*s", *text ? " " : "",
-			 (int)(words ? strlen(words) : length), words ?: name);
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%.*s",
+			 *text ? " " : "", (int)(words ? strlen(words) : length), words ?: name);
 		name += length + (name[length] == '_');
 	}
 	return json_string(text);

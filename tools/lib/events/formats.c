@@ -12,12 +12,14 @@
 
 json_t *list_parse_json(const char *text, size_t size, struct problem *problem)
 {
-	const size_t skip = size >= strlen(BOM) && !memcmp(text, BOM, strlen(BOM)) ? strlen(BOM) : 0;
+	const size_t skip =
+		size >= strlen(BOM) && !memcmp(text, BOM, strlen(BOM)) ? strlen(BOM) : 0;
 	json_error_t error;
 	json_t *document = json_loadb(text + skip, size - skip, 0, &error);
 
 	if (!document)
-		refuse(problem, "line %d, column %d: not JSON in UTF-8: %s", error.line, error.column, error.text);
+		refuse(problem, "line %d, column %d: not JSON in UTF-8: %s", error.line,
+		       error.column, error.text);
 	return document;
 }
 
@@ -54,14 +56,20 @@ static bool add_event(json_t *list, size_t index, const char *name, const json_t
 	json_t *events = json_object_get(list, "events");
 
 	if (number < 0)
-		return refuse(problem, "entry %zu (%.60s): the code is not a number from 0 to 0xffff", index + 1, name);
+		return refuse(problem,
+			      "entry %zu (%.60s): the code is not a number from 0 to 0xffff",
+			      index + 1, name);
 	if (strlen(name) > EVENT_NAME_MAX)
-		return refuse(problem, "entry %zu: names end at %d bytes", index + 1, EVENT_NAME_MAX);
+		return refuse(problem, "entry %zu: names end at %d bytes", index + 1,
+			      EVENT_NAME_MAX);
 	if (json_array_size(events) == LIST_MAX_EVENTS)
-		return refuse(problem, "entry %zu: lists end at %d events", index + 1, LIST_MAX_EVENTS);
-	json_array_append_new(events, json_pack("{so sI ss}", "name",
-						*name ? json_string(name) : json_sprintf("r%04x", (unsigned int)number),
-						"code", (json_int_t)number, "description", description));
+		return refuse(problem, "entry %zu: lists end at %d events", index + 1,
+			      LIST_MAX_EVENTS);
+	json_array_append_new(
+		events,
+		json_pack("{so sI ss}", "name",
+			  *name ? json_string(name) : json_sprintf("r%04x", (unsigned int)number),
+			  "code", (json_int_t)number, "description", description));
 	return true;
 }
 
@@ -87,7 +95,8 @@ void list_add_standard(json_t *standard, const json_t *document)
 	size_t i;
 
 	json_array_foreach(document, i, entry)
-		json_object_set(standard, folded(first_text(entry, "EventName", "MetricName"), key), entry);
+		json_object_set(standard, folded(first_text(entry, "EventName", "MetricName"), key),
+				entry);
 }
 
 /* The entry that ArchStdEvent names. Without the kernel's files, common events are still known. */
@@ -99,7 +108,7 @@ static json_t *standard_entry(const json_t *standard, const char *name)
 
 	if (json_is_object(entry))
 		return json_deep_copy(entry);
-	if (pmcyc_event_by_name_(name, strlen(name), &id) || id.type != PMCYC_RAW_)
+	if (pmcyc_event_by_name_(name, strlen(name), &id) || id.code < 0)
 		return NULL;
 	return json_pack("{ss si}", "EventName", name, "EventCode", id.code);
 }
@@ -112,8 +121,10 @@ static bool add_kernel_entry(json_t *list, size_t index, json_t *own, const json
 	bool good = true;
 
 	if (!entry)
-		return refuse(problem, "entry %zu: no file above defines the ArchStdEvent %.60s; keep the list in its arm64 folder, with common-and-microarch.json and recommended.json",
-			      index + 1, shared);
+		return refuse(
+			problem,
+			"entry %zu: no file above defines the ArchStdEvent %.60s; keep the list in its arm64 folder, with common-and-microarch.json and recommended.json",
+			index + 1, shared);
 	json_object_update(entry, own);
 	unit = text_of(entry, "Unit");
 	/* Metrics and uncore events are mixed in. */
@@ -121,10 +132,12 @@ static bool add_kernel_entry(json_t *list, size_t index, json_t *own, const json
 	    (!*unit || !strcasecmp(unit, "cpu") || !strncmp(unit, "armv", 4))) {
 		const char *description = first_text(own, "BriefDescription", "PublicDescription");
 
-		good = add_event(list, index, text_of(entry, "EventName"),
-				 json_object_get(entry, "EventCode") ?: json_object_get(entry, "ConfigCode"),
-				 *description ? description : first_text(entry, "BriefDescription", "PublicDescription"),
-				 problem);
+		good = add_event(
+			list, index, text_of(entry, "EventName"),
+			json_object_get(entry, "EventCode") ?: json_object_get(entry, "ConfigCode"),
+			*description ? description :
+				       first_text(entry, "BriefDescription", "PublicDescription"),
+			problem);
 	}
 	json_decref(entry);
 	return good;
@@ -148,8 +161,9 @@ static bool convert_kernel(json_t *list, const json_t *document, const json_t *s
 static void add_core(json_t *list, int64_t implementer, int64_t part)
 {
 	if (implementer >= 0 && part >= 0)
-		json_array_append_new(json_object_get(list, "midrs"),
-				      json_integer(implementer << 24 | MIDR_ARCHITECTURE | part << 4));
+		json_array_append_new(
+			json_object_get(list, "midrs"),
+			json_integer(implementer << 24 | MIDR_ARCHITECTURE | part << 4));
 }
 
 /* ARM-software/data, and what import makes of the kernel's lists. */
@@ -164,7 +178,8 @@ static bool convert_arm(json_t *list, const json_t *document, struct problem *pr
 	if (cpuid >= 0)
 		add_core(list, cpuid >> 12, cpuid & 0xfff);
 	json_array_foreach(json_object_get(document, "midrs"), i, entry)
-		json_array_append_new(json_object_get(list, "midrs"), json_integer(to_number(entry, UINT32_MAX)));
+		json_array_append_new(json_object_get(list, "midrs"),
+				      json_integer(to_number(entry, UINT32_MAX)));
 	json_array_foreach(json_object_get(document, "events"), i, entry) {
 		const json_t *code = json_object_get(entry, "code");
 
@@ -172,7 +187,8 @@ static bool convert_arm(json_t *list, const json_t *document, struct problem *pr
 			return refuse(problem, "entry %zu is not an object", i + 1);
 		/* Those without a code are signals on the event bus, which no counter takes. */
 		if (code && !json_is_null(code) &&
-		    !add_event(list, i, text_of(entry, "name"), code, text_of(entry, "description"), problem))
+		    !add_event(list, i, text_of(entry, "name"), code, text_of(entry, "description"),
+			       problem))
 			return false;
 	}
 	return true;
@@ -199,11 +215,16 @@ json_t *list_convert(const json_t *document, const json_t *standard, struct prob
 {
 	const json_t *events = json_object_get(document, "events");
 	json_t *list = json_pack("{ss s[] s[]}", "format",
-				 !events ? "kernel" : json_is_array(events) ? "arm" : "telemetry", "midrs", "events");
+				 !events	       ? "kernel" :
+				 json_is_array(events) ? "arm" :
+							 "telemetry",
+				 "midrs", "events");
 	bool good;
 
 	if (list_is_for_x86(document))
-		good = refuse(problem, "this is an x86 event list, and its codes mean other things on ARM; use the kernel's arm64 lists or Arm's");
+		good = refuse(
+			problem,
+			"this is an x86 event list, and its codes mean other things on ARM; use the kernel's arm64 lists or Arm's");
 	else if (json_is_array(document))
 		good = convert_kernel(list, document, standard, problem);
 	else if (json_is_array(events))
@@ -211,7 +232,8 @@ json_t *list_convert(const json_t *document, const json_t *standard, struct prob
 	else if (json_is_object(events))
 		good = convert_telemetry(list, document, problem);
 	else
-		good = refuse(problem, "not an event list: expected an array, or an object with \"events\"");
+		good = refuse(problem,
+			      "not an event list: expected an array, or an object with \"events\"");
 	if (good)
 		return list;
 	json_decref(list);
@@ -239,16 +261,21 @@ static bool add_row(json_t *rows, char *line, size_t number, struct problem *pro
 		return true;
 	midr = strtoull(fields[0], &end, 16);
 	if (*end || midr > UINT32_MAX || !*fields[2] || !*fields[3] || strstr(fields[2], ".."))
-		return refuse(problem, "line %zu: expected MIDR,VERSION,FOLDER,TYPE, with a folder below this one", number);
+		return refuse(
+			problem,
+			"line %zu: expected MIDR,VERSION,FOLDER,TYPE, with a folder below this one",
+			number);
 	if (!strcasecmp(fields[3], "core") &&
-	    json_array_append_new(rows, json_pack("{sI ss}", "midr", (json_int_t)midr, "folder", fields[2])))
+	    json_array_append_new(
+		    rows, json_pack("{sI ss}", "midr", (json_int_t)midr, "folder", fields[2])))
 		return refuse(problem, "line %zu is not UTF-8", number);
 	return true;
 }
 
 json_t *list_parse_mapfile(const char *text, struct problem *problem)
 {
-	char *copy = strdup(text + (strncmp(text, BOM, strlen(BOM)) ? 0 : strlen(BOM))), *rest = copy;
+	char *copy = strdup(text + (strncmp(text, BOM, strlen(BOM)) ? 0 : strlen(BOM))),
+	     *rest = copy;
 	const char *line_end = strchr(text, '\n') ? "\n" : "\r";
 	json_t *rows = json_array();
 
@@ -264,7 +291,8 @@ json_t *list_parse_mapfile(const char *text, struct problem *problem)
 
 bool midr_covers(uint32_t listed, uint32_t core)
 {
-	return core && !((listed ^ core) & ~MIDR_REVISION) && (core & MIDR_REVISION) >= (listed & MIDR_REVISION);
+	return core && !((listed ^ core) & ~MIDR_REVISION) &&
+	       (core & MIDR_REVISION) >= (listed & MIDR_REVISION);
 }
 
 bool list_covers(const json_t *list, uint32_t core)

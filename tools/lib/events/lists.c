@@ -34,7 +34,8 @@ static char *read_list_file(const char *path, size_t *size, struct problem *prob
 	char *text = read_file(path, LIST_MAX_BYTES, size);
 
 	if (!text)
-		refuse(problem, "%s", errno == EFBIG ? "event lists end at 16 MiB" : strerror(errno));
+		refuse(problem, "%s",
+		       errno == EFBIG ? "event lists end at 16 MiB" : strerror(errno));
 	return text;
 }
 
@@ -128,7 +129,8 @@ static bool enter_tree(struct walk *walk, const char *folder)
 		return true;
 	}
 	walk->rows = walk->rows ?: json_array();
-	return realpath(folder, walk->top) ? read_standard(walk, folder) : bad_file(walk, folder, strerror(errno));
+	return realpath(folder, walk->top) ? read_standard(walk, folder) :
+					     bad_file(walk, folder, strerror(errno));
 }
 
 /* A file or a core's folder takes its cores and shared entries from the tree above it. */
@@ -158,7 +160,8 @@ static void add_cores(const struct walk *walk, json_t *list, const char *path)
 	json_array_foreach(walk->rows, i, row) {
 		snprintf(named, sizeof(named), "%s/%s", walk->top, text_of(row, "folder"));
 		if (!strcmp(named, real))
-			json_array_append(json_object_get(list, "midrs"), json_object_get(row, "midr"));
+			json_array_append(json_object_get(list, "midrs"),
+					  json_object_get(row, "midr"));
 	}
 }
 
@@ -176,9 +179,11 @@ static bool take_file(struct walk *walk, const char *path, json_t **merged)
 	struct problem why;
 	json_t *document = read_json(path, &why), *list;
 	/* pmu-tools keeps its x86 lists in the same cache, and Arm its schemas beside its lists. */
-	const bool foreign = merged && document &&
-			     (list_is_for_x86(document) ? walk->search.lenient != NULL :
-							  !json_is_array(document) && !json_object_get(document, "events"));
+	const bool foreign =
+		merged && document &&
+		(list_is_for_x86(document) ?
+			 walk->search.lenient != NULL :
+			 !json_is_array(document) && !json_object_get(document, "events"));
 
 	list = document && !foreign ? list_convert(document, walk->standard, &why) : NULL;
 	json_decref(document);
@@ -187,7 +192,8 @@ static bool take_file(struct walk *walk, const char *path, json_t **merged)
 	if (!merged || strcmp(text_of(list, "format"), "kernel") != 0) {
 		keep(walk, list, path);
 	} else if (*merged) {
-		json_array_extend(json_object_get(*merged, "events"), json_object_get(list, "events"));
+		json_array_extend(json_object_get(*merged, "events"),
+				  json_object_get(list, "events"));
 		json_decref(list);
 	} else {
 		*merged = list;
@@ -264,7 +270,8 @@ static bool take_folder(struct walk *walk, const char *folder, int depth)
 	size_t i;
 
 	if (depth > LISTS_MAX_DEPTH)
-		return bad_file(walk, folder, "folders of lists end at 6 deep; name one further down");
+		return bad_file(walk, folder,
+				"folders of lists end at 6 deep; name one further down");
 	if (!inside && !enter_tree(walk, folder))
 		return false;
 	if (!inside && walk->rows)
@@ -282,7 +289,10 @@ static bool take_folder(struct walk *walk, const char *folder, int depth)
 
 json_t *lists_find(const char *path, struct list_search search, struct problem *problem)
 {
-	struct walk walk = { .search = search, .lists = json_array(), .problem = problem, .standard = json_object() };
+	struct walk walk = { .search = search,
+			     .lists = json_array(),
+			     .problem = problem,
+			     .standard = json_object() };
 	char top[PATH_MAX + 32];
 	bool good;
 
@@ -307,5 +317,6 @@ char *lists_folder(void)
 
 	if (cache && *cache)
 		return asprintf(&folder, "%s/pmu-events", cache) < 0 ? NULL : folder;
-	return !home || !*home || asprintf(&folder, "%s/.cache/pmu-events", home) < 0 ? NULL : folder;
+	return !home || !*home || asprintf(&folder, "%s/.cache/pmu-events", home) < 0 ? NULL :
+											folder;
 }

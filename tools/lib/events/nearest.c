@@ -35,7 +35,8 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
 	for (size_t i = 0; i < NEAREST_COUNT; i++) {
 		const size_t after = NEAREST_COUNT - 1 - i;
 
-		if (nearest->best[i] && pmcyc_same_name_(candidate, strlen(candidate), nearest->best[i]))
+		if (nearest->best[i] &&
+		    pmcyc_same_name_(candidate, strlen(candidate), nearest->best[i]))
 			return;
 		if (nearest->best[i] && nearest->distances[i] <= own)
 			continue;
@@ -51,6 +52,7 @@ const char *nearest_list(const struct nearest *nearest, char *text, size_t size)
 {
 	text[0] = '\0';
 	for (size_t i = 0; i < NEAREST_COUNT && nearest->best[i]; i++)
-		snprintf(text + strlen(text), size - strlen(text), "%s%s", i ? ", " : "", nearest->best[i]);
+		snprintf(text + strlen(text), size - strlen(text), "%s%s", i ? ", " : "",
+			 nearest->best[i]);
 	return text;
 }

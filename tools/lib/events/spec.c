@@ -15,7 +15,9 @@ static const char *take_pmu(struct event_spec *event)
 
 	/* Anything else is a name with slashes in it. */
 	if (modifier && ((modifier != 'u' && modifier != 'k') || last[2]))
-		return first && first < strchr(name, '=') ? "expected PMU/event=CODE/, with no other term" : NULL;
+		return first && first < strchr(name, '=') ?
+			       "expected PMU/event=CODE/, with no other term" :
+			       NULL;
 	if (modifier)
 		event->only = modifier == 'u' ? PMCYC_PERF_USER_ONLY_ : PMCYC_PERF_KERNEL_ONLY_;
 	*first++ = *last = '\0';
@@ -37,7 +39,8 @@ static const char *fill_in(struct event_spec *event, const char *text, size_t le
 	value = event->name + strlen("event=");
 	if (!wrong && !strncasecmp(event->name, "event=", strlen("event="))) {
 		char *end;
-		const unsigned long long code = strtoull(value, &end, strpbrk(value, "xX") ? 16 : 10);
+		const unsigned long long code =
+			strtoull(value, &end, strpbrk(value, "xX") ? 16 : 10);
 
 		if (end == value || *end)
 			return "expected a number after event=";
@@ -79,11 +82,14 @@ bool specs_parse(struct event_specs *specs, const char *text, bool grouped, stru
 		const size_t length = strcspn(at, MARKS);
 
 		if (*at == '{' || *at == '}') {
-			wrong = braced == (*at == '}') ? NULL : braced ? "groups do not nest" : "no group is open";
+			wrong = braced == (*at == '}') ? NULL :
+				braced		       ? "groups do not nest" :
+							 "no group is open";
 			braced = !braced;
 			group_start = grouped ? before : specs->count;
 		} else if (length) {
-			wrong = add(specs, at, length, (grouped || braced) && specs->count > group_start);
+			wrong = add(specs, at, length,
+				    (grouped || braced) && specs->count > group_start);
 		}
 		at += wrong ? 0 : length ?: 1;
 	}
@@ -91,5 +97,6 @@ bool specs_parse(struct event_specs *specs, const char *text, bool grouped, stru
 		wrong = "a group lacks its }";
 	if (!wrong && specs->count == before)
 		wrong = "expected an event's name";
-	return !wrong || refuse(problem, "events '%.200s', at character %td: %s", text, at - text + 1, wrong);
+	return !wrong ||
+	       refuse(problem, "events '%.200s', at character %td: %s", text, at - text + 1, wrong);
 }

@@ -23,6 +23,7 @@ struct event_specs {
 };
 
 /* Adds the events in a text. Braces make a group; with "grouped", all of it is one. */
-bool specs_parse(struct event_specs *specs, const char *text, bool grouped, struct problem *problem);
+bool specs_parse(struct event_specs *specs, const char *text, bool grouped,
+		 struct problem *problem);
 
 #endif

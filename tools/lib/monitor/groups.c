@@ -7,7 +7,8 @@
 #define BLANKS " \t\r\n"
 
 /* With no name, it goes by its list. */
-static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char *name, struct problem *problem)
+static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char *name,
+		struct problem *problem)
 {
 	struct cpu_group *more;
 	struct cpulist list;
@@ -17,7 +18,10 @@ static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char
 			return refuse(problem, "CPU %d is in two groups", cpu);
 		cpuset_add(&groups->all, cpu);
 	}
-	more = reallocarray(groups->groups, groups->count + 1, sizeof(*more));
+	/* It doubles when the count reaches a power of two. */
+	more = groups->count & (groups->count - 1) ?
+		       groups->groups :
+		       reallocarray(groups->groups, 2 * groups->count + 1, sizeof(*more));
 	if (!more)
 		return refuse(problem, "out of memory");
 	groups->groups = more;

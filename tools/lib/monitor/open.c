@@ -10,7 +10,8 @@
 
 static int open_in_kernel(const struct pmcyc_perf_attr_ *attr, int cpu, int leader)
 {
-	return (int)pmcyc_sys_(SYS_perf_event_open, (long)attr, -1, cpu, leader, PMCYC_PERF_FD_CLOEXEC_);
+	return (int)pmcyc_sys_(SYS_perf_event_open, (long)attr, -1, cpu, leader,
+			       PMCYC_PERF_FD_CLOEXEC_);
 }
 
 void watched_close(const struct monitor *m, struct watched_cpu *watched)
@@ -38,7 +39,8 @@ static int open_one(struct monitor *m, struct watched_cpu *watched, size_t e, in
 	}
 	if (fd >= 0) {
 		series_of(m, watched->group, e)->opened = true;
-		series_of(m, watched->group, e)->unverified |= plan->support[watched->pmu] == PMCYC_MAY_HAVE_;
+		series_of(m, watched->group, e)->unverified |=
+			plan->support[watched->pmu] == PMCYC_MAY_HAVE_;
 		*leader = *leader < 0 ? fd : *leader;
 	}
 	return fd;
@@ -61,7 +63,8 @@ int watched_open(struct monitor *m, struct watched_cpu *watched)
 	return err == -ENODEV ? 0 : err;
 }
 
-static bool plan_event(struct monitor *m, struct catalog *catalog, size_t e, struct problem *problem)
+static bool plan_event(struct monitor *m, struct catalog *catalog, size_t e,
+		       struct problem *problem)
 {
 	const struct event_spec *spec = &m->specs.events[e];
 	struct meaning meanings[PMCYC_MAX_PMUS_];
@@ -72,18 +75,23 @@ static bool plan_event(struct monitor *m, struct catalog *catalog, size_t e, str
 	for (size_t p = 0; p < catalog->count; p++) {
 		const char *name = catalog->pmus[p].id.name;
 		/* As perf does, it takes armv8_pmuv3 for armv8_pmuv3_0. */
-		const bool meant = !strncmp(name, spec->pmu, strlen(spec->pmu)) || !strcmp(spec->pmu, "cpu");
+		const bool meant =
+			!strncmp(name, spec->pmu, strlen(spec->pmu)) || !strcmp(spec->pmu, "cpu");
 
 		meanings[p].id.only = spec->only;
-		pmcyc_describe_event_(&meanings[p].id, pmu_id(&catalog->pmus[p]), &m->plan[e].attrs[p]);
+		pmcyc_describe_event_(&meanings[p].id, pmu_id(&catalog->pmus[p]),
+				      &m->plan[e].attrs[p]);
 		m->plan[e].support[p] = meant ? meanings[p].support : PMCYC_LACKS_;
 		any |= meant;
 	}
-	if (!spec->only && !*spec->pmu && meanings[0].id.code == PMCYC_EVENT_CYCLES_ && m->cycles > e)
+	if (!spec->only && !*spec->pmu && meanings[0].id.code == PMCYC_EVENT_CYCLES_ &&
+	    m->cycles > e)
 		m->cycles = e;
-	if (!spec->only && !*spec->pmu && meanings[0].id.code == PMCYC_EVENT_INSTRUCTIONS_ && m->instructions > e)
+	if (!spec->only && !*spec->pmu && meanings[0].id.code == PMCYC_EVENT_INSTRUCTIONS_ &&
+	    m->instructions > e)
 		m->instructions = e;
-	return any || refuse(problem, "event '%s': there is no such PMU; pmcyc events lists them", spec->label);
+	return any || refuse(problem, "event '%s': there is no such PMU; pmcyc events lists them",
+			     spec->label);
 }
 
 static bool plan_cpus(struct monitor *m, const struct catalog *catalog)
@@ -93,7 +101,8 @@ static bool plan_cpus(struct monitor *m, const struct catalog *catalog)
 			struct watched_cpu *watched = &m->cpus[m->cpu_count++];
 
 			*watched = (struct watched_cpu){ .cpu = cpu, .group = g };
-			while (watched->pmu + 1 < catalog->count && !cpuset_has(&catalog->pmus[watched->pmu].cpus, cpu))
+			while (watched->pmu + 1 < catalog->count &&
+			       !cpuset_has(&catalog->pmus[watched->pmu].cpus, cpu))
 				watched->pmu++;
 			watched->counters = calloc(m->specs.count, sizeof(*watched->counters));
 			if (!watched->counters)
@@ -120,12 +129,17 @@ static void raise_descriptor_limit(rlim_t more)
 static bool explain(const struct monitor *m, int err, struct problem *problem)
 {
 	if (err == -EACCES || err == -EPERM)
-		return refuse(problem, "no right to count on CPUs, with kernel.perf_event_paranoid=%lld: run as root, or sudo sysctl kernel.perf_event_paranoid=0%s",
-			      read_number(0, "/proc/sys/kernel/perf_event_paranoid"),
-			      err == -EPERM ? "; a container must allow perf_event_open too" : "");
+		return refuse(
+			problem,
+			"no right to count on CPUs, with kernel.perf_event_paranoid=%lld: run as root, or sudo sysctl kernel.perf_event_paranoid=0%s",
+			read_number(0, "/proc/sys/kernel/perf_event_paranoid"),
+			err == -EPERM ? "; a container must allow perf_event_open too" : "");
 	if (err == -EMFILE)
-		return refuse(problem, "%zu events on %zu CPUs need more descriptors than the hard limit allows; raise it (ulimit -Hn, LimitNOFILE) to %zu",
-			      m->specs.count, m->cpu_count, m->specs.count * m->cpu_count + SPARE_DESCRIPTORS);
+		return refuse(
+			problem,
+			"%zu events on %zu CPUs need more descriptors than the hard limit allows; raise it (ulimit -Hn, LimitNOFILE) to %zu",
+			m->specs.count, m->cpu_count,
+			m->specs.count * m->cpu_count + SPARE_DESCRIPTORS);
 	return refuse(problem, "perf cannot count: %s", strerror(-err));
 }
 
@@ -144,12 +158,15 @@ static bool comment_on(const struct monitor *m, size_t e)
 	}
 	if (lacking)
 		refuse(&remark, "event '%s' is unsupported %s", m->specs.events[e].label,
-		       opened ? "on some CPUs, which its sums leave out" : "here, and is not counted");
+		       opened ? "on some CPUs, which its sums leave out" :
+				"here, and is not counted");
 	else if (unverified)
-		refuse(&remark, "whether the core has event '%s' cannot be known without its list; if not, it counts 0",
+		refuse(&remark,
+		       "whether the core has event '%s' cannot be known without its list; if not, it counts 0",
 		       m->specs.events[e].label);
 	else if (m->plan[e].crowded)
-		refuse(&remark, "event '%s' does not fit into its group, and is counted apart", m->specs.events[e].label);
+		refuse(&remark, "event '%s' does not fit into its group, and is counted apart",
+		       m->specs.events[e].label);
 	if (*remark.text && !m->specs.events[e].hidden)
 		m->warn(remark.text);
 	return opened && !m->specs.events[e].hidden;
@@ -187,7 +204,9 @@ bool monitor_open(struct monitor *m, struct catalog *catalog, struct problem *pr
 	for (size_t e = 0; e < m->specs.count; e++)
 		any_event |= comment_on(m, e);
 	if (any_cpu && !any_event)
-		return refuse(problem, "none of the events is supported here; pmcyc events lists those that are");
+		return refuse(
+			problem,
+			"none of the events is supported here; pmcyc events lists those that are");
 	monitor_restart(m);
 	return true;
 }

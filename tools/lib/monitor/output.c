@@ -44,7 +44,10 @@ static void table_row(FILE *out, const struct monitor *m, size_t g, int name_wid
 		if (m->specs.events[e].hidden)
 			continue;
 		if (series->whole)
-			fprintf(out, " %*.0f%c", width, series->count, share_of(series) < 1 ? '*' : series->unverified ? '?' : ' ');
+			fprintf(out, " %*.0f%c", width, series->count,
+				share_of(series) < 1 ? '*' :
+				series->unverified   ? '?' :
+						       ' ');
 		else
 			fprintf(out, " %*s ", width, state_of(m, g, series));
 	}
@@ -59,8 +62,10 @@ void output_table(FILE *out, const void *interval)
 
 	for (size_t g = 0; g < m->groups.count; g++)
 		name_width = MAX(name_width, (int)strlen(m->groups.groups[g].name));
-	fprintf(out, "At %.3f s (* scaled, ? unverified)\n%-*s %9s %6s", now->seconds, name_width, "CPU", "MHz", "IPC");
-	for (const struct event_spec *spec = m->specs.events; spec < m->specs.events + m->specs.count; spec++) {
+	fprintf(out, "At %.3f s (* scaled, ? unverified)\n%-*s %9s %6s", now->seconds, name_width,
+		"CPU", "MHz", "IPC");
+	for (const struct event_spec *spec = m->specs.events;
+	     spec < m->specs.events + m->specs.count; spec++) {
 		if (spec->hidden)
 			continue;
 		fprintf(out, " %*s", MAX(13 - (int)strlen(spec->label), 0), "");
@@ -86,13 +91,18 @@ static json_t *group_json(const struct monitor *m, size_t g)
 
 		if (m->specs.events[e].hidden)
 			continue;
-		json_array_append_new(events, json_pack("{so ss so so so sb}", "name", json_text(m->specs.events[e].label),
-			"state", state_of(m, g, s), "count", s->whole ? json_integer(llround(s->count)) : json_null(),
-			"total", s->counted ? json_integer((json_int_t)s->total) : json_null(),
-			"running", real_or_null(share_of(s)), "unverified", s->unverified));
+		json_array_append_new(
+			events,
+			json_pack(
+				"{so ss so so so sb}", "name", json_text(m->specs.events[e].label),
+				"state", state_of(m, g, s), "count",
+				s->whole ? json_integer(llround(s->count)) : json_null(), "total",
+				s->counted ? json_integer((json_int_t)s->total) : json_null(),
+				"running", real_or_null(share_of(s)), "unverified", s->unverified));
 	}
-	return json_pack("{ss sI so so so}", "cpus", m->groups.groups[g].name, "online", (json_int_t)m->states[g].online,
-			 "hz", real_or_null(m->states[g].hz), "ipc", real_or_null(m->states[g].ipc), "events", events);
+	return json_pack("{ss sI so so so}", "cpus", m->groups.groups[g].name, "online",
+			 (json_int_t)m->states[g].online, "hz", real_or_null(m->states[g].hz),
+			 "ipc", real_or_null(m->states[g].ipc), "events", events);
 }
 
 void output_json(FILE *out, const void *interval)
@@ -104,8 +114,10 @@ void output_json(FILE *out, const void *interval)
 	clock_gettime(CLOCK_REALTIME, &wall);
 	for (size_t g = 0; g < now->monitor->groups.count; g++)
 		json_array_append_new(groups, group_json(now->monitor, g));
-	document = json_pack("{si sf sf sf so}", "format", 1, "time", (double)wall.tv_sec + (double)wall.tv_nsec / 1e9,
-			     "seconds", now->seconds, "interval", (double)now->monitor->interval_ns / 1e9, "groups", groups);
+	document =
+		json_pack("{si sf sf sf so}", "format", 1, "time",
+			  (double)wall.tv_sec + (double)wall.tv_nsec / 1e9, "seconds", now->seconds,
+			  "interval", (double)now->monitor->interval_ns / 1e9, "groups", groups);
 	json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
 	fputc('\n', out);
 	json_decref(document);
@@ -128,7 +140,8 @@ static void print_escaped(FILE *out, const char *text)
 	}
 }
 
-static void putval_start(FILE *out, const struct interval *now, size_t g, const char *type, const char *label)
+static void putval_start(FILE *out, const struct interval *now, size_t g, const char *type,
+			 const char *label)
 {
 	const char *const parts[] = { now->host, now->monitor->groups.groups[g].name, type, label };
 	const char *const marks[] = { "PUTVAL \"", "/" COLLECTD_PLUGIN "-", "/", "-" };
@@ -196,14 +209,19 @@ static const struct metric {
 	bool per_event;
 	double (*value)(const struct monitor *m, size_t group, size_t event);
 } metrics[] = {
-	{ "pmcyc_events_total", "counter", "Events since the start, scaled for multiplexing.", true, total_of },
-	{ "pmcyc_event_running_ratio", "gauge", "Share of the last interval in which the event had a counter.", true, running_of },
+	{ "pmcyc_events_total", "counter", "Events since the start, scaled for multiplexing.", true,
+	  total_of },
+	{ "pmcyc_event_running_ratio", "gauge",
+	  "Share of the last interval in which the event had a counter.", true, running_of },
 	{ "pmcyc_instructions_per_cycle", "gauge", "IPC over the last interval.", false, ipc_of },
-	{ "pmcyc_effective_rate_hertz", "gauge", "Cycles a second and CPU over the last interval.", false, hz_of },
-	{ "pmcyc_online_cpus", "gauge", "CPUs that were online for all of the last interval.", false, online_of },
+	{ "pmcyc_effective_rate_hertz", "gauge", "Cycles a second and CPU over the last interval.",
+	  false, hz_of },
+	{ "pmcyc_online_cpus", "gauge", "CPUs that were online for all of the last interval.",
+	  false, online_of },
 };
 
-static void print_sample(FILE *out, const struct monitor *m, const struct metric *metric, size_t g, size_t e)
+static void print_sample(FILE *out, const struct monitor *m, const struct metric *metric, size_t g,
+			 size_t e)
 {
 	const double value = metric->value(m, g, e);
 
@@ -221,8 +239,10 @@ void output_prometheus(FILE *out, const void *interval)
 {
 	const struct monitor *m = ((const struct interval *)interval)->monitor;
 
-	for (const struct metric *metric = metrics; metric < metrics + sizeof(metrics) / sizeof(*metrics); metric++) {
-		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help, metric->name, metric->type);
+	for (const struct metric *metric = metrics;
+	     metric < metrics + sizeof(metrics) / sizeof(*metrics); metric++) {
+		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
+			metric->name, metric->type);
 		for (size_t g = 0; g < m->groups.count; g++) {
 			for (size_t e = 0; e < (metric->per_event ? m->specs.count : 1); e++)
 				print_sample(out, m, metric, g, e);

@@ -76,7 +76,9 @@ void monitor_read(struct monitor *m)
 		cycles = usable(m, g, m->cycles);
 		instructions = usable(m, g, m->instructions);
 		m->states[g].hz = cycles ? cycles->count * 1e9 / (double)cycles->enabled_ns : NAN;
-		m->states[g].ipc = cycles && instructions && cycles->count > 0 ? instructions->count / cycles->count : NAN;
+		m->states[g].ipc = cycles && instructions && cycles->count > 0 ?
+					   instructions->count / cycles->count :
+					   NAN;
 	}
 }
 

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* The monitor's arithmetic, and a machine larger than any guest. */
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/monitor/output.h"
+#include "suite.h"
+
+START_TEST(total_rises_where_a_scaled_total_would_fall)
+{
+	struct counter counter = { 0 };
+	struct advance step = counter_advance(&counter, (struct pmcyc_tally_){ 1000, 100, 10 });
+
+	ck_assert_double_eq(step.total, 10000);
+	/* Scaled as a whole, this would be 1001 * 200 / 110. */
+	step = counter_advance(&counter, (struct pmcyc_tally_){ 1001, 200, 110 });
+	ck_assert_double_eq(step.total, 1);
+}
+
+START_TEST(intervals_without_a_counter_are_made_up_for)
+{
+	struct counter counter = { 0 };
+	struct advance step = counter_advance(&counter, (struct pmcyc_tally_){ 0, 100, 0 });
+
+	ck_assert(step.total == 0 && step.running_ns == 0);
+	step = counter_advance(&counter, (struct pmcyc_tally_){ 50, 200, 50 });
+	ck_assert(step.count == 100 && step.total == 200);
+}
+
+START_TEST(midr_matches_without_its_revision)
+{
+	ck_assert(midr_covers(0x410fd0c0, 0x413fd0c1) && midr_covers(0x411fd0c2, 0x412fd0c0));
+	ck_assert(!midr_covers(0x411fd0c0, 0x410fd0c3) && !midr_covers(0x410fd0c0, 0x410fd0d0));
+}
+
+static char tallies[64];
+
+/* Each descriptor reads through the same file of rising tallies. */
+static int open_fake(const struct pmcyc_perf_attr_ *attr, int cpu, int leader)
+{
+	const int fd = open(tallies, O_RDONLY);
+
+	(void)attr, (void)cpu, (void)leader;
+	return fd < 0 ? -errno : fd;
+}
+
+static void no_warning(const char *text)
+{
+	ck_abort_msg("%s", text);
+}
+
+START_TEST(forty_events_on_256_cpus_fit)
+{
+	struct monitor m = { .open_event = open_fake, .warn = no_warning };
+	const uint64_t hour = 3600000000000;
+	FILE *file = tmpfile();
+	struct catalog catalog;
+	struct problem problem;
+	struct rlimit limit;
+
+	for (uint64_t i = 0; i < 3; i++)
+		fwrite(&(struct pmcyc_tally_){ 7 * i, 2 * hour * i, hour * i },
+		       sizeof(struct pmcyc_tally_), 1, file);
+	fflush(file);
+	snprintf(tallies, sizeof(tallies), "/proc/self/fd/%d", fileno(file));
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = 1024;
+	setrlimit(RLIMIT_NOFILE, &limit);
+
+	ck_assert(groups_parse(&m.groups, "0-127", false, &problem));
+	ck_assert(groups_parse(&m.groups, " [128-255] ", false, &problem));
+	for (int i = 0; i < 40; i++)
+		ck_assert(specs_parse(&m.specs, "task-clock", false, &problem));
+	ck_assert(catalog_open(&catalog, NULL, no_warning, &problem));
+	ck_assert_msg(monitor_open(&m, &catalog, &problem), "%s", problem.text);
+	monitor_read(&m);
+	ck_assert(m.groups.count == 129 && m.states[0].online == 128);
+	ck_assert(series_of(&m, 0, 39)->total == 128UL * 14 && series_of(&m, 128, 39)->total == 14);
+	monitor_close(&m);
+	catalog_close(&catalog);
+	fclose(file);
+}
+
+SUITE(total_rises_where_a_scaled_total_would_fall, intervals_without_a_counter_are_made_up_for,
+      midr_matches_without_its_revision, forty_events_on_256_cpus_fit)
