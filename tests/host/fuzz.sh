@@ -10,7 +10,7 @@ fuzz() {
 	find "$@" -type f -exec cp --backup=numbered -t "$scratch/corpus" {} +
 	exits 0 build/fuzz/$name ${FUZZ_OPTIONS:--seed=1 -runs=20000} -timeout=60 -verbosity=0 -print_final_stats=1 -max_len=4096 \
 		-artifact_prefix=build/fuzz/ "$scratch/corpus"
-	note "$name: $(echo "$err" | grep executed_units)"
+	note "$name: $(echo "$err" | grep -a executed_units)"
 	has "$err" executed_units
 }
 

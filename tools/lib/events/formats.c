@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "formats.h"
 
+#include <math.h>
 #include <pmcyc/event_names.h>
 
 #include "../machine.h"
@@ -39,7 +40,8 @@ bool list_is_for_x86(const json_t *document)
 static int64_t to_number(const json_t *value, int64_t limit)
 {
 	const char *text = json_string_value(value);
-	int64_t number = json_is_integer(value) ? json_integer_value(value) : -1;
+	const double real = json_is_number(value) ? json_number_value(value) : -1;
+	int64_t number = real >= 0 && real < 0x1p53 && real == floor(real) ? (int64_t)real : -1;
 	char *end;
 
 	if (text) {
@@ -54,7 +56,11 @@ static bool add_event(json_t *list, size_t index, const char *name, const json_t
 {
 	const int64_t number = to_number(code, 0xffff);
 	json_t *events = json_object_get(list, "events");
+	size_t length;
 
+	name += strspn(name, " ");
+	for (length = strlen(name); length && name[length - 1] == ' ';)
+		length--;
 	if (number < 0)
 		return refuse(problem,
 			      "entry %zu (%.60s): the code is not a number from 0 to 0xffff",
@@ -68,7 +74,7 @@ static bool add_event(json_t *list, size_t index, const char *name, const json_t
 	json_array_append_new(
 		events,
 		json_pack("{so sI ss}", "name",
-			  *name ? json_string(name) : json_sprintf("r%04x", (unsigned int)number),
+			  length ? json_stringn(name, length) : json_sprintf("r%04x", (unsigned int)number),
 			  "code", (json_int_t)number, "description", description));
 	return true;
 }
