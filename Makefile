@@ -24,26 +24,44 @@ TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -fPIC -fvisibility=hidden -Iincl
 	$(WARNINGS)
 JANSSON_CFLAGS ?= $(shell $(PKG_CONFIG) --silence-errors --cflags jansson)
 JANSSON_LIBS ?= $(or $(shell $(PKG_CONFIG) --silence-errors --libs jansson),-ljansson)
+LIBDW_LIBS ?= -ldw -lelf -lstdc++
+COLLECTD_CFLAGS ?= -idirafter /usr/include/collectd
+
+# Parts whose libraries are optional.
+has_header = $(shell $(CC) $(2) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+HAS_LIBDW := $(call has_header,elfutils/libdwfl.h)
+HAS_COLLECTD = $(call has_header,collectd/core/daemon/plugin.h,$(COLLECTD_CFLAGS))
+NEEDS_LIBDW := tools/report/symbols.c tools/pmcyc/cmd_report.c
+TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
 HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h)
-LIB_SOURCES := $(wildcard tools/lib/*.c tools/lib/*/*.c)
-TOOL_SOURCES := $(wildcard tools/pmcyc/*.c) $(LIB_SOURCES)
+LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*.c tools/lib/*/*.c tools/report/*.c))
+TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
+RECORDER := $(O)/libpmcyc-record.so
 ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 
-.PHONY: all tool plugin module install static run clean
+.PHONY: all tool plugin module static run clean
 .DELETE_ON_ERROR:
 
 all: tool plugin $(if $(ARM64),module)
 
-tool: $(O)/pmcyc
+tool: $(O)/pmcyc $(RECORDER)
+	@$(if $(HAS_LIBDW),:,echo "Leaving out pmcyc report: it needs libdw (libdw-dev).")
 
-$(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(JANSSON_LIBS) -lm
+STATIC_FLAGS := -static -s -Wl,--wrap=dlopen
 
-# collectd's headers are optional. Its own program supplies the symbols.
-COLLECTD_CFLAGS ?= -idirafter /usr/include/collectd
-HAS_COLLECTD = $(shell $(CC) $(COLLECTD_CFLAGS) $(CPPFLAGS) -E -include \
-	collectd/core/daemon/collectd.h -x c /dev/null >/dev/null 2>&1 && echo yes)
+$(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o) $(O)/lib.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(STATIC),$(STATIC_FLAGS)) -pthread -o $@ $^ $(JANSSON_LIBS) \
+		$(if $(HAS_LIBDW),$(LIBDW_LIBS)) -lm
+
+# It runs inside other programs: so no sanitizer, no lazy binding, and always optimised.
+RECORDER_FLAGS = $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 -U_FORTIFY_SOURCE
+
+$(RECORDER): $(wildcard tools/recorder/*.[ch]) $(HEADERS) $(O)/flags
+	$(CC) $(TOOL_FLAGS) $(RECORDER_FLAGS) $(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
+
+$(O)/static.o: tools/setup/static.c $(RECORDER)
+	$(CC) -DRECORDER='"$(RECORDER)"' -c -o $@ $<
 
 plugin:
 	@$(if $(HAS_COLLECTD),$(MAKE) --no-print-directory $(O)/arm_pmu.so, \
@@ -99,10 +117,12 @@ CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(tools/setup/sysroot)
 CROSS_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc) CC="$(CROSS_CC)" JANSSON_CFLAGS= \
 	JANSSON_LIBS=-ljansson AR=aarch64-linux-gnu-ar
 
+STATIC_LIBDW := -ldw -lelf -lz -llzma -lbz2 -lstdc++
+
 static:
 	@tools/setup/need cross
 	@tools/setup/sysroot >/dev/null
-	@$(CROSS_MAKE) O=build/static LDFLAGS='-static -s' tool
+	@$(CROSS_MAKE) O=build/static STATIC=1 LIBDW_LIBS='$(STATIC_LIBDW)' tool
 	@echo build/static/pmcyc
 
 clean:

@@ -56,7 +56,7 @@ guest:
 
 # The host's programs, under ASan and UBSan.
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_LIB := $(LIB_SOURCES:%.c=build/unit/%.o)
+UNIT_LIB := build/unit/lib.a
 UNIT_NAMES := $(filter-out main,$(basename $(notdir $(wildcard tests/unit/*.c))))
 
 unit-files: $(addprefix build/unit/,$(UNIT_NAMES))

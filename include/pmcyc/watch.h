@@ -128,6 +128,15 @@ static inline int32_t pmcyc_arm_(const struct pmcyc_clock *c)
 	return *cpu;
 }
 
+static inline void pmcyc_watch_give_up_(struct pmcyc_clock *c)
+{
+	if (pmcyc_armed_(c))
+		*pmcyc_watched_(c) = 0;
+	pmcyc_unmap_(c->descriptor);
+	c->descriptor = NULL;
+	c->module_key = PMCYC_NO_KEY_;
+}
+
 /* Gives up the descriptor unless two naps clear the word: one might by chance. */
 static inline void pmcyc_watch_test_(struct pmcyc_clock *c)
 {
@@ -145,12 +154,8 @@ static inline void pmcyc_watch_test_(struct pmcyc_clock *c)
 		else
 			cleared++;
 	}
-	if (cleared == 2 || !c->descriptor)
-		return;
-	*pmcyc_watched_(c) = 0;
-	pmcyc_unmap_(c->descriptor);
-	c->descriptor = NULL;
-	c->module_key = PMCYC_NO_KEY_;
+	if (cleared < 2)
+		pmcyc_watch_give_up_(c);
 }
 
 static inline int pmcyc_owned_(const struct pmcyc_clock *c)
@@ -196,6 +201,10 @@ static inline int pmcyc_armed_(const struct pmcyc_clock *c __attribute__((unused
 static inline int32_t pmcyc_arm_(const struct pmcyc_clock *c __attribute__((unused)))
 {
 	return -1;
+}
+
+static inline void pmcyc_watch_give_up_(struct pmcyc_clock *c __attribute__((unused)))
+{
 }
 
 static inline void pmcyc_watch_test_(struct pmcyc_clock *c __attribute__((unused)))

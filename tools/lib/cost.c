@@ -38,5 +38,5 @@ double cost_ns(enum cost_of what)
 
 bool cost_is_trap(double read_ns, double syscall_ns)
 {
-	return syscall_ns > 0 && read_ns > 0.6 * syscall_ns;
+	return syscall_ns > 0 && read_ns > 0.4 * syscall_ns;
 }

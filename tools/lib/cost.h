@@ -15,7 +15,7 @@ enum cost_of {
 /* Nanoseconds for one, on this CPU: the best of several batches. */
 double cost_ns(enum cost_of what);
 
-/* A read that leaves user space costs about as much as a system call, or more. */
+/* A read that leaves user space costs a good part of a system call, or more. */
 bool cost_is_trap(double read_ns, double syscall_ns);
 
 #define TRAPPED_COUNTER_FIX "time spans much longer than a read, or run outside the virtual machine"

@@ -94,6 +94,13 @@ long long read_number(long long absent, const char *path_format, ...)
 	return end == text ? absent : number;
 }
 
+bool is_same_file(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static int fill(FILE *out, void (*writer)(FILE *out, const void *data), const void *data)
 {
 	int err = 0;

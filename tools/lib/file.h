@@ -3,6 +3,7 @@
 #ifndef FILE_H
 #define FILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -22,6 +23,8 @@ int read_line(char *text, size_t size, const char *path_format, ...)
 /* The number in a file, in C's syntax, or "absent" if there is none. */
 long long read_number(long long absent, const char *path_format, ...)
 	__attribute__((format(printf, 2, 3)));
+
+bool is_same_file(const char *one, const char *other);
 
 /*
  * Replaces a file by what "writer" puts out, all at once or not at all. A

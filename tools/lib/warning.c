@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "warning.h"
 
+#include "text.h"
+
 json_t *warning_add(json_t *warnings, const char *code, const char *fix, const char *format, ...)
 {
 	json_t *warning;
@@ -32,7 +34,9 @@ void warnings_print(const json_t *warnings)
 	size_t i;
 
 	fflush(stdout);
-	json_array_foreach(warnings, i, warning)
-		fprintf(stderr, "warning: %s\n    fix: %s\n", text_of(warning, "message"),
-			text_of(warning, "fix"));
+	json_array_foreach(warnings, i, warning) {
+		fputs("warning: ", stderr);
+		print_plain(stderr, text_of(warning, "message"));
+		fprintf(stderr, "\n    fix: %s\n", text_of(warning, "fix"));
+	}
 }

@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <ctype.h>
+#include <pmcyc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,6 +47,14 @@ void check_value(const char *option, const char *value, const char *problem)
 {
 	if (problem)
 		usage_error("--%s '%.100s': %s", option, value, problem);
+}
+
+void check_source_variable(void)
+{
+	const char *named = getenv("PMCYC_SOURCE");
+
+	if (named && *named && pmcyc_source_by_name(named) < 0)
+		usage_error("PMCYC_SOURCE='%.100s': " SOURCE_NAMES, named);
 }
 
 int choose(const char *option, const char *value, const char *const *names)

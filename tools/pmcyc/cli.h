@@ -7,6 +7,9 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#define DEFAULT_TRACE "pmcyc.trace"
+#define SOURCE_NAMES "expected module, perf, perf-syscall, timer or clock"
+
 enum {
 	EXIT_USAGE = 2,
 	OPERAND = 1 /* from next_option(), with the word in optarg */
@@ -21,6 +24,7 @@ struct command {
 
 extern const struct command status_command, enable_command, disable_command, calibrate_command;
 extern const struct command caches_command, events_command, monitor_command;
+extern const struct command record_command, report_command;
 
 /* Each prints one line and exits, with 1 and with 2. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -31,6 +35,9 @@ void note(const char *text);
 
 /* A usage error, if a parser found a problem with an option's value. */
 void check_value(const char *option, const char *value, const char *problem);
+
+/* A usage error, if PMCYC_SOURCE names no source. */
+void check_source_variable(void);
 
 /* Which of the names, which end with a null, the value is; else a usage error. */
 int choose(const char *option, const char *value, const char *const *names);

@@ -12,7 +12,6 @@
 
 #define MIN_DURATION NS_PER_MS
 #define MAX_DURATION (60 * NS_PER_S)
-#define SOURCE_NAMES "expected module, perf, perf-syscall, timer or clock"
 
 struct request {
 	struct calibration run;
@@ -92,7 +91,7 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "count", required_argument, NULL, 'n' },
 		{ 0 },
 	};
-	const char *list = NULL, *named = getenv("PMCYC_SOURCE");
+	const char *list = NULL;
 	int option;
 
 	while ((option = next_option(&calibrate_command, argc, argv, options)) != -1) {
@@ -116,8 +115,8 @@ static void parse(struct request *request, int argc, char **argv)
 		usage_error("--interval and --count go with --watch");
 	if (request->plot && !*request->plot)
 		check_value("plot", "", "expected a file's name");
-	if (request->run.source < 0 && named && *named && pmcyc_source_by_name(named) < 0)
-		usage_error("PMCYC_SOURCE='%.100s': " SOURCE_NAMES, named);
+	if (request->run.source < 0)
+		check_source_variable();
 
 	if (list)
 		choose_listed(request, list);

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: MIT
+/* Calls of a function that does nothing. Apart from the hooks, so that they are not inlined. */
+#include "stream.h"
+
+#define EMPTY_CALLS 24
+
+/* They go through the procedure linkage table, as a program's calls do. */
+EXPORTED void entry_from_afar(void *function, void *site) __asm__("__cyg_profile_func_enter");
+EXPORTED void return_from_afar(void *function, void *site) __asm__("__cyg_profile_func_exit");
+
+__attribute__((noinline)) static void empty_function(void)
+{
+	entry_from_afar((void *)empty_function, __builtin_return_address(0));
+	return_from_afar((void *)empty_function, __builtin_return_address(0));
+}
+
+void record_empty_calls(void)
+{
+	for (int i = 0; i < EMPTY_CALLS; i++)
+		empty_function();
+}

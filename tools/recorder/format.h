@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: MIT */
+/* The trace file, which Documentation/trace-format.md describes. All of it is little-endian. */
+#ifndef RECORDER_FORMAT_H
+#define RECORDER_FORMAT_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define TRACE_MAGIC "pmcyctrc"
+#define TRACE_FORMAT 1
+#define TRACE_VARIABLE "PMCYC_TRACE" /* gives the recorder the file's path */
+#define CHUNK_MAGIC UINT64_C(0x6b6e68636379636d)
+#define CHUNK_MAX_BODY (1U << 20)
+#define NOTE_MAX_TEXT 4352
+#define NAME_MAX_BYTES 1024
+
+struct trace_header {
+	char magic[8];
+	uint32_t format, source;
+	uint64_t hz, tick_hz;
+	uint32_t watched; /* rseq tells of every switch */
+	uint32_t reserved;
+	uint64_t check; /* of all before it */
+
+	/* These change while recording. */
+	uint64_t end; /* where the next chunk goes */
+	uint64_t last_id; /* of an image or a stream */
+	uint64_t lost; /* marks that could not be written ... */
+	uint32_t error; /* ... and the first errno that stopped one */
+	uint32_t finished; /* pmcyc record saw its command end */
+	uint64_t spare[6];
+};
+
+enum chunk_type {
+	CHUNK_EVENTS = 1,
+	CHUNK_IMAGE,
+	CHUNK_MODULE,
+	CHUNK_THREAD,
+	CHUNK_NAME
+};
+
+struct chunk {
+	uint64_t magic;
+	uint32_t type, size; /* of the body that follows, a multiple of 16 */
+	uint64_t owner; /* a stream, an image or a name */
+	uint32_t sequence, pid;
+	uint64_t check; /* of all before it */
+	uint64_t body_check; /* 0 if the body may still change */
+};
+
+enum mark_kind {
+	KIND_FUNCTION,
+	KIND_REGION,
+	KIND_TASK,
+	KIND_FRAME,
+	KINDS
+};
+
+/* The body of every other chunk than CHUNK_EVENTS. */
+struct note {
+	uint64_t ticks;
+	union {
+		struct {
+			uint64_t parent; /* the image that it was forked from at "ticks", or 0 */
+		} image;
+		struct {
+			uint64_t bias, low, high;
+			uint64_t code_offset, code_size, code_check; /* in place of a build ID */
+		} module;
+		struct {
+			uint64_t image, tid, source;
+		} thread;
+		struct {
+			uint64_t kind;
+		} name;
+		uint64_t numbers[7];
+	};
+	char text[NOTE_MAX_TEXT]; /* a module's is its build ID in hexadecimal, a blank and its path */
+};
+
+enum event_type {
+	EVENT_NONE,
+	/* These have a stamp. */
+	EVENT_ENTER,
+	EVENT_EXIT,
+	EVENT_BEGIN,
+	EVENT_BEGIN_AT,
+	EVENT_END,
+	EVENT_UNWIND,
+	EVENT_SKIP,
+	EVENT_FORK,
+	EVENT_READY,
+	EVENT_FINISH,
+	/* These take the next event, an EVENT_MORE, too. */
+	EVENT_SYNC,
+	EVENT_FRAME,
+	EVENT_MORE
+};
+
+/* In an EVENT_SYNC's value. */
+enum {
+	SYNC_SWITCHED = 1,
+	SYNC_NO_CYCLES = 2,
+	SYNC_OWN_CYCLES = 4, /* the count is the thread's alone */
+	SYNC_MISSED = 8 /* marks were left out, for a pause */
+};
+
+struct event {
+	uint64_t head; /* the type in the top byte, and a value */
+	uint64_t stamp; /* from the bottom: the low bits of the cycles, the ticks, and the stack pointer / 16 */
+};
+
+#define VALUE_BITS 56
+#define CYCLE_BITS 24
+#define TICK_BITS 20
+#define STACK_BITS 20
+#define LOW_BITS(value, bits) ((value) & ((UINT64_C(1) << (bits)) - 1))
+
+static inline uint64_t event_head(enum event_type type, uint64_t value)
+{
+	return (uint64_t)type << VALUE_BITS | value;
+}
+
+/* Never 0. */
+static inline uint64_t checksum(const void *data, size_t size)
+{
+	uint64_t sum = size;
+
+	for (const char *at = data; size;) {
+		const size_t step = size < sizeof(sum) ? size : sizeof(sum);
+		uint64_t word = 0;
+
+		if (step == sizeof(sum))
+			memcpy(&word, at, sizeof(word));
+		else
+			memcpy(&word, at, step);
+		sum = (sum ^ word) * UINT64_C(0xd1342543de82ef95);
+		sum ^= sum >> 29;
+		at += step;
+		size -= step;
+	}
+	return sum ?: 1;
+}
+
+#endif

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+/* What programs call: the compiler's hooks, and trace.h's marks. */
+#include "stream.h"
+
+EXPORTED void on_entry(void *function, void *site) __asm__("__cyg_profile_func_enter");
+EXPORTED void on_return(void *function, void *site) __asm__("__cyg_profile_func_exit");
+EXPORTED void pmcyc_recorder_mark_(const char *name);
+
+void on_entry(void *function, void *site __attribute__((unused)))
+{
+	mark(event_head(EVENT_ENTER, (uintptr_t)function), CALLERS_STACK());
+}
+
+void on_return(void *function, void *site __attribute__((unused)))
+{
+	mark(event_head(EVENT_EXIT, (uintptr_t)function), CALLERS_STACK());
+}
+
+void pmcyc_recorder_mark_(const char *name)
+{
+	if (!name) {
+		mark(event_head(EVENT_END, 1), CALLERS_STACK());
+		return;
+	}
+	mark(event_head(EVENT_SKIP, 0), 0);
+	mark(event_head(EVENT_BEGIN, name_number(KIND_REGION, name)), CALLERS_STACK());
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* Which file is loaded where, noted at once, so that a crash still leaves names. */
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "process.h"
+
+#define SEEN 1024
+#define MAX_ID_BYTES 64
+
+/* The loader's lock guards these. */
+static uint64_t seen[SEEN];
+static unsigned long long unloads;
+
+static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) *segment)
+{
+	return (const char *)(object->dlpi_addr + segment->p_vaddr); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) *segment, char *text)
+{
+	const char *at = in_memory(object, segment), *end = at + segment->p_memsz;
+	const size_t mask = segment->p_align == 8 ? 7 : 3;
+
+	while (!*text && at + sizeof(ElfW(Nhdr)) <= end) {
+		const ElfW(Nhdr) *note = (const void *)at;
+		const char *id = at + ((sizeof(*note) + note->n_namesz + mask) & ~mask);
+
+		at = id + ((note->n_descsz + mask) & ~mask);
+		if (at > end || note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof(ELF_NOTE_GNU) ||
+		    memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) != 0 || note->n_descsz > MAX_ID_BYTES)
+			continue;
+		for (size_t i = 0; i < note->n_descsz; i++)
+			sprintf(text + 2 * i, "%02x", (unsigned char)id[i]);
+	}
+}
+
+static void describe(const struct dl_phdr_info *object)
+{
+	struct note note = { .ticks = process_ticks(), .module = { .bias = object->dlpi_addr, .low = UINT64_MAX } };
+	const ElfW(Phdr) *code = NULL;
+	char *path;
+
+	for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+		if (segment->p_type == PT_NOTE)
+			find_build_id(object, segment, note.text);
+		if (segment->p_type != PT_LOAD)
+			continue;
+		if (note.module.low == UINT64_MAX)
+			note.module.low = object->dlpi_addr + segment->p_vaddr;
+		note.module.high = object->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+		code = !code && segment->p_flags & PF_X && segment->p_flags & PF_R ? segment : code;
+	}
+	if (!*note.text && code) {
+		note.module.code_offset = code->p_offset;
+		note.module.code_size = code->p_filesz;
+		note.module.code_check = checksum(in_memory(object, code), code->p_filesz);
+	}
+	path = stpcpy(strchr(note.text, '\0'), " ");
+	if (!realpath(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", path))
+		snprintf(path, PATH_MAX, "%s", object->dlpi_name);
+	note_write(CHUNK_MODULE, process_image(), &note);
+}
+
+static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	const uint64_t key = checksum(object->dlpi_name, strlen(object->dlpi_name)) ^ object->dlpi_addr;
+	uint64_t *slot = &seen[checksum(&key, sizeof(key)) % SEEN];
+
+	(void)size;
+	(void)unused;
+	/* Once something is unloaded, its name and its place can come to mean another. */
+	if (object->dlpi_subs != unloads)
+		memset(seen, 0, sizeof(seen));
+	unloads = object->dlpi_subs;
+	if (*slot != key)
+		describe(object);
+	*slot = key;
+	return 0;
+}
+
+void modules_note(void)
+{
+	dl_iterate_phdr(look_at, NULL);
+}
+
+/*
+ * Each object's start-up code calls this, if it exists, before any constructor.
+ * Wrapping dlopen() instead would change whose search path it goes by.
+ */
+EXPORTED void at_load(void) __asm__("__gmon_start__");
+
+__attribute__((constructor)) void at_load(void)
+{
+	struct shelter saved;
+
+	if (!shelter_enter(&saved))
+		return;
+	modules_note();
+	shelter_leave(&saved);
+}

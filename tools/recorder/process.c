@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+#include "process.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pmcyc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define POPULATE_WRITE 23 /* for madvise(), from Linux 5.14 */
+
+struct trace_header *trace;
+
+static char path[PATH_MAX];
+static struct stat identity;
+static int descriptor = -1;
+static uint64_t *image; /* 0 in a forked child, until it records */
+static uint64_t last_image, forked_at;
+static PER_THREAD bool inside;
+
+void *map_wiped_by_fork(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return memory == MAP_FAILED || madvise(memory, size, MADV_WIPEONFORK) ? NULL : memory;
+}
+
+int move_aside(int fd)
+{
+	const int moved = fcntl(fd, F_DUPFD_CLOEXEC, 700);
+
+	if (moved < 0)
+		return fd;
+	close(fd);
+	return moved;
+}
+
+static bool is_trace(int fd)
+{
+	struct stat status;
+
+	return !fstat(fd, &status) && status.st_dev == identity.st_dev && status.st_ino == identity.st_ino;
+}
+
+/* The program may have closed ours. Sets errno. */
+static int trace_descriptor(void)
+{
+	int fd = __atomic_load_n(&descriptor, __ATOMIC_RELAXED);
+
+	if (is_trace(fd))
+		return fd;
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return -1;
+	if (!is_trace(fd)) {
+		close(fd);
+		errno = ESTALE;
+		return -1;
+	}
+	fd = move_aside(fd);
+	__atomic_store_n(&descriptor, fd, __ATOMIC_RELAXED);
+	return fd;
+}
+
+uint64_t process_ticks(void)
+{
+	return trace->source == PMCYC_SOURCE_CLOCK ? pmcyc_kernel_now_() : pmcyc_ticks_ordered();
+}
+
+uint64_t process_new_id(void)
+{
+	return __atomic_add_fetch(&trace->last_id, 1, __ATOMIC_RELAXED);
+}
+
+void process_count_lost(int error)
+{
+	uint32_t none = 0;
+
+	__atomic_compare_exchange_n(&trace->error, &none, (uint32_t)error, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&trace->lost, 1, __ATOMIC_RELAXED);
+}
+
+/* Fills in the chunk, and finds it a place. Returns the descriptor, or -1 and sets errno. */
+static int place(struct chunk *chunk, off_t *offset)
+{
+	const uint64_t size = sizeof(*chunk) + chunk->size;
+	const int fd = trace_descriptor();
+	struct rlimit limit;
+
+	if (fd < 0)
+		return -1;
+	chunk->magic = CHUNK_MAGIC;
+	chunk->pid = (uint32_t)getpid();
+	chunk->check = checksum(chunk, offsetof(struct chunk, check));
+	*offset = (off_t)__atomic_fetch_add(&trace->end, size, __ATOMIC_RELAXED);
+	/* Going past the limit would kill the program, and so would a mapping with no disk behind it. */
+	errno = !getrlimit(RLIMIT_FSIZE, &limit) && (uint64_t)*offset + size > limit.rlim_cur ?
+			EFBIG : posix_fallocate(fd, *offset, (off_t)size);
+	return errno ? -1 : fd;
+}
+
+void note_write(enum chunk_type type, uint64_t owner, struct note *note)
+{
+	const size_t used = offsetof(struct note, text) + strlen(note->text) + 1;
+	struct chunk chunk = { .type = type, .size = (uint32_t)((used + 15) & ~(size_t)15), .owner = owner };
+	off_t offset;
+	int fd;
+
+	memset((char *)note + used, 0, chunk.size - used);
+	chunk.body_check = checksum(note, chunk.size);
+	fd = place(&chunk, &offset);
+	if (fd < 0 || pwrite(fd, note, chunk.size, offset + (off_t)sizeof(chunk)) < 0 ||
+	    pwrite(fd, &chunk, sizeof(chunk), offset) < 0)
+		process_count_lost(errno);
+}
+
+struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
+{
+	struct chunk chunk = { .type = CHUNK_EVENTS, .size = size, .owner = stream, .sequence = sequence };
+	const size_t page = (size_t)getpagesize();
+	off_t offset = 0;
+	const int fd = place(&chunk, &offset);
+	const size_t lead = (size_t)offset % page, length = lead + sizeof(chunk) + size;
+	char *memory = fd < 0 ? MAP_FAILED : mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset - (off_t)lead);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	/* A page fault later would be charged to the program. */
+	if (madvise(memory, length, POPULATE_WRITE)) {
+		for (size_t at = page; at < length; at += page)
+			((volatile char *)memory)[at] = 0;
+	}
+	return mempcpy(memory + lead, &chunk, sizeof(chunk));
+}
+
+void chunk_release(struct event *events, uint32_t size, bool unmap)
+{
+	char *start = (char *)events - sizeof(struct chunk);
+
+	start -= (uintptr_t)start % (uintptr_t)getpagesize();
+	if (unmap)
+		munmap(start, (size_t)((char *)events + size - start));
+	else
+		madvise(start, (size_t)((char *)events + size - start), MADV_DONTNEED);
+}
+
+uint64_t process_image(void)
+{
+	uint64_t known = __atomic_load_n(image, __ATOMIC_RELAXED), fresh;
+	struct note note;
+
+	if (known)
+		return known;
+	fresh = process_new_id();
+	if (!__atomic_compare_exchange_n(image, &known, fresh, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		return known;
+	note = (struct note){ .ticks = forked_at ?: process_ticks(), .image.parent = last_image };
+	snprintf(note.text, NAME_MAX_BYTES, "%s", program_invocation_short_name);
+	note_write(CHUNK_IMAGE, fresh, &note);
+	last_image = fresh;
+	forked_at = 0;
+	return fresh;
+}
+
+static void in_child(void)
+{
+	forked_at = forked_at ?: process_ticks();
+}
+
+static void attach(void)
+{
+	const char *named = secure_getenv(TRACE_VARIABLE);
+	struct trace_header *header = MAP_FAILED;
+
+	if (!named)
+		return;
+	snprintf(path, sizeof(path), "%s", named);
+	image = map_wiped_by_fork(sizeof(*image));
+	if (image && !stat(path, &identity) && trace_descriptor() >= 0 && identity.st_size >= (off_t)sizeof(*header))
+		header = mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	if (header == MAP_FAILED || memcmp(header->magic, TRACE_MAGIC, sizeof(header->magic)) != 0 ||
+	    header->format != TRACE_FORMAT) {
+		dprintf(STDERR_FILENO, "pmcyc: %s is not recorded: it cannot write to the trace %s\n",
+			program_invocation_short_name, path);
+		return;
+	}
+	trace = header;
+	pthread_atfork(NULL, NULL, in_child);
+	process_image();
+	modules_note();
+}
+
+bool shelter_enter(struct shelter *saved)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	static bool unrecorded;
+	sigset_t all;
+
+	if (inside || __atomic_load_n(&unrecorded, __ATOMIC_RELAXED))
+		return false;
+	saved->error = errno;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &saved->signals);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancellation);
+	inside = true;
+	pthread_once(&once, attach);
+	if (trace)
+		return true;
+	__atomic_store_n(&unrecorded, true, __ATOMIC_RELAXED);
+	shelter_leave(saved);
+	return false;
+}
+
+void shelter_leave(const struct shelter *saved)
+{
+	inside = false;
+	pthread_setcancelstate(saved->cancellation, NULL);
+	pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
+	errno = saved->error;
+}

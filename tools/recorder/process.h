@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* What a recorded process's threads share: the trace file, and the notes in it. */
+#ifndef RECORDER_PROCESS_H
+#define RECORDER_PROCESS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "format.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
+
+/* Null if this process is not recorded. */
+extern struct trace_header *trace;
+
+/*
+ * All that follows is for between these two. They hold back signals and
+ * cancellation, keep errno, and ignore marks in what the recorder itself calls.
+ * Entering fails if the thread is inside already, or nothing is recorded.
+ */
+struct shelter {
+	sigset_t signals;
+	int error, cancellation;
+};
+
+bool shelter_enter(struct shelter *saved);
+void shelter_leave(const struct shelter *saved);
+
+/* This program, since its exec or fork. */
+uint64_t process_image(void);
+uint64_t process_new_id(void);
+uint64_t process_ticks(void);
+
+/* This one needs no shelter. */
+void process_count_lost(int error);
+
+void note_write(enum chunk_type type, uint64_t owner, struct note *note);
+
+/* Adds a chunk of events, all zeros, and maps it for writing. Null if it cannot. */
+struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size);
+
+/* Gives back its memory. Unless it is also unmapped, a late write still lands. */
+void chunk_release(struct event *events, uint32_t size, bool unmap);
+
+/* Memory that a forked child finds zeroed. Null if there is none. */
+void *map_wiped_by_fork(size_t size);
+
+/* Moves a descriptor to where the program is unlikely to close and reuse its number. */
+int move_aside(int fd);
+
+/* modules.c: notes each object that has been loaded since the last call. */
+void modules_note(void);
+
+#endif

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * One thread's events. The usual path takes no lock and makes no system call.
+ * A signal handler may interrupt it anywhere, and record too.
+ */
+#ifndef RECORDER_STREAM_H
+#define RECORDER_STREAM_H
+
+#include <pmcyc.h>
+
+#include "process.h"
+
+#define KEPT_CHUNKS 64
+
+/* Room beyond a stream's "end", for catching up. */
+#define SPARE_EVENTS 8
+
+/* A forked child finds it zeroed, and so starts one of its own. */
+struct stream {
+	struct event *next, *end;
+	const volatile uint64_t *watch; /* while this word holds the key, PMCCNTR may be read */
+	uint64_t key;
+	uint64_t last_ticks;
+
+	uint64_t id, epoch;
+	uint32_t switches, chunks;
+	int error; /* why no more can be written */
+	bool has_cycles, missed, ignored, named;
+	uint32_t unrecorded_begins, unrecorded_ends; /* of regions, around a pause */
+	char name[16];
+	struct event *kept[KEPT_CHUNKS]; /* an interrupted mark may still write to one */
+	struct pmcyc_clock clock;
+};
+
+extern PER_THREAD struct stream *self;
+
+/* A mark that comes this many ticks after the last needs a closer look. It is 0 during a pause. */
+extern uint64_t patience;
+
+/* The stack pointer of whoever called this function. */
+#define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
+
+void mark_otherwise(uint64_t head, uintptr_t stack);
+
+/* Fails if a signal handler has recorded since "slot" was read. */
+PMCYC_INLINE_ bool claim(struct stream *s, struct event *slot, size_t count)
+{
+#if PMCYC_HAVE_COUNTER
+	uint64_t failed;
+
+	__asm__ __volatile__("ldxr %0, %1\n\tsub %0, %0, %2\n\tcbnz %0, 1f\n\tstxr %w0, %3, %1\n1:"
+			     : "=&r"(failed), "+Q"(s->next)
+			     : "r"(slot), "r"(slot + count)
+			     : "memory");
+	return !failed;
+#else
+	return __atomic_compare_exchange_n(&s->next, &slot, slot + count, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+#endif
+}
+
+PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head, struct pmcyc_reading_ now, uintptr_t stack)
+{
+	if (!PMCYC_LIKELY_(claim(s, slot, 1)))
+		return false;
+	s->last_ticks = now.ticks;
+	slot->stamp = LOW_BITS(now.cycles, CYCLE_BITS) | LOW_BITS(now.ticks, TICK_BITS) << CYCLE_BITS |
+		      (uint64_t)stack >> 4 << (CYCLE_BITS + TICK_BITS);
+	/* After a crash, an event with a head is whole. */
+	__atomic_signal_fence(__ATOMIC_RELEASE);
+	slot->head = head;
+	return true;
+}
+
+PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
+{
+#if PMCYC_HAVE_COUNTER
+	struct stream *s = self;
+	struct event *slot = s->next;
+
+	if (PMCYC_LIKELY_(slot < s->end && *s->watch == s->key)) {
+		const volatile uint64_t *watch = s->watch;
+		const uint64_t key = s->key;
+		const struct pmcyc_reading_ now = { pmcyc_read_ordered(), pmcyc_ticks() };
+
+		if (PMCYC_LIKELY_(*watch == key && now.ticks - s->last_ticks < patience && put(s, slot, head, now, stack)))
+			return;
+	}
+#endif
+	mark_otherwise(head, stack);
+}
+
+/* A span that is in no call stack. */
+void mark_frame(uint64_t name, uint64_t begin_ticks, uint64_t end_ticks);
+
+void stream_pause(bool pause);
+
+/* thread.c. The first two are for under shelter; starting gives null without memory. */
+struct stream *stream_start(void);
+bool stream_extend(struct stream *s);
+void stream_set_name(const char *name);
+void stream_ignore(void);
+
+/* empty.c: records calls of nothing, from which the reader learns the overhead. */
+void record_empty_calls(void);
+
+/* names.c: the number of a name, which the trace then has the text for. */
+uint64_t name_number(enum mark_kind kind, const char *text);
+
+#endif

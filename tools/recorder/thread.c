@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* A stream's life: its clock, its chunks, its name and its end. */
+#include "stream.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define FIRST_CHUNK 4096U
+
+static struct stream unstarted;
+PER_THREAD struct stream *self = &unstarted;
+
+static PER_THREAD uint64_t childs_id; /* chosen before a fork, for the child's stream */
+static PER_THREAD pid_t forker;
+static pthread_key_t at_thread_exit;
+
+static uint32_t chunk_size(uint32_t number)
+{
+	return number < 8 ? FIRST_CHUNK << number : CHUNK_MAX_BODY;
+}
+
+static void note_thread(const struct stream *s, const char *name)
+{
+	struct note note = { .thread = { process_image(), (uint64_t)gettid(), (uint64_t)s->clock.source } };
+
+	snprintf(note.text, NAME_MAX_BYTES, "%s", name);
+	note_write(CHUNK_THREAD, s->id, &note);
+}
+
+static void check_name(struct stream *s)
+{
+	char name[sizeof(s->name)] = "";
+
+	prctl(PR_GET_NAME, name);
+	if (!s->named && (!s->chunks || strcmp(name, s->name) != 0))
+		note_thread(s, name);
+	memcpy(s->name, name, sizeof(name));
+}
+
+/* As pmcyc_open_source(), less the calibration, which pmcyc record has done. */
+static int open_clock(struct pmcyc_clock *c, enum pmcyc_source source)
+{
+	static int device = -1; /* one for all threads, lest the program run out of descriptors */
+	int err;
+
+	pmcyc_reset_(c, source);
+	err = pmcyc_watch_open_(c);
+	if (!err) {
+		if (!trace->watched)
+			pmcyc_watch_give_up_(c);
+		c->thread = gettid();
+		pmcyc_adopt_(c);
+		err = pmcyc_attach_(c);
+	}
+	/* On the module, a CPU without the counter gives estimates. */
+	if (c->device >= 0) {
+		if (device < 0)
+			device = move_aside(c->device);
+		else
+			close(c->device);
+		c->device = device;
+		return 0;
+	}
+	for (uint32_t i = 0; i < c->perf_events; i++)
+		c->perf_fds[i] = move_aside(c->perf_fds[i]);
+	if (err)
+		pmcyc_close(c);
+	return err;
+}
+
+static void finish(void *unused)
+{
+	struct stream *s = self;
+	struct shelter saved;
+
+	(void)unused;
+	if (!s->id)
+		return;
+	mark(event_head(EVENT_FINISH, 0), 0);
+	if (!shelter_enter(&saved))
+		return;
+	check_name(s);
+	self = &unstarted;
+	for (uint32_t n = s->chunks; n > 0 && s->chunks - n < KEPT_CHUNKS; n--)
+		chunk_release(s->kept[(n - 1) % KEPT_CHUNKS], chunk_size(n - 1), true);
+	s->clock.device = -1;
+	pmcyc_close(&s->clock);
+	munmap(s, sizeof(*s));
+	shelter_leave(&saved);
+}
+
+/* Other destructors may still record, so the stream stays. */
+__attribute__((destructor)) static void at_exit(void)
+{
+	struct shelter saved;
+
+	if (!self->id)
+		return;
+	mark(event_head(EVENT_READY, 0), 0);
+	if (shelter_enter(&saved)) {
+		check_name(self);
+		shelter_leave(&saved);
+	}
+}
+
+static void before_fork(void)
+{
+	childs_id = self->id ? process_new_id() : 0;
+	forker = getpid();
+	if (childs_id)
+		mark(event_head(EVENT_FORK, childs_id), 0);
+}
+
+static void set_up(void)
+{
+	pthread_key_create(&at_thread_exit, finish);
+	pthread_atfork(before_fork, NULL, NULL);
+}
+
+struct stream *stream_start(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	const enum pmcyc_source source = (enum pmcyc_source)trace->source;
+	struct stream *s = self != &unstarted ? self : map_wiped_by_fork(sizeof(*s));
+
+	/* Sources from the timer on share their ticks. */
+	if (!s || (open_clock(&s->clock, source) && (source == PMCYC_SOURCE_CLOCK || open_clock(&s->clock, PMCYC_SOURCE_TIMER))))
+		return NULL;
+	pthread_once(&once, set_up);
+	pthread_setspecific(at_thread_exit, s);
+	s->id = childs_id && forker != getpid() ? childs_id : process_new_id();
+	childs_id = 0;
+#if PMCYC_HAVE_COUNTER
+	s->watch = pmcyc_watched_(&s->clock);
+#endif
+	self = s;
+	return s;
+}
+
+bool stream_extend(struct stream *s)
+{
+	const uint32_t n = s->chunks, size = chunk_size(n);
+	struct event *events;
+
+	check_name(s);
+	events = chunk_map(s->id, n, size);
+	if (!events) {
+		s->error = errno;
+		s->next = s->end = NULL;
+		return false;
+	}
+	if (n)
+		chunk_release(s->kept[(n - 1) % KEPT_CHUNKS], chunk_size(n - 1), false);
+	if (n >= KEPT_CHUNKS)
+		chunk_release(s->kept[n % KEPT_CHUNKS], chunk_size(n - KEPT_CHUNKS), true);
+	s->kept[s->chunks++ % KEPT_CHUNKS] = s->next = events;
+	s->end = events + size / sizeof(*events) - SPARE_EVENTS;
+	return true;
+}
+
+void stream_set_name(const char *name)
+{
+	struct shelter saved;
+
+	mark(event_head(EVENT_READY, 0), 0);
+	if (self->id && shelter_enter(&saved)) {
+		self->named = true;
+		note_thread(self, name);
+		shelter_leave(&saved);
+	}
+}
+
+void stream_ignore(void)
+{
+	mark(event_head(EVENT_READY, 0), 0);
+	if (self->id) {
+		self->ignored = true;
+		self->key = PMCYC_NO_KEY_;
+	}
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+/* The ways to leave functions without returning. Each tells the reader where the stack ends up. */
+#include "stream.h"
+
+#include <dlfcn.h>
+#include <setjmp.h>
+
+EXPORTED void *on_catch(void *exception) __asm__("__cxa_begin_catch");
+
+/* The definition that ours hides. A plug-in's C++ library is not in the global scope. */
+static void *hidden_symbol(const char *name, const void *caller)
+{
+	void *symbol = dlsym(RTLD_NEXT, name), *object;
+	Dl_info info;
+
+	if (!symbol && dladdr(caller, &info) && (object = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
+		symbol = dlsym(object, name);
+		dlclose(object);
+	}
+	return symbol;
+}
+
+/* clang calls no hook for the functions that an exception leaves. */
+void *on_catch(void *exception)
+{
+	static void *real;
+	void *found = __atomic_load_n(&real, __ATOMIC_RELAXED);
+
+	if (self->id)
+		mark(event_head(EVENT_UNWIND, 0), CALLERS_STACK());
+	if (!found) {
+		found = hidden_symbol("__cxa_begin_catch", __builtin_return_address(0));
+		__atomic_store_n(&real, found, __ATOMIC_RELAXED);
+	}
+	return ((void *(*)(void *))found)(exception);
+}
+
+#if defined(__GLIBC__) && (PMCYC_HAVE_COUNTER || defined(__x86_64__))
+
+static const char *const jump_names[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" };
+static void *jumps[4];
+static uintptr_t guard;
+
+/* glibc keeps the stack pointer xored with a secret, and on x86 rotated too. */
+static uintptr_t saved_stack(const struct __jmp_buf_tag *target)
+{
+	const uintptr_t word = (uintptr_t)target->__jmpbuf[PMCYC_HAVE_COUNTER ? 13 : 6];
+
+	return (PMCYC_HAVE_COUNTER ? word : word >> 17 | word << 47) ^ guard;
+}
+
+__attribute__((noinline)) static uintptr_t stack_here(void)
+{
+	__asm__ volatile("");
+	return CALLERS_STACK();
+}
+
+/* Early, because dlsym() is not safe in a signal handler, and jumping out of one is common. */
+__attribute__((constructor)) static void prepare_jumps(void)
+{
+	jmp_buf known;
+
+	if (!_setjmp(known))
+		guard ^= saved_stack(known) ^ stack_here();
+	for (size_t i = 0; i < sizeof(jumps) / sizeof(jumps[0]); i++)
+		jumps[i] = dlsym(RTLD_NEXT, jump_names[i]);
+}
+
+#define WRAP_JUMP(number, symbol)                                                            \
+	EXPORTED void jump_##number(struct __jmp_buf_tag *target, int value) __asm__(symbol); \
+	void jump_##number(struct __jmp_buf_tag *target, int value)                           \
+	{                                                                                     \
+		if (!jumps[number])                                                           \
+			prepare_jumps();                                                      \
+		if (self->id)                                                                 \
+			mark(event_head(EVENT_UNWIND, 0), saved_stack(target));               \
+		((void (*)(struct __jmp_buf_tag *, int))jumps[number])(target, value);        \
+	}
+
+WRAP_JUMP(0, "longjmp")
+WRAP_JUMP(1, "_longjmp")
+WRAP_JUMP(2, "siglongjmp")
+WRAP_JUMP(3, "__longjmp_chk")
+
+#endif

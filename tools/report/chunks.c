@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include "chunks.h"
+
+#include <errno.h>
+#include <pmcyc/clock.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "table.h"
+
+#define ALIGNMENT 16
+#define SCAN_BYTES 4096
+#define HIGHEST_RATE (UINT64_C(1) << 40)
+
+bool trace_open(struct trace_file *file, int fd, struct problem *problem)
+{
+	const struct trace_header *header = &file->header;
+	struct stat status;
+	ssize_t got;
+
+	*file = (struct trace_file){ .fd = fd, .body = zeroed(1, CHUNK_MAX_BODY) };
+	if (fd < 0 || fstat(fd, &status))
+		return refuse(problem, "%s", strerror(errno));
+	if (!S_ISREG(status.st_mode))
+		return refuse(problem, "a trace must be a regular file, as it is read more than once");
+	file->size = (uint64_t)status.st_size;
+	got = pread(fd, &file->header, sizeof(*header), 0);
+	if (got < 0)
+		return refuse(problem, "%s", strerror(errno));
+	if (memcmp(header->magic, TRACE_MAGIC, sizeof(header->magic)) != 0)
+		return refuse(problem, got ? "not a trace from pmcyc record" : "the file is empty");
+	if (got < (ssize_t)sizeof(*header))
+		return refuse(problem, "the trace is cut off in its header, at byte %zd", got);
+	if (header->format != TRACE_FORMAT)
+		return refuse(problem, "the trace has format %u, and this pmcyc reads %u; upgrade it", header->format, TRACE_FORMAT);
+	if (header->check != checksum(header, offsetof(struct trace_header, check)) || header->source >= PMCYC_SOURCES ||
+	    header->hz - 1 >= HIGHEST_RATE || header->tick_hz - 1 >= HIGHEST_RATE)
+		return refuse(problem, "the trace's header is damaged");
+	chunks_rewind(file);
+	return true;
+}
+
+void trace_close(struct trace_file *file)
+{
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->body);
+}
+
+void chunks_rewind(struct trace_file *file)
+{
+	file->next = sizeof(file->header);
+	file->stray_bytes = 0;
+}
+
+static bool is_chunk(const struct chunk *chunk)
+{
+	return chunk->magic == CHUNK_MAGIC && chunk->size <= CHUNK_MAX_BODY && chunk->size % ALIGNMENT == 0 &&
+	       chunk->check == checksum(chunk, offsetof(struct chunk, check));
+}
+
+/* A process that is killed can leave a gap of zeros. */
+bool chunk_next(struct trace_file *file)
+{
+	static const char zeros[ALIGNMENT];
+	char block[SCAN_BYTES];
+	ssize_t got;
+
+	while ((got = pread(file->fd, block, sizeof(block), (off_t)file->next)) >= (ssize_t)sizeof(file->chunk)) {
+		for (const char *at = block; at + sizeof(file->chunk) <= block + got; at += ALIGNMENT) {
+			memcpy(&file->chunk, at, sizeof(file->chunk));
+			if (is_chunk(&file->chunk)) {
+				file->at = file->next;
+				file->next += sizeof(file->chunk) + file->chunk.size;
+				return true;
+			}
+			file->stray_bytes += memcmp(at, zeros, ALIGNMENT) ? ALIGNMENT : 0;
+			file->next += ALIGNMENT;
+		}
+	}
+	return false;
+}
+
+size_t chunk_load(struct trace_file *file)
+{
+	const struct chunk *chunk = &file->chunk;
+	const ssize_t got = pread(file->fd, file->body, chunk->size, (off_t)(file->at + sizeof(*chunk)));
+
+	if (got < (ssize_t)chunk->size)
+		return got > 0 && chunk->type == CHUNK_EVENTS ? (size_t)got : 0;
+	return !chunk->body_check || chunk->body_check == checksum(file->body, chunk->size) ? chunk->size : 0;
+}
+
+bool trace_seal(struct trace_file *file)
+{
+	const uint32_t finished = 1;
+	bool any = false, sealed = true;
+
+	while (chunk_next(file)) {
+		uint64_t check;
+
+		any |= file->chunk.type == CHUNK_EVENTS;
+		if (file->chunk.body_check || !kill((pid_t)file->chunk.pid, 0) || errno != ESRCH ||
+		    chunk_load(file) != file->chunk.size)
+			continue;
+		check = checksum(file->body, file->chunk.size);
+		sealed &= pwrite(file->fd, &check, sizeof(check), (off_t)(file->at + offsetof(struct chunk, body_check))) > 0;
+	}
+	file->header.finished = sealed && pwrite(file->fd, &finished, sizeof(finished), offsetof(struct trace_header, finished)) > 0;
+	return any;
+}
+
+const char *why_no_marks(bool recorder_was_loaded)
+{
+	if (recorder_was_loaded)
+		return "no marks ran; build the program with -finstrument-functions -g, or mark regions with pmcyc/trace.h, and do not link it with -static";
+	return "the recorder was not loaded, as happens to a static or setuid program; build it with -finstrument-functions -g, and without -static";
+}
+
+const char *why_lost(uint32_t error)
+{
+	return error == E2BIG ? "over 1024 ITT frames were open at once" : strerror((int)error);
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+#include "stack.h"
+
+#include <math.h>
+#include <pmcyc/stats.h>
+
+#define CALIBRATION_GAPS 24
+
+/* The gaps between a thread's first events, which are of empty calls: after an entry, and after the rest. */
+struct calibration {
+	double gaps[2][CALIBRATION_GAPS];
+	size_t counts[2];
+};
+
+struct stream {
+	struct stack stack;
+	uint32_t sequence; /* of the chunk that should come next */
+	uint64_t cycles, cpu_ns; /* at the last event; at the last sync */
+	double clean_ns; /* since that sync */
+	bool synced, has_cycles;
+	bool skipping; /* the time until the next event is the recorder's */
+	bool entered; /* the last event was an entry */
+	struct calibration *calibration; /* until the thread is ready */
+	double overhead[2];
+};
+
+struct player {
+	struct replay *replay;
+	double ns_per_tick, cycles_per_tick, ns_per_cycle;
+	ARRAY(struct stream *) streams; /* by thread */
+};
+
+static struct stream *stream_of(struct player *player, uint64_t id)
+{
+	const uint32_t thread = world_thread(player->replay->world, id);
+
+	while (player->streams.count <= thread)
+		(void)APPEND(player->streams);
+	if (!player->streams.items[thread]) {
+		player->streams.items[thread] = zeroed(1, sizeof(struct stream));
+		player->streams.items[thread]->stack.thread = thread;
+	}
+	return player->streams.items[thread];
+}
+
+static void pass_time(struct player *player, struct stream *s, double cycles, uint64_t ticks)
+{
+	const double ns = (double)ticks * player->ns_per_tick, overhead = s->overhead[s->entered];
+
+	s->stack.ticks += ticks;
+	s->clean_ns += ns;
+	if (s->skipping)
+		return;
+	if (!s->calibration)
+		stack_charge(player->replay, &s->stack, cycles - overhead, ns - overhead * player->ns_per_cycle);
+	else if (s->calibration->counts[s->entered] < CALIBRATION_GAPS)
+		s->calibration->gaps[s->entered][s->calibration->counts[s->entered]++] = cycles;
+}
+
+/* The mean of the middle half: interrupts stay out of it, and a coarse timer does not round it. */
+static double usual_gap(double *gaps, size_t count)
+{
+	const size_t from = count / 4, to = count - from;
+	double sum = 0;
+
+	qsort(gaps, count, sizeof(*gaps), pmcyc_by_value_);
+	for (size_t i = from; i < to; i++)
+		sum += gaps[i] / (double)(to - from);
+	return sum;
+}
+
+static void end_calibration(struct player *player, struct stream *s)
+{
+	for (int i = 0; i < 2; i++)
+		s->overhead[i] = usual_gap(s->calibration->gaps[i], s->calibration->counts[i]);
+	player->replay->overhead = s->overhead[0] + s->overhead[1];
+	free(s->calibration);
+	s->calibration = NULL;
+}
+
+static void take_sync(struct player *player, struct stream *s, const struct event *pair)
+{
+	const uint64_t flags = pair[0].head, cycles = LOW_BITS(pair[1].head, VALUE_BITS);
+	const uint64_t ticks = pair[0].stamp > s->stack.ticks ? pair[0].stamp - s->stack.ticks : 0;
+	const bool switched = flags & SYNC_SWITCHED, has_cycles = !(flags & SYNC_NO_CYCLES);
+	const bool counted = has_cycles && s->has_cycles && cycles >= s->cycles && (!switched || flags & SYNC_OWN_CYCLES);
+	double own_ns = (double)ticks * player->ns_per_tick;
+
+	/* Others had the CPU for a part of the gap. The kernel's account of the thread says how much was left. */
+	if (switched)
+		own_ns = fmax(fmin((double)(int64_t)(pair[1].stamp - s->cpu_ns) - s->clean_ns, own_ns), 0);
+	s->skipping |= !s->synced || flags & SYNC_MISSED;
+	s->stack.now.switches += switched && !s->skipping;
+	pass_time(player, s, counted ? (double)(cycles - s->cycles) : own_ns / player->ns_per_cycle, ticks);
+
+	player->replay->estimated |= !has_cycles;
+	s->cycles = cycles;
+	s->cpu_ns = pair[1].stamp;
+	s->clean_ns = 0;
+	s->has_cycles = has_cycles;
+	s->synced = s->skipping = true;
+}
+
+static void take_frame(struct player *player, const struct stream *s, const struct event *pair)
+{
+	struct replay *replay = player->replay;
+	const uint32_t function = world_name(replay->world, LOW_BITS(pair[0].head, VALUE_BITS)), thread = s->stack.thread;
+	const uint64_t from = pair[0].stamp, to = pair[1].stamp > from ? pair[1].stamp : from;
+	const uint32_t index = profile_figures(replay->profile, function, thread);
+	struct figures *figures = &replay->profile->figures.items[index];
+
+	replay->calls++;
+	figures->calls++;
+	figures->total_cycles += (double)(to - from) * player->cycles_per_tick;
+	figures->total_ns += (double)(to - from) * player->ns_per_tick;
+	figures_add_call(figures, (double)(to - from) * player->cycles_per_tick, true);
+	if (replay->observer)
+		replay->observer->frame(replay->observer->context, thread, function, from, to);
+}
+
+/* The child goes on inside the calls that are open here, if it ever records. */
+static void take_fork(struct player *player, const struct stream *s, uint64_t id)
+{
+	struct stream *child;
+
+	if (!map_get(&player->replay->world->by_id, id, CHUNK_THREAD))
+		return;
+	child = stream_of(player, id);
+	if (child->sequence || child->stack.calls.count)
+		return;
+	child->stack.ticks = s->stack.ticks;
+	for (size_t i = 0; i < s->stack.calls.count; i++) {
+		struct call call = s->stack.calls.items[i];
+
+		call.inherited = true;
+		stack_push(player->replay, &child->stack, call);
+	}
+}
+
+static void take_mark(struct player *player, struct stream *s, enum event_type type, uint64_t value, uint32_t where)
+{
+	struct replay *replay = player->replay;
+	struct world *world = replay->world;
+	struct call call = { .stack = where, .address = type == EVENT_ENTER ? value : 0 };
+
+	switch (type) {
+	case EVENT_ENTER:
+	case EVENT_BEGIN_AT:
+		call.function = world_function(world, world->threads.items[s->stack.thread].image, value, s->stack.ticks,
+					       type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
+		stack_push(replay, &s->stack, call);
+		break;
+	case EVENT_BEGIN:
+		call.function = world_name(world, value);
+		stack_push(replay, &s->stack, call);
+		break;
+	case EVENT_EXIT:
+		stack_pop(replay, &s->stack, value);
+		break;
+	case EVENT_END:
+		for (value = value <= s->stack.calls.count ? value : s->stack.calls.count + 1; value; value--)
+			stack_pop(replay, &s->stack, 0);
+		break;
+	case EVENT_UNWIND:
+		stack_unwind(replay, &s->stack, where);
+		break;
+	case EVENT_FORK:
+		take_fork(player, s, value);
+		break;
+	case EVENT_FINISH:
+		stack_finish(replay, &s->stack);
+		break;
+	default:
+		break;
+	}
+}
+
+static void take_stamped(struct player *player, struct stream *s, const struct event *event)
+{
+	const enum event_type type = (enum event_type)(event->head >> VALUE_BITS);
+	const uint64_t cycles = LOW_BITS(event->stamp - s->cycles, CYCLE_BITS);
+	const uint64_t ticks = LOW_BITS((event->stamp >> CYCLE_BITS) - s->stack.ticks, TICK_BITS);
+
+	s->cycles += cycles;
+	pass_time(player, s, s->has_cycles ? (double)cycles : (double)ticks * player->cycles_per_tick, ticks);
+	s->skipping = type == EVENT_SKIP;
+	if (type != EVENT_SKIP)
+		s->entered = type == EVENT_ENTER || type == EVENT_BEGIN || type == EVENT_BEGIN_AT;
+	if (!s->calibration)
+		take_mark(player, s, type, LOW_BITS(event->head, VALUE_BITS), (uint32_t)(event->stamp >> (CYCLE_BITS + TICK_BITS)));
+	else if (type == EVENT_READY)
+		end_calibration(player, s);
+}
+
+/* Returns false at an event that cannot be. */
+static bool take_events(struct player *player, struct stream *s, const struct event *event, const struct event *end)
+{
+	for (; event < end; event++) {
+		const uint64_t type = event->head >> VALUE_BITS;
+
+		if (type >= EVENT_SYNC && (event + 1 == end || !event[1].head))
+			continue;
+		if (type >= EVENT_SYNC && (type > EVENT_FRAME || event[1].head >> VALUE_BITS != EVENT_MORE))
+			return false;
+		if (type == EVENT_SYNC)
+			take_sync(player, s, event++);
+		else if (type == EVENT_FRAME)
+			take_frame(player, s, event++);
+		else if (type != EVENT_NONE && s->synced)
+			take_stamped(player, s, event);
+	}
+	return true;
+}
+
+static void take_chunk(struct player *player, struct trace_file *file)
+{
+	struct stream *s = stream_of(player, file->chunk.owner);
+	const struct event *events = file->body;
+	const size_t size = chunk_load(file);
+
+	/* After a loss, nobody knows which calls are still open. */
+	if (file->chunk.sequence != s->sequence) {
+		stack_finish(player->replay, &s->stack);
+		s->synced = false;
+		if (s->calibration)
+			end_calibration(player, s);
+	}
+	if (!file->chunk.sequence && size && !s->calibration)
+		s->calibration = zeroed(1, sizeof(*s->calibration));
+	if (size && take_events(player, s, events, events + size / sizeof(*events))) {
+		s->sequence = file->chunk.sequence + 1;
+	} else {
+		s->sequence = UINT32_MAX;
+		player->replay->bad_chunks++;
+	}
+}
+
+void replay_run(struct replay *replay, struct trace_file *file)
+{
+	const double hz = (double)file->header.hz, tick_hz = (double)file->header.tick_hz;
+	struct player player = { replay, 1e9 / tick_hz, hz / tick_hz, 1e9 / hz, { 0 } };
+
+	for (chunks_rewind(file); chunk_next(file);) {
+		if (file->chunk.type == CHUNK_EVENTS)
+			take_chunk(&player, file);
+		if (replay->progress)
+			replay->progress((double)file->at / (double)file->size);
+	}
+	for (size_t i = 0; i < player.streams.count; i++) {
+		if (player.streams.items[i]) {
+			stack_finish(replay, &player.streams.items[i]->stack);
+			free(player.streams.items[i]->calibration);
+			free(player.streams.items[i]);
+		}
+	}
+	free(player.streams.items);
+}

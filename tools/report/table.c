@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+#include "table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *memory)
+{
+	if (memory)
+		return memory;
+	fputs("pmcyc: out of memory\n", stderr);
+	exit(EXIT_FAILURE);
+}
+
+void *zeroed(size_t count, size_t size)
+{
+	return checked(calloc(count ?: 1, size));
+}
+
+char *copy_text(const char *text)
+{
+	return checked(strdup(text));
+}
+
+void *make_room(void *items, size_t count, size_t *capacity, size_t size)
+{
+	if (count == *capacity) {
+		*capacity = 2 * count + 4;
+		items = checked(count < UINT32_MAX / 2 ? reallocarray(items, *capacity, size) : NULL);
+	}
+	memset((char *)items + count * size, 0, size);
+	return items;
+}
+
+void map_set(struct map *map, uint64_t key, uint32_t other, size_t value)
+{
+	struct map_slot *slot;
+
+	if (2 * map->count >= map->mask) {
+		struct map larger = { .count = map->count, .mask = 2 * map->mask + 1 };
+
+		larger.mask |= 15;
+		larger.slots = zeroed(larger.mask + 1, sizeof(*slot));
+		for (size_t i = 0; map->slots && i <= map->mask; i++) {
+			if (map->slots[i].value)
+				*map_slot(&larger, map->slots[i].key, map->slots[i].other) = map->slots[i];
+		}
+		free(map->slots);
+		*map = larger;
+	}
+	slot = map_slot(map, key, other);
+	map->count += !slot->value;
+	*slot = (struct map_slot){ key, other, (uint32_t)value };
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Growing arrays and maps. Running out of memory ends the program. */
+#ifndef REPORT_TABLE_H
+#define REPORT_TABLE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+void *zeroed(size_t count, size_t size);
+char *copy_text(const char *text);
+
+/* Zero it first. */
+#define ARRAY(type)                     \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+	}
+
+/* Adds a zeroed item, and gives its address, which holds until the next is added. */
+#define APPEND(array)                                                                                          \
+	((array).items = make_room((array).items, (array).count, &(array).capacity, sizeof(*(array).items)), \
+	 &(array).items[(array).count++])
+
+void *make_room(void *items, size_t count, size_t *capacity, size_t size);
+
+/* From a pair of numbers to a number above 0. Zero it first, and free "slots" afterwards. */
+struct map {
+	struct map_slot {
+		uint64_t key;
+		uint32_t other, value;
+	} *slots;
+	size_t count, mask;
+};
+
+static inline struct map_slot *map_slot(const struct map *map, uint64_t key, uint32_t other)
+{
+	const uint64_t mixed = (key ^ key >> 32 ^ (uint64_t)other << 32) * UINT64_C(0x9e3779b97f4a7c15);
+
+	for (size_t i = (size_t)(mixed ^ mixed >> 32);; i++) {
+		struct map_slot *slot = &map->slots[i & map->mask];
+
+		if (!slot->value || (slot->key == key && slot->other == other))
+			return slot;
+	}
+}
+
+/* 0 if it is not there. */
+static inline uint32_t map_get(const struct map *map, uint64_t key, uint32_t other)
+{
+	return map->slots ? map_slot(map, key, other)->value : 0;
+}
+
+void map_set(struct map *map, uint64_t key, uint32_t other, size_t value);
+
+#endif

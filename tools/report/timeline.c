@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/* Trace-event JSON: every call in time, written as the trace is replayed once more. */
+#include "report.h"
+
+#include <inttypes.h>
+#include <pmcyc/text.h>
+
+struct timeline {
+	FILE *out;
+	const struct world *world;
+	double us_per_tick;
+	uint64_t frames;
+};
+
+static void put_event(const struct timeline *t, uint32_t thread, uint32_t function, char phase, uint64_t ticks)
+{
+	const struct thread *own = &t->world->threads.items[thread];
+	const struct function *what = &t->world->functions.items[function];
+
+	fputs(",\n{\"name\":", t->out);
+	pmcyc_json_text_(t->out, what->name ?: "");
+	fprintf(t->out, ",\"cat\":\"%s\",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%.3f", kind_name(what->kind), phase,
+		own->pid, own->tid, ticks > t->world->first_tick ? (double)(ticks - t->world->first_tick) * t->us_per_tick : 0);
+}
+
+static void on_begin(void *context, uint32_t thread, uint32_t function, uint64_t ticks)
+{
+	put_event(context, thread, function, 'B', ticks);
+	fputc('}', ((const struct timeline *)context)->out);
+}
+
+/* Not in "args", which speedscope takes for a part of the name. */
+static void on_end(void *context, uint32_t thread, uint32_t function, uint64_t ticks, bool disturbed)
+{
+	put_event(context, thread, function, 'E', ticks);
+	fputs(disturbed ? ",\"disturbed\":true}" : "}", ((const struct timeline *)context)->out);
+}
+
+/* Frames may overlap, so they are asynchronous events. */
+static void on_frame(void *context, uint32_t thread, uint32_t function, uint64_t from, uint64_t to)
+{
+	struct timeline *t = context;
+
+	t->frames++;
+	for (int side = 0; side < 2; side++) {
+		put_event(t, thread, function, side ? 'e' : 'b', side ? to : from);
+		fprintf(t->out, ",\"id\":%" PRIu64 "}", t->frames);
+	}
+}
+
+static void put_name(FILE *out, const char *what, const struct thread *thread, const char *name)
+{
+	fprintf(out, ",\n{\"name\":\"%s_name\",\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"args\":{\"name\":", what, thread->pid, thread->tid);
+	pmcyc_json_text_(out, name);
+	fputs("}}", out);
+}
+
+void show_trace_events(FILE *out, const void *data)
+{
+	/* The second pass changes nothing but the place in the file. */
+	struct report *report = (struct report *)data;
+	struct timeline timeline = { out, &report->world, 1e6 / (double)report->file.header.tick_hz, 0 };
+	const struct observer observer = { on_begin, on_end, on_frame, &timeline };
+	struct profile scratch;
+	struct replay replay = { .world = &report->world, .profile = &scratch, .observer = &observer, .progress = report->replay.progress };
+
+	fprintf(out, "{\"format\":1,\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+		"{\"name\":\"source\",\"ph\":\"M\",\"pid\":0,\"tid\":0,\"args\":{\"name\":\"%s\"}}",
+		pmcyc_name_of((enum pmcyc_source)report->file.header.source));
+	for (size_t i = 1; i < report->world.threads.count; i++) {
+		const struct thread *thread = &report->world.threads.items[i];
+
+		put_name(out, "process", thread, report->world.images.items[thread->image].name);
+		put_name(out, "thread", thread, thread->name);
+	}
+	profile_init(&scratch, false);
+	replay_run(&replay, &report->file);
+	profile_free(&scratch);
+	fputs("\n]}\n", out);
+}
