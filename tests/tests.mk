@@ -16,9 +16,7 @@ DPDK_FLAGS = -isystem $(DPDK)/usr/include/dpdk -isystem $(DPDK)/usr/include/aarc
 	-idirafter $(DPDK)/usr/include -idirafter $(DPDK)/usr/include/aarch64-linux-gnu \
 	-include rte_config.h
 
-DPDK_LIBS = $(foreach package,librte-net-ring23 librte-mempool-ring23, \
-	$$(r=$$(tools/setup/sysroot $(package)); echo -L$$r/usr/lib/aarch64-linux-gnu \
-	-Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)) -Wl,--no-as-needed \
+DPDK_LIBS = $(foreach ring,net mempool,$(call from_debian,librte-$(ring)-ring23)) -Wl,--no-as-needed \
 	$(patsubst %,-l:librte_%.so.23,eal ethdev mbuf mempool net_ring mempool_ring)
 COLLECTD = $(foreach folder,. collectd,-idirafter \
 	$$(tools/setup/sysroot --bare collectd-dev)/usr/include/$(folder))
@@ -26,16 +24,33 @@ EXAMPLES := $(wildcard Documentation/examples/*.c)
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang)
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang calls)
+
+STRIP := -s
 
 build/guest/%: tests/vm/programs/%.c $(GUEST_NEEDS)
-	$(CROSS_CC) $(TEST_FLAGS) -s -o $@ $< -lm
+	$(CROSS_CC) $(TEST_FLAGS) $(STRIP) -o $@ $< $(EXTRA) -lm
 
 build/guest/example-dpdk-poll: EXTRA = $(DPDK_FLAGS) $(DPDK_LIBS)
 
 build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
 	@mkdir -p $(@D)
-	$(CROSS_CC) $(TEST_FLAGS) -s -o $@ $< $(EXTRA)
+	$(CROSS_CC) $(TEST_FLAGS) $(STRIP) -o $@ $< $(EXTRA)
+
+# Programs to record.
+MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h
+from_debian = $$(r=$$(tools/setup/sysroot $(1)); echo -idirafter $$r/usr/include \
+	-L$$r/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)
+
+build/guest/timed build/guest/example-regions: EXTRA = $(MARKED)
+build/guest/timed build/guest/example-regions: STRIP =
+build/guest/onednn: EXTRA = $(call from_debian,libdnnl-dev) -ldnnl
+
+build/guest/calls: tests/host/marked/calls.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -O0 $(MARKED) -no-pie -fno-pie -o $@ $<
+
+build/guest/openmp: tests/vm/programs/openmp.c $(GUEST_NEEDS)
+	$(GUEST_CLANG) $(TEST_FLAGS) -Xclang -fopenmp -s -o $@ $< $(call from_debian,libomp5-14) -l:libomp.so.5
 
 build/guest/%-clang: tests/vm/programs/%.c $(GUEST_NEEDS)
 	$(GUEST_CLANG) $(TEST_FLAGS) -s -o $@ $< -lm
@@ -104,20 +119,26 @@ CPUCYCLES = $$(tools/setup/sysroot --suite trixie --bare libcpucycles-dev)
 PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES)/usr/include
 
 peer-flags:
-	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD)
+	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD) \
+		-idirafter $$(tools/setup/sysroot libdnnl-dev)/usr/include -DNAME=name -DRECORDER=\"\"
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(PEER_FLAGS) -static -o $@ $< -lm \
 		$(CPUCYCLES)/usr/lib/aarch64-linux-gnu/libcpucycles.a \
 		$(foreach name,papi pfm,$(PAPI)/usr/lib/aarch64-linux-gnu/lib$(name).a)
 
+build/bench/hooks: tests/bench/hooks.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -o $@ $<
+
+build/bench/hooks-here: EXTRA = -finstrument-functions
+
 build/bench/%-here: tests/bench/%.c $(HEADERS)
-	$(CC) $(TEST_FLAGS) -o $@ $<
+	$(CC) $(TEST_FLAGS) -o $@ $< $(EXTRA)
 
 bench: guest tool
-	@tools/setup/need time
+	@tools/setup/need time uftrace
 	@mkdir -p build/bench
-	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here)
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here hooks hooks-here)
 	@tests/bench/run $(PARTS)
 
 lint:

@@ -39,7 +39,8 @@ PMCYC_MARK_ void pmcyc_trace_mark_(const char *name)
 		"ldr %0, [%0, :got_lo12:pmcyc_recorder_mark_]"
 		: "=r"(mark));
 #elif defined(__x86_64__) && defined(__LP64__)
-	__asm__(".weak pmcyc_recorder_mark_\n\tmovq pmcyc_recorder_mark_@GOTPCREL(%%rip), %0" : "=r"(mark));
+	__asm__(".weak pmcyc_recorder_mark_\n\tmovq pmcyc_recorder_mark_@GOTPCREL(%%rip), %0"
+		: "=r"(mark));
 #else
 	mark = pmcyc_recorder_mark_;
 #endif
@@ -69,7 +70,7 @@ PMCYC_MARK_ void pmcyc_trace_leave_(const char *unused)
 #define PMCYC_SCOPE_(line) PMCYC_JOIN_(pmcyc_scope_, line)
 
 /* A region from here to the end of the block, however that is left, but for longjmp. */
-#define PMCYC_TRACE_SCOPE(name) \
+#define PMCYC_TRACE_SCOPE(name)                                                                  \
 	const char PMCYC_SCOPE_(__LINE__) __attribute__((cleanup(pmcyc_trace_leave_), unused)) = \
 		(pmcyc_trace_begin(name), '\0')
 

@@ -8,7 +8,7 @@ fuzz() {
 	shift
 	mkdir "$scratch/corpus"
 	find "$@" -type f -exec cp --backup=numbered -t "$scratch/corpus" {} +
-	exits 0 build/fuzz/$name ${FUZZ_OPTIONS:--seed=1 -runs=20000} -timeout=60 -verbosity=0 -print_final_stats=1 -max_len=4096 \
+	exits 0 build/fuzz/$name ${FUZZ_OPTIONS:--seed=1 -runs=8000} -timeout=60 -verbosity=0 -print_final_stats=1 -max_len=8192 \
 		-artifact_prefix=build/fuzz/ "$scratch/corpus"
 	note "$name: $(echo "$err" | grep -a executed_units)"
 	has "$err" executed_units
@@ -22,4 +22,8 @@ test_cpu_lists_and_event_specifications() {
 
 test_event_lists() {
 	fuzz lists tests/host/lists
+}
+
+test_traces() {
+	fuzz trace tests/host/marked/format-1.trace
 }

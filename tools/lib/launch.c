@@ -46,11 +46,14 @@ static bool name_recorder(char path[PATH_MAX], struct problem *problem)
 		file = open_regular("%s", path);
 	} else if (recorder_start) {
 		file = fdopen(memfd_create(RECORDER, MFD_CLOEXEC), "w");
-		if (file && (!fwrite(recorder_start, (size_t)(recorder_end - recorder_start), 1, file) || fflush(file)))
+		if (file &&
+		    (!fwrite(recorder_start, (size_t)(recorder_end - recorder_start), 1, file) ||
+		     fflush(file)))
 			return refuse(problem, "cannot unpack the recorder: %s", strerror(errno));
 	}
 	if (!file)
-		return refuse(problem, "cannot find " RECORDER " beside pmcyc or in ../lib/pmcyc; run make install");
+		return refuse(problem, "cannot find " RECORDER
+				       " beside pmcyc or in ../lib/pmcyc; run make install");
 	snprintf(path, PATH_MAX, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
 	return true;
 }
@@ -67,14 +70,17 @@ bool launch_prepare(const char *trace_path, struct problem *problem)
 	if (asprintf(&preload, "%s%s%s", others ?: "", others && *others ? ":" : "", recorder) < 0)
 		return refuse(problem, "out of memory");
 	good = !setenv("LD_PRELOAD", preload, 1) && !setenv(TRACE_VARIABLE, trace_path, 1) &&
-	       !setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32", recorder, 1);
+	       !setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32",
+		       recorder, 1);
 	free(preload);
 	return good || refuse(problem, "out of memory");
 }
 
 static sigset_t awaited_signals(void)
 {
-	static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+	static const int numbers[] = {
+		SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+	};
 	sigset_t signals;
 
 	sigemptyset(&signals);

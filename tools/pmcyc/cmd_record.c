@@ -20,8 +20,12 @@ enum {
 static void write_header(FILE *out, const void *clock)
 {
 	const struct pmcyc_clock *c = clock;
-	struct trace_header header = { .format = TRACE_FORMAT, .source = pmcyc_source_of(c), .hz = pmcyc_hz(c),
-				       .tick_hz = pmcyc_timer_hz(c), .watched = c->descriptor != NULL, .end = sizeof(header) };
+	struct trace_header header = { .format = TRACE_FORMAT,
+				       .source = pmcyc_source_of(c),
+				       .hz = pmcyc_hz(c),
+				       .tick_hz = pmcyc_timer_hz(c),
+				       .watched = c->descriptor != NULL,
+				       .end = sizeof(header) };
 
 	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
 	header.check = checksum(&header, offsetof(struct trace_header, check));
@@ -70,12 +74,13 @@ static bool conclude(int fd, const char *output)
 	const bool marked = whole && trace_seal(&file);
 
 	if (whole && file.header.lost)
-		whole = refuse(&said, "%s is incomplete: %" PRIu64 " marks were lost: %s", output, file.header.lost,
-			       why_lost(file.header.error));
+		whole = refuse(&said, "%s is incomplete: %" PRIu64 " marks were lost: %s", output,
+			       file.header.lost, why_lost(file.header.error));
 	else if (whole && !marked)
 		refuse(&said, "nothing was recorded: %s", why_no_marks(file.header.last_id));
 	else if (whole)
-		refuse(&said, "recorded %.1f MB with the source %s; see pmcyc report %s", (double)file.size / 1e6,
+		refuse(&said, "recorded %.0f KiB with the source %s; see pmcyc report %s",
+		       (double)file.size / 1024,
 		       pmcyc_name_of((enum pmcyc_source)file.header.source), output);
 	note(said.text);
 	trace_close(&file);
@@ -84,7 +89,8 @@ static bool conclude(int fd, const char *output)
 
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = { { "output", required_argument, NULL, 'O' }, { 0 } };
+	static const struct option options[] = { { "output", required_argument, NULL, 'O' },
+						 { 0 } };
 	const char *output = DEFAULT_TRACE;
 	struct pmcyc_clock clock;
 	struct problem problem;
@@ -105,7 +111,8 @@ static int run(int argc, char **argv)
 	/* While it is open, the module stays loaded and on. */
 	status = pmcyc_open(&clock, 0);
 	if (status)
-		fail("the source %s is not available: %s", pmcyc_source_name(&clock), source_fix(pmcyc_source_of(&clock), status));
+		fail("the source %s is not available: %s", pmcyc_source_name(&clock),
+		     source_fix(pmcyc_source_of(&clock), status));
 	create_trace(&place, output, &clock);
 	fd = open(place.path, O_RDWR | O_CLOEXEC);
 	if (!launch_prepare(place.path, &problem)) {
@@ -128,6 +135,7 @@ const struct command record_command = {
 	.name = "record",
 	.operands = "COMMAND [ARGUMENT...]",
 	.summary = "Run a command, and record its every call, region and ITT task",
-	.options = "  -o, --output FILE  the trace (default: " DEFAULT_TRACE "); an old one becomes FILE.old\n",
+	.options = "  -o, --output FILE  the trace (default: " DEFAULT_TRACE
+		   "); an old one becomes FILE.old\n",
 	.run = run,
 };

@@ -11,7 +11,14 @@
 #include "report/report.h"
 #include "report/symbols.h"
 
-enum format { FLAT, TREE, JSON, FOLDED, TRACE_EVENT, SVG };
+enum format {
+	FLAT,
+	TREE,
+	JSON,
+	FOLDED,
+	TRACE_EVENT,
+	SVG
+};
 
 struct request {
 	const char *trace, *output;
@@ -45,12 +52,16 @@ static void clear_progress(void)
 static void parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "format", required_argument, NULL, 'f' }, { "json", no_argument, NULL, 'j' },
-		{ "tree", no_argument, NULL, 't' }, { "threads", no_argument, NULL, 'p' },
-		{ "sysroot", required_argument, NULL, 'r' }, { "output", required_argument, NULL, 'O' },
+		{ "format", required_argument, NULL, 'f' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "tree", no_argument, NULL, 't' },
+		{ "threads", no_argument, NULL, 'p' },
+		{ "sysroot", required_argument, NULL, 'r' },
+		{ "output", required_argument, NULL, 'O' },
 		{ 0 },
 	};
-	static const char *const formats[] = { "flat", "tree", "json", "folded", "trace-event", "svg", NULL };
+	static const char *const formats[] = { "flat",	      "tree", "json", "folded",
+					       "trace-event", "svg",  NULL };
 	int option;
 
 	while ((option = next_option(&report_command, argc, argv, options)) != -1) {
@@ -73,15 +84,17 @@ static void parse(struct request *request, int argc, char **argv)
 
 static int run(int argc, char **argv)
 {
-	static void (*const writers[])(FILE *, const void *) = { show_flat, show_tree, show_json, show_folded, show_trace_events, show_flame_graph };
+	static void (*const writers[])(FILE *, const void *) = {
+		show_flat, show_tree, show_json, show_folded, show_trace_events, show_flame_graph
+	};
 	struct request request = { 0 };
 	struct problem problem;
 	struct report report;
 	int err = 0;
 
 	parse(&request, argc, argv);
-	if (!report_read(&report, open(request.trace, O_RDONLY | O_CLOEXEC | O_NONBLOCK), request.by_thread,
-			 isatty(STDERR_FILENO) ? show_progress : NULL, &problem))
+	if (!report_read(&report, open(request.trace, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+			 request.by_thread, isatty(STDERR_FILENO) ? show_progress : NULL, &problem))
 		fail("%s: %s", request.trace, problem.text);
 	symbols_resolve(&report.world, request.sysroot, report.warnings);
 	clear_progress();

@@ -7,8 +7,14 @@
 #include "cli.h"
 
 static const struct command *const commands[] = {
-	&status_command, &enable_command, &disable_command, &calibrate_command,
-	&caches_command, &events_command, &monitor_command, &record_command,
+	&status_command,
+	&enable_command,
+	&disable_command,
+	&calibrate_command,
+	&caches_command,
+	&events_command,
+	&monitor_command,
+	&record_command,
 #ifndef WITHOUT_REPORT
 	&report_command,
 #endif

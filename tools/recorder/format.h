@@ -76,7 +76,8 @@ struct note {
 		} name;
 		uint64_t numbers[7];
 	};
-	char text[NOTE_MAX_TEXT]; /* a module's is its build ID in hexadecimal, a blank and its path */
+	char text
+		[NOTE_MAX_TEXT]; /* a module's is its build ID in hexadecimal, a blank and its path */
 };
 
 enum event_type {
@@ -108,7 +109,8 @@ enum {
 
 struct event {
 	uint64_t head; /* the type in the top byte, and a value */
-	uint64_t stamp; /* from the bottom: the low bits of the cycles, the ticks, and the stack pointer / 16 */
+	uint64_t
+		stamp; /* from the bottom: the low bits of the cycles, the ticks, and the stack pointer / 16 */
 };
 
 #define VALUE_BITS 56

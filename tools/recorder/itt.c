@@ -98,7 +98,9 @@ static struct handle *handle_create(const char *text)
 /* The stub makes some handles before it loads us, so the number is filled in on first use. */
 static uint64_t number_of(struct handle *handle, enum mark_kind kind)
 {
-	uint64_t number = handle && sizeof(handle->number) == 8 ? __atomic_load_n(&handle->number, __ATOMIC_RELAXED) : 0;
+	uint64_t number = handle && sizeof(handle->number) == 8 ?
+				  __atomic_load_n(&handle->number, __ATOMIC_RELAXED) :
+				  0;
 
 	if (number)
 		return number;
@@ -112,15 +114,15 @@ static uint64_t number_of(struct handle *handle, enum mark_kind kind)
 
 #define UNUSED __attribute__((unused))
 
-static void task_begin(const struct domain *domain UNUSED, struct span_id id UNUSED, struct span_id parent UNUSED,
-		       struct handle *name)
+static void task_begin(const struct domain *domain UNUSED, struct span_id id UNUSED,
+		       struct span_id parent UNUSED, struct handle *name)
 {
 	mark(event_head(EVENT_BEGIN, number_of(name, KIND_TASK)), CALLERS_STACK());
 }
 
 /* The task is named after a function. */
-static void task_begin_fn(const struct domain *domain UNUSED, struct span_id id UNUSED, struct span_id parent UNUSED,
-			  void *function)
+static void task_begin_fn(const struct domain *domain UNUSED, struct span_id id UNUSED,
+			  struct span_id parent UNUSED, void *function)
 {
 	mark(event_head(EVENT_BEGIN_AT, (uintptr_t)function), CALLERS_STACK());
 }
@@ -133,12 +135,14 @@ static void task_end(const struct domain *domain UNUSED)
 /* Begins a span if it has a name, and otherwise ends it. A second begin or end is ignored. */
 static void turn_span(const struct domain *domain, const struct span_id *id, uint64_t name)
 {
-	struct open_span span = { domain, id ? *id : (struct span_id){ { 0 } }, name, trace ? process_ticks() : 0 };
+	struct open_span span = { domain, id ? *id : (struct span_id){ { 0 } }, name,
+				  trace ? process_ticks() : 0 };
 	const uint64_t now = span.ticks;
 	size_t i = 0;
 
 	pthread_mutex_lock(&lock);
-	while (i < open_count && (open_spans[i].domain != domain || memcmp(&open_spans[i].id, &span.id, sizeof(span.id)) != 0))
+	while (i < open_count && (open_spans[i].domain != domain ||
+				  memcmp(&open_spans[i].id, &span.id, sizeof(span.id)) != 0))
 		i++;
 	if (name && i == OPEN_SPANS && trace) {
 		process_count_lost(E2BIG);
@@ -163,10 +167,11 @@ static void frame_end(const struct domain *domain, const struct span_id *id)
 	turn_span(domain, id, 0);
 }
 
-static void overlapped_begin(const struct domain *domain, struct span_id id, struct span_id parent UNUSED,
-			     const struct handle *name)
+static void overlapped_begin(const struct domain *domain, struct span_id id,
+			     struct span_id parent UNUSED, const struct handle *name)
 {
-	turn_span(domain, &id, name_number(KIND_FRAME, name && name->text ? name->text : "(unnamed)"));
+	turn_span(domain, &id,
+		  name_number(KIND_FRAME, name && name->text ? name->text : "(unnamed)"));
 }
 
 static void overlapped_end(const struct domain *domain, struct span_id id)
@@ -180,7 +185,8 @@ static uint64_t timestamp(void)
 }
 
 /* An end of all ones means now. */
-static void frame_submit(struct domain *domain, const struct span_id *id UNUSED, uint64_t begin, uint64_t end)
+static void frame_submit(struct domain *domain, const struct span_id *id UNUSED, uint64_t begin,
+			 uint64_t end)
 {
 	end = end == UINT64_MAX ? timestamp() : end;
 	mark_frame(number_of(&domain->name, KIND_FRAME), begin, end);
@@ -232,6 +238,7 @@ void itt_api_init(struct stub *stub, int groups UNUSED)
 		}
 	}
 	/* Older stubs leave the domains that they made before this for the collector to turn on. */
-	for (struct domain *domain = stub->domains; domain; domain = (struct domain *)domain->name.next)
+	for (struct domain *domain = stub->domains; domain;
+	     domain = (struct domain *)domain->name.next)
 		domain->enabled = 1;
 }

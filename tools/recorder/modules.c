@@ -14,12 +14,13 @@
 static uint64_t seen[SEEN];
 static unsigned long long unloads;
 
-static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) *segment)
+static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
 {
-	return (const char *)(object->dlpi_addr + segment->p_vaddr); /* NOLINT(performance-no-int-to-ptr) */
+	return (const char *)(object->dlpi_addr +
+			      segment->p_vaddr); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) *segment, char *text)
+static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) * segment, char *text)
 {
 	const char *at = in_memory(object, segment), *end = at + segment->p_memsz;
 	const size_t mask = segment->p_align == 8 ? 7 : 3;
@@ -29,8 +30,10 @@ static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) *s
 		const char *id = at + ((sizeof(*note) + note->n_namesz + mask) & ~mask);
 
 		at = id + ((note->n_descsz + mask) & ~mask);
-		if (at > end || note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof(ELF_NOTE_GNU) ||
-		    memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) != 0 || note->n_descsz > MAX_ID_BYTES)
+		if (at > end || note->n_type != NT_GNU_BUILD_ID ||
+		    note->n_namesz != sizeof(ELF_NOTE_GNU) ||
+		    memcmp(note + 1, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) != 0 ||
+		    note->n_descsz > MAX_ID_BYTES)
 			continue;
 		for (size_t i = 0; i < note->n_descsz; i++)
 			sprintf(text + 2 * i, "%02x", (unsigned char)id[i]);
@@ -39,11 +42,13 @@ static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) *s
 
 static void describe(const struct dl_phdr_info *object)
 {
-	struct note note = { .ticks = process_ticks(), .module = { .bias = object->dlpi_addr, .low = UINT64_MAX } };
+	struct note note = { .ticks = process_ticks(),
+			     .module = { .bias = object->dlpi_addr, .low = UINT64_MAX } };
 	const ElfW(Phdr) *code = NULL;
 	char *path;
 
-	for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+	for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+	     segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
 		if (segment->p_type == PT_NOTE)
 			find_build_id(object, segment, note.text);
 		if (segment->p_type != PT_LOAD)
@@ -66,7 +71,8 @@ static void describe(const struct dl_phdr_info *object)
 
 static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
 {
-	const uint64_t key = checksum(object->dlpi_name, strlen(object->dlpi_name)) ^ object->dlpi_addr;
+	const uint64_t key =
+		checksum(object->dlpi_name, strlen(object->dlpi_name)) ^ object->dlpi_addr;
 	uint64_t *slot = &seen[checksum(&key, sizeof(key)) % SEEN];
 
 	(void)size;

@@ -43,7 +43,8 @@ static bool is_trace(int fd)
 {
 	struct stat status;
 
-	return !fstat(fd, &status) && status.st_dev == identity.st_dev && status.st_ino == identity.st_ino;
+	return !fstat(fd, &status) && status.st_dev == identity.st_dev &&
+	       status.st_ino == identity.st_ino;
 }
 
 /* The program may have closed ours. Sets errno. */
@@ -80,7 +81,8 @@ void process_count_lost(int error)
 {
 	uint32_t none = 0;
 
-	__atomic_compare_exchange_n(&trace->error, &none, (uint32_t)error, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	__atomic_compare_exchange_n(&trace->error, &none, (uint32_t)error, false, __ATOMIC_RELAXED,
+				    __ATOMIC_RELAXED);
 	__atomic_add_fetch(&trace->lost, 1, __ATOMIC_RELAXED);
 }
 
@@ -99,14 +101,17 @@ static int place(struct chunk *chunk, off_t *offset)
 	*offset = (off_t)__atomic_fetch_add(&trace->end, size, __ATOMIC_RELAXED);
 	/* Going past the limit would kill the program, and so would a mapping with no disk behind it. */
 	errno = !getrlimit(RLIMIT_FSIZE, &limit) && (uint64_t)*offset + size > limit.rlim_cur ?
-			EFBIG : posix_fallocate(fd, *offset, (off_t)size);
+			EFBIG :
+			posix_fallocate(fd, *offset, (off_t)size);
 	return errno ? -1 : fd;
 }
 
 void note_write(enum chunk_type type, uint64_t owner, struct note *note)
 {
 	const size_t used = offsetof(struct note, text) + strlen(note->text) + 1;
-	struct chunk chunk = { .type = type, .size = (uint32_t)((used + 15) & ~(size_t)15), .owner = owner };
+	struct chunk chunk = { .type = type,
+			       .size = (uint32_t)((used + 15) & ~(size_t)15),
+			       .owner = owner };
 	off_t offset;
 	int fd;
 
@@ -120,12 +125,16 @@ void note_write(enum chunk_type type, uint64_t owner, struct note *note)
 
 struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
 {
-	struct chunk chunk = { .type = CHUNK_EVENTS, .size = size, .owner = stream, .sequence = sequence };
+	struct chunk chunk = {
+		.type = CHUNK_EVENTS, .size = size, .owner = stream, .sequence = sequence
+	};
 	const size_t page = (size_t)getpagesize();
 	off_t offset = 0;
 	const int fd = place(&chunk, &offset);
 	const size_t lead = (size_t)offset % page, length = lead + sizeof(chunk) + size;
-	char *memory = fd < 0 ? MAP_FAILED : mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset - (off_t)lead);
+	char *memory = fd < 0 ? MAP_FAILED :
+				mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+				     offset - (off_t)lead);
 
 	if (memory == MAP_FAILED)
 		return NULL;
@@ -156,7 +165,8 @@ uint64_t process_image(void)
 	if (known)
 		return known;
 	fresh = process_new_id();
-	if (!__atomic_compare_exchange_n(image, &known, fresh, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+	if (!__atomic_compare_exchange_n(image, &known, fresh, false, __ATOMIC_RELAXED,
+					 __ATOMIC_RELAXED))
 		return known;
 	note = (struct note){ .ticks = forked_at ?: process_ticks(), .image.parent = last_image };
 	snprintf(note.text, NAME_MAX_BYTES, "%s", program_invocation_short_name);
@@ -180,11 +190,15 @@ static void attach(void)
 		return;
 	snprintf(path, sizeof(path), "%s", named);
 	image = map_wiped_by_fork(sizeof(*image));
-	if (image && !stat(path, &identity) && trace_descriptor() >= 0 && identity.st_size >= (off_t)sizeof(*header))
-		header = mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-	if (header == MAP_FAILED || memcmp(header->magic, TRACE_MAGIC, sizeof(header->magic)) != 0 ||
+	if (image && !stat(path, &identity) && trace_descriptor() >= 0 &&
+	    identity.st_size >= (off_t)sizeof(*header))
+		header = mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
+			      0);
+	if (header == MAP_FAILED ||
+	    memcmp(header->magic, TRACE_MAGIC, sizeof(header->magic)) != 0 ||
 	    header->format != TRACE_FORMAT) {
-		dprintf(STDERR_FILENO, "pmcyc: %s is not recorded: it cannot write to the trace %s\n",
+		dprintf(STDERR_FILENO,
+			"pmcyc: %s is not recorded: it cannot write to the trace %s\n",
 			program_invocation_short_name, path);
 		return;
 	}

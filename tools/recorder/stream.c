@@ -39,7 +39,8 @@ PMCYC_INLINE_ bool try_reading(struct stream *s, struct pmcyc_reading_ *now)
 	return now->cycles != PMCYC_NO_CYCLES_ && (!c->descriptor || pmcyc_armed_(c));
 }
 
-static void put_pair(struct event *slot, uint64_t head, uint64_t stamp, uint64_t more, uint64_t more_stamp)
+static void put_pair(struct event *slot, uint64_t head, uint64_t stamp, uint64_t more,
+		     uint64_t more_stamp)
 {
 	slot[1] = (struct event){ event_head(EVENT_MORE, LOW_BITS(more, VALUE_BITS)), more_stamp };
 	slot[0].stamp = stamp;
@@ -69,7 +70,8 @@ static struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_readi
 	flags |= s->missed ? SYNC_MISSED : 0;
 	if (c->counts & PMCYC_COUNTS_THREAD && !((s->epoch ^ before) & PMCYC_EPOCH_OWNER_))
 		flags |= SYNC_OWN_CYCLES;
-	put_pair(s->next, event_head(EVENT_SYNC, flags), now.ticks, now.cycles, pmcyc_kernel_ns_(CLOCK_THREAD_CPUTIME_ID));
+	put_pair(s->next, event_head(EVENT_SYNC, flags), now.ticks, now.cycles,
+		 pmcyc_kernel_ns_(CLOCK_THREAD_CPUTIME_ID));
 	s->next += 2;
 	s->last_ticks = now.ticks;
 	return now;
@@ -78,12 +80,14 @@ static struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_readi
 static void set_patience(const struct stream *s)
 {
 	/* A core may run eight times as fast as the one that was calibrated. */
-	const uint64_t by_cycles = pmcyc_rescale_(UINT64_C(1) << (CYCLE_BITS - 3), trace->hz, trace->tick_hz);
+	const uint64_t by_cycles =
+		pmcyc_rescale_(UINT64_C(1) << (CYCLE_BITS - 3), trace->hz, trace->tick_hz);
 	const uint64_t by_ticks = UINT64_C(1) << (TICK_BITS - 1);
 
 	longest_gap = (by_cycles < by_ticks ? by_cycles : by_ticks) + 2;
 	if (!is_watched(s))
-		usual_patience = pmcyc_rescale_(SHORTEST_SWITCH_NS, PMCYC_NS_HZ_, trace->tick_hz) + 2;
+		usual_patience =
+			pmcyc_rescale_(SHORTEST_SWITCH_NS, PMCYC_NS_HZ_, trace->tick_hz) + 2;
 	else if (!usual_patience)
 		usual_patience = longest_gap;
 	stream_pause(paused);
@@ -186,7 +190,8 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 		const bool read = slot && limit && !s->ignored && try_reading(s, &now);
 		const bool fits = read && slot < s->end && now.ticks - s->last_ticks < longest_gap;
 		/* Under a debugger or strace, every system call is another switch. */
-		const struct delayed_mark delayed = { head, stack, slot, read ? &now : NULL, tries >= 3 };
+		const struct delayed_mark delayed = { head, stack, slot, read ? &now : NULL,
+						      tries >= 3 };
 
 		if (fits && now.ticks - s->last_ticks < limit && put(s, slot, head, now, stack))
 			return;

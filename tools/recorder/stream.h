@@ -35,39 +35,44 @@ struct stream {
 extern PER_THREAD struct stream *self;
 
 /* A mark that comes this many ticks after the last needs a closer look. It is 0 during a pause. */
-extern uint64_t patience;
+extern uint64_t patience __attribute__((visibility("hidden")));
 
 /* The stack pointer of whoever called this function. */
 #define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
 
 void mark_otherwise(uint64_t head, uintptr_t stack);
 
-/* Fails if a signal handler has recorded since "slot" was read. */
-PMCYC_INLINE_ bool claim(struct stream *s, struct event *slot, size_t count)
+/* Takes the slot and fills it. Fails if a signal handler has recorded since "slot" was read. */
+PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
+		       struct pmcyc_reading_ now, uintptr_t stack)
 {
 #if PMCYC_HAVE_COUNTER
 	uint64_t failed;
 
 	__asm__ __volatile__("ldxr %0, %1\n\tsub %0, %0, %2\n\tcbnz %0, 1f\n\tstxr %w0, %3, %1\n1:"
 			     : "=&r"(failed), "+Q"(s->next)
-			     : "r"(slot), "r"(slot + count)
+			     : "r"(slot), "r"(slot + 1)
 			     : "memory");
-	return !failed;
-#else
-	return __atomic_compare_exchange_n(&s->next, &slot, slot + count, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-#endif
-}
-
-PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head, struct pmcyc_reading_ now, uintptr_t stack)
-{
-	if (!PMCYC_LIKELY_(claim(s, slot, 1)))
+	if (!PMCYC_LIKELY_(!failed))
 		return false;
-	s->last_ticks = now.ticks;
-	slot->stamp = LOW_BITS(now.cycles, CYCLE_BITS) | LOW_BITS(now.ticks, TICK_BITS) << CYCLE_BITS |
+	/* The ticks cover the stack pointer's low bits. One store, so that a crash leaves the event whole or empty. */
+	__asm__("bfi %1, %4, %5 + %6 - 4, %7 + 4\n\t"
+		"bfi %1, %3, %5, %6\n\tstp %2, %1, %0"
+		: "=Q"(*slot), "+&r"(now.cycles)
+		: "r"(head), "r"(now.ticks), "r"(stack), "i"(CYCLE_BITS), "i"(TICK_BITS),
+		  "i"(STACK_BITS));
+#else
+	if (!__atomic_compare_exchange_n(&s->next, &slot, slot + 1, false, __ATOMIC_RELAXED,
+					 __ATOMIC_RELAXED))
+		return false;
+	slot->stamp = LOW_BITS(now.cycles, CYCLE_BITS) |
+		      LOW_BITS(now.ticks, TICK_BITS) << CYCLE_BITS |
 		      (uint64_t)stack >> 4 << (CYCLE_BITS + TICK_BITS);
 	/* After a crash, an event with a head is whole. */
 	__atomic_signal_fence(__ATOMIC_RELEASE);
 	slot->head = head;
+#endif
+	s->last_ticks = now.ticks;
 	return true;
 }
 
@@ -82,7 +87,8 @@ PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 		const uint64_t key = s->key;
 		const struct pmcyc_reading_ now = { pmcyc_read_ordered(), pmcyc_ticks() };
 
-		if (PMCYC_LIKELY_(*watch == key && now.ticks - s->last_ticks < patience && put(s, slot, head, now, stack)))
+		if (PMCYC_LIKELY_((*watch == key) & (now.ticks - s->last_ticks < patience) &&
+				  put(s, slot, head, now, stack)))
 			return;
 	}
 #endif

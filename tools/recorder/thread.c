@@ -24,7 +24,8 @@ static uint32_t chunk_size(uint32_t number)
 
 static void note_thread(const struct stream *s, const char *name)
 {
-	struct note note = { .thread = { process_image(), (uint64_t)gettid(), (uint64_t)s->clock.source } };
+	struct note note = { .thread = { process_image(), (uint64_t)gettid(),
+					 (uint64_t)s->clock.source } };
 
 	snprintf(note.text, NAME_MAX_BYTES, "%s", name);
 	note_write(CHUNK_THREAD, s->id, &note);
@@ -127,7 +128,8 @@ struct stream *stream_start(void)
 	struct stream *s = self != &unstarted ? self : map_wiped_by_fork(sizeof(*s));
 
 	/* Sources from the timer on share their ticks. */
-	if (!s || (open_clock(&s->clock, source) && (source == PMCYC_SOURCE_CLOCK || open_clock(&s->clock, PMCYC_SOURCE_TIMER))))
+	if (!s || (open_clock(&s->clock, source) &&
+		   (source == PMCYC_SOURCE_CLOCK || open_clock(&s->clock, PMCYC_SOURCE_TIMER))))
 		return NULL;
 	pthread_once(&once, set_up);
 	pthread_setspecific(at_thread_exit, s);

@@ -13,7 +13,8 @@ static void *hidden_symbol(const char *name, const void *caller)
 	void *symbol = dlsym(RTLD_NEXT, name), *object;
 	Dl_info info;
 
-	if (!symbol && dladdr(caller, &info) && (object = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
+	if (!symbol && dladdr(caller, &info) &&
+	    (object = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
 		symbol = dlsym(object, name);
 		dlclose(object);
 	}
@@ -66,7 +67,7 @@ __attribute__((constructor)) static void prepare_jumps(void)
 		jumps[i] = dlsym(RTLD_NEXT, jump_names[i]);
 }
 
-#define WRAP_JUMP(number, symbol)                                                            \
+#define WRAP_JUMP(number, symbol)                                                             \
 	EXPORTED void jump_##number(struct __jmp_buf_tag *target, int value) __asm__(symbol); \
 	void jump_##number(struct __jmp_buf_tag *target, int value)                           \
 	{                                                                                     \

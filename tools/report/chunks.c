@@ -24,7 +24,8 @@ bool trace_open(struct trace_file *file, int fd, struct problem *problem)
 	if (fd < 0 || fstat(fd, &status))
 		return refuse(problem, "%s", strerror(errno));
 	if (!S_ISREG(status.st_mode))
-		return refuse(problem, "a trace must be a regular file, as it is read more than once");
+		return refuse(problem,
+			      "a trace must be a regular file, as it is read more than once");
 	file->size = (uint64_t)status.st_size;
 	got = pread(fd, &file->header, sizeof(*header), 0);
 	if (got < 0)
@@ -34,9 +35,12 @@ bool trace_open(struct trace_file *file, int fd, struct problem *problem)
 	if (got < (ssize_t)sizeof(*header))
 		return refuse(problem, "the trace is cut off in its header, at byte %zd", got);
 	if (header->format != TRACE_FORMAT)
-		return refuse(problem, "the trace has format %u, and this pmcyc reads %u; upgrade it", header->format, TRACE_FORMAT);
-	if (header->check != checksum(header, offsetof(struct trace_header, check)) || header->source >= PMCYC_SOURCES ||
-	    header->hz - 1 >= HIGHEST_RATE || header->tick_hz - 1 >= HIGHEST_RATE)
+		return refuse(problem,
+			      "the trace has format %u, and this pmcyc reads %u; upgrade it",
+			      header->format, TRACE_FORMAT);
+	if (header->check != checksum(header, offsetof(struct trace_header, check)) ||
+	    header->source >= PMCYC_SOURCES || header->hz - 1 >= HIGHEST_RATE ||
+	    header->tick_hz - 1 >= HIGHEST_RATE)
 		return refuse(problem, "the trace's header is damaged");
 	chunks_rewind(file);
 	return true;
@@ -57,7 +61,8 @@ void chunks_rewind(struct trace_file *file)
 
 static bool is_chunk(const struct chunk *chunk)
 {
-	return chunk->magic == CHUNK_MAGIC && chunk->size <= CHUNK_MAX_BODY && chunk->size % ALIGNMENT == 0 &&
+	return chunk->magic == CHUNK_MAGIC && chunk->size <= CHUNK_MAX_BODY &&
+	       chunk->size % ALIGNMENT == 0 &&
 	       chunk->check == checksum(chunk, offsetof(struct chunk, check));
 }
 
@@ -68,8 +73,10 @@ bool chunk_next(struct trace_file *file)
 	char block[SCAN_BYTES];
 	ssize_t got;
 
-	while ((got = pread(file->fd, block, sizeof(block), (off_t)file->next)) >= (ssize_t)sizeof(file->chunk)) {
-		for (const char *at = block; at + sizeof(file->chunk) <= block + got; at += ALIGNMENT) {
+	while ((got = pread(file->fd, block, sizeof(block), (off_t)file->next)) >=
+	       (ssize_t)sizeof(file->chunk)) {
+		for (const char *at = block; at + sizeof(file->chunk) <= block + got;
+		     at += ALIGNMENT) {
 			memcpy(&file->chunk, at, sizeof(file->chunk));
 			if (is_chunk(&file->chunk)) {
 				file->at = file->next;
@@ -86,11 +93,14 @@ bool chunk_next(struct trace_file *file)
 size_t chunk_load(struct trace_file *file)
 {
 	const struct chunk *chunk = &file->chunk;
-	const ssize_t got = pread(file->fd, file->body, chunk->size, (off_t)(file->at + sizeof(*chunk)));
+	const ssize_t got =
+		pread(file->fd, file->body, chunk->size, (off_t)(file->at + sizeof(*chunk)));
 
 	if (got < (ssize_t)chunk->size)
 		return got > 0 && chunk->type == CHUNK_EVENTS ? (size_t)got : 0;
-	return !chunk->body_check || chunk->body_check == checksum(file->body, chunk->size) ? chunk->size : 0;
+	return !chunk->body_check || chunk->body_check == checksum(file->body, chunk->size) ?
+		       chunk->size :
+		       0;
 }
 
 bool trace_seal(struct trace_file *file)
@@ -106,9 +116,11 @@ bool trace_seal(struct trace_file *file)
 		    chunk_load(file) != file->chunk.size)
 			continue;
 		check = checksum(file->body, file->chunk.size);
-		sealed &= pwrite(file->fd, &check, sizeof(check), (off_t)(file->at + offsetof(struct chunk, body_check))) > 0;
+		sealed &= pwrite(file->fd, &check, sizeof(check),
+				 (off_t)(file->at + offsetof(struct chunk, body_check))) > 0;
 	}
-	file->header.finished = sealed && pwrite(file->fd, &finished, sizeof(finished), offsetof(struct trace_header, finished)) > 0;
+	file->header.finished = sealed && pwrite(file->fd, &finished, sizeof(finished),
+						 offsetof(struct trace_header, finished)) > 0;
 	return any;
 }
 

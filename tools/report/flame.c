@@ -30,7 +30,8 @@ static void print_xml(FILE *out, const char *text)
 		if (strchr("<>&\"'", *text))
 			fprintf(out, "&#%d;", *text);
 		/* XML has no place for control characters, U+FFFE or U+FFFF. */
-		else if (!length || (unsigned char)*text < ' ' || !strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3))
+		else if (!length || (unsigned char)*text < ' ' ||
+			 !strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3))
 			fputs("&#xfffd;", out);
 		else
 			fwrite(text, 1, length, out);
@@ -38,26 +39,32 @@ static void print_xml(FILE *out, const char *text)
 }
 
 /* Functions are warm, regions and tasks blue, and threads grey. Each name keeps its shade. */
-static void print_colour(FILE *out, const struct report *report, const struct node *node, const char *name)
+static void print_colour(FILE *out, const struct report *report, const struct node *node,
+			 const char *name)
 {
 	const unsigned int shade = (unsigned int)(checksum(name, strlen(name)) % 40);
 	const bool function = report->world.functions.items[node->function].kind == KIND_FUNCTION;
 
-	fprintf(out, "hsl(%u,%d%%,%u%%)", (function ? 10 : 180) + shade, node->function ? 85 : 0, 66 + shade % 10);
+	fprintf(out, "hsl(%u,%d%%,%u%%)", (function ? 10 : 180) + shade, node->function ? 85 : 0,
+		66 + shade % 10);
 }
 
-static void print_box(FILE *out, const struct report *report, const struct node *node, double x, double width, uint32_t y)
+static void print_box(FILE *out, const struct report *report, const struct node *node, double x,
+		      double width, uint32_t y)
 {
 	const struct function *function = &report->world.functions.items[node->function];
 	const double all = report->profile.nodes.items[0].total_cycles;
 	struct label label;
 	const char *name = node_name(report, node, &label);
 
-	fprintf(out, "<svg class='box' x='%.3f' y='%" PRIu32 "' width='%.3f' height='%d'><title>", x, y, width, ROW - 1);
+	fprintf(out, "<svg class='box' x='%.3f' y='%" PRIu32 "' width='%.3f' height='%d'><title>",
+		x, y, width, ROW - 1);
 	print_xml(out, name);
-	fprintf(out, "\n%.0f cycles (%.2f%%), %.0f its own", node->total_cycles, all > 0 ? 100 * node->total_cycles / all : 0, node->self_cycles);
+	fprintf(out, "\n%.0f cycles (%.2f%%), %.0f its own", node->total_cycles,
+		all > 0 ? 100 * node->total_cycles / all : 0, node->self_cycles);
 	if (node->function)
-		fprintf(out, "\n%" PRIu64 " calls, %" PRIu64 " disturbed", node->calls, node->disturbed);
+		fprintf(out, "\n%" PRIu64 " calls, %" PRIu64 " disturbed", node->calls,
+			node->disturbed);
 	if (function->file) {
 		fputc('\n', out);
 		print_xml(out, function->file);
@@ -74,19 +81,27 @@ void show_flame_graph(FILE *out, const void *data)
 {
 	const struct report *report = data;
 	const struct node *nodes = report->profile.nodes.items;
-	const double scale = (WIDTH - 2 * MARGIN) / (nodes[0].total_cycles > 0 ? nodes[0].total_cycles : 1);
+	const double scale =
+		(WIDTH - 2 * MARGIN) / (nodes[0].total_cycles > 0 ? nodes[0].total_cycles : 1);
 	double left[PATH_MAX_DEPTH + 2] = { MARGIN, MARGIN };
 	uint32_t deepest = 0;
 
 	for (size_t i = 0; i < report->profile.nodes.count; i++)
-		deepest = nodes[i].total_cycles * scale >= NARROWEST && nodes[i].depth > deepest ? nodes[i].depth : deepest;
-	fprintf(out, "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%" PRIu32 "' font-family='sans-serif' font-size='12'>\n"
+		deepest = nodes[i].total_cycles * scale >= NARROWEST && nodes[i].depth > deepest ?
+				  nodes[i].depth :
+				  deepest;
+	fprintf(out,
+		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%" PRIu32
+		"' font-family='sans-serif' font-size='12'>\n"
 		"<style>.box{cursor:pointer}.box rect{stroke:white}.box:hover rect{stroke:black}</style>\n"
 		"<rect width='100%%' height='100%%' fill='white'/>\n"
 		"<text x='%d' y='20' font-size='15' font-weight='bold'>%s by call path</text>\n"
-		"<text x='%d' y='37' fill='#555'>Source %s; %" PRIu64 " calls, %" PRIu64 " disturbed. Click a box to zoom in, and the bottom one to go back.</text>\n",
-		WIDTH, TOP + (deepest + 1) * ROW + MARGIN, MARGIN, report->replay.estimated ? "Estimated cycles" : "Cycles", MARGIN,
-		pmcyc_name_of((enum pmcyc_source)report->file.header.source), report->replay.calls, report->replay.disturbed);
+		"<text x='%d' y='37' fill='#555'>Source %s; %" PRIu64 " calls, %" PRIu64
+		" disturbed. Click a box to zoom in, and the bottom one to go back.</text>\n",
+		WIDTH, TOP + (deepest + 1) * ROW + MARGIN, MARGIN,
+		report->replay.estimated ? "Estimated cycles" : "Cycles", MARGIN,
+		pmcyc_name_of((enum pmcyc_source)report->file.header.source), report->replay.calls,
+		report->replay.disturbed);
 
 	print_box(out, report, nodes, MARGIN, WIDTH - 2 * MARGIN, TOP + deepest * ROW);
 	for (uint32_t i = 0; (i = profile_next_node(&report->profile, i));) {
@@ -94,7 +109,8 @@ void show_flame_graph(FILE *out, const void *data)
 		const double width = nodes[i].total_cycles * scale;
 
 		if (width >= NARROWEST)
-			print_box(out, report, &nodes[i], left[depth], width, TOP + (deepest - depth) * ROW);
+			print_box(out, report, &nodes[i], left[depth], width,
+				  TOP + (deepest - depth) * ROW);
 		left[depth + 1] = left[depth];
 		left[depth] += width;
 	}

@@ -27,7 +27,8 @@ void show_folded(FILE *out, const void *data)
 	struct label label;
 
 	for (uint32_t i = 0; (i = profile_next_node(&report->profile, i));) {
-		const struct node *node = path[report->profile.nodes.items[i].depth] = &report->profile.nodes.items[i];
+		const struct node *node = path[report->profile.nodes.items[i].depth] =
+			&report->profile.nodes.items[i];
 
 		if (node->self_cycles < 1)
 			continue;

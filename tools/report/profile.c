@@ -44,10 +44,12 @@ uint32_t profile_figures(struct profile *profile, uint32_t function, uint32_t th
 	return (uint32_t)profile->figures.count - 1;
 }
 
-static uint32_t find_node(struct profile *profile, uint32_t parent, uint32_t function, uint32_t thread)
+static uint32_t find_node(struct profile *profile, uint32_t parent, uint32_t function,
+			  uint32_t thread)
 {
 	const uint64_t key = (uint64_t)thread << 32 | function;
-	const uint32_t known = map_get(&profile->by_path, key, parent), depth = profile->nodes.items[parent].depth;
+	const uint32_t known = map_get(&profile->by_path, key, parent),
+		       depth = profile->nodes.items[parent].depth;
 
 	if (known)
 		return known;
@@ -56,7 +58,9 @@ static uint32_t find_node(struct profile *profile, uint32_t parent, uint32_t fun
 		return parent;
 	}
 	map_set(&profile->by_path, key, parent, profile->nodes.count);
-	*APPEND(profile->nodes) = (struct node){ .parent = parent, .function = function, .thread = thread, .depth = depth + 1 };
+	*APPEND(profile->nodes) = (struct node){
+		.parent = parent, .function = function, .thread = thread, .depth = depth + 1
+	};
 	return (uint32_t)profile->nodes.count - 1;
 }
 
@@ -72,7 +76,9 @@ uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t functi
 
 void figures_add_call(struct figures *figures, double cycles, bool clean)
 {
-	const uint64_t value = cycles < 0 ? 0 : cycles < 0x1p62 ? (uint64_t)(cycles + 0.5) : UINT64_C(1) << 62;
+	const uint64_t value = cycles < 0      ? 0 :
+			       cycles < 0x1p62 ? (uint64_t)(cycles + 0.5) :
+						 UINT64_C(1) << 62;
 	const size_t bucket = pmcyc_hist_bucket_(value);
 	uint64_t **row = &figures->spread[bucket / ROW_LENGTH];
 
@@ -93,11 +99,14 @@ uint64_t figures_median(const struct figures *figures)
 	uint64_t seen = 0;
 
 	for (size_t bucket = 0; bucket < PMCYC_HIST_BUCKETS_; bucket++) {
-		const uint64_t *row = figures->spread[bucket / ROW_LENGTH], middle = pmcyc_hist_middle_(bucket);
+		const uint64_t *row = figures->spread[bucket / ROW_LENGTH],
+			       middle = pmcyc_hist_middle_(bucket);
 
 		seen += row ? row[bucket % ROW_LENGTH] : 0;
 		if (2 * seen >= figures->spread_count)
-			return middle < figures->min ? figures->min : middle > figures->max ? figures->max : middle;
+			return middle < figures->min ? figures->min :
+			       middle > figures->max ? figures->max :
+						       middle;
 	}
 	return 0;
 }
@@ -138,13 +147,15 @@ void profile_finish(struct profile *profile)
 	struct ranked *order = zeroed(profile->nodes.count, sizeof(*order));
 	struct node *nodes = profile->nodes.items;
 
-	for (struct figures *f = profile->figures.items; f < profile->figures.items + profile->figures.count; f++) {
+	for (struct figures *f = profile->figures.items;
+	     f < profile->figures.items + profile->figures.count; f++) {
 		f->self_cycles = whole(f->self_cycles);
 		f->self_ns = whole(f->self_ns);
 		f->total_cycles = fmax(whole(f->total_cycles), f->self_cycles);
 		f->total_ns = fmax(whole(f->total_ns), f->self_ns);
 	}
-	qsort(profile->figures.items + 1, profile->figures.count - 1, sizeof(struct figures), by_thread_and_self);
+	qsort(profile->figures.items + 1, profile->figures.count - 1, sizeof(struct figures),
+	      by_thread_and_self);
 
 	for (size_t i = profile->nodes.count; i-- > 1;) {
 		struct node *node = &nodes[i];

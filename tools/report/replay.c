@@ -52,7 +52,8 @@ static void pass_time(struct player *player, struct stream *s, double cycles, ui
 	if (s->skipping)
 		return;
 	if (!s->calibration)
-		stack_charge(player->replay, &s->stack, cycles - overhead, ns - overhead * player->ns_per_cycle);
+		stack_charge(player->replay, &s->stack, cycles - overhead,
+			     ns - overhead * player->ns_per_cycle);
 	else if (s->calibration->counts[s->entered] < CALIBRATION_GAPS)
 		s->calibration->gaps[s->entered][s->calibration->counts[s->entered]++] = cycles;
 }
@@ -83,15 +84,19 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 	const uint64_t flags = pair[0].head, cycles = LOW_BITS(pair[1].head, VALUE_BITS);
 	const uint64_t ticks = pair[0].stamp > s->stack.ticks ? pair[0].stamp - s->stack.ticks : 0;
 	const bool switched = flags & SYNC_SWITCHED, has_cycles = !(flags & SYNC_NO_CYCLES);
-	const bool counted = has_cycles && s->has_cycles && cycles >= s->cycles && (!switched || flags & SYNC_OWN_CYCLES);
+	const bool counted = has_cycles && s->has_cycles && cycles >= s->cycles &&
+			     (!switched || flags & SYNC_OWN_CYCLES);
 	double own_ns = (double)ticks * player->ns_per_tick;
 
 	/* Others had the CPU for a part of the gap. The kernel's account of the thread says how much was left. */
 	if (switched)
-		own_ns = fmax(fmin((double)(int64_t)(pair[1].stamp - s->cpu_ns) - s->clean_ns, own_ns), 0);
+		own_ns = fmax(
+			fmin((double)(int64_t)(pair[1].stamp - s->cpu_ns) - s->clean_ns, own_ns),
+			0);
 	s->skipping |= !s->synced || flags & SYNC_MISSED;
 	s->stack.now.switches += switched && !s->skipping;
-	pass_time(player, s, counted ? (double)(cycles - s->cycles) : own_ns / player->ns_per_cycle, ticks);
+	pass_time(player, s, counted ? (double)(cycles - s->cycles) : own_ns / player->ns_per_cycle,
+		  ticks);
 
 	player->replay->estimated |= !has_cycles;
 	s->cycles = cycles;
@@ -104,7 +109,8 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 static void take_frame(struct player *player, const struct stream *s, const struct event *pair)
 {
 	struct replay *replay = player->replay;
-	const uint32_t function = world_name(replay->world, LOW_BITS(pair[0].head, VALUE_BITS)), thread = s->stack.thread;
+	const uint32_t function = world_name(replay->world, LOW_BITS(pair[0].head, VALUE_BITS)),
+		       thread = s->stack.thread;
 	const uint64_t from = pair[0].stamp, to = pair[1].stamp > from ? pair[1].stamp : from;
 	const uint32_t index = profile_figures(replay->profile, function, thread);
 	struct figures *figures = &replay->profile->figures.items[index];
@@ -137,7 +143,8 @@ static void take_fork(struct player *player, const struct stream *s, uint64_t id
 	}
 }
 
-static void take_mark(struct player *player, struct stream *s, enum event_type type, uint64_t value, uint32_t where)
+static void take_mark(struct player *player, struct stream *s, enum event_type type, uint64_t value,
+		      uint32_t where)
 {
 	struct replay *replay = player->replay;
 	struct world *world = replay->world;
@@ -146,7 +153,8 @@ static void take_mark(struct player *player, struct stream *s, enum event_type t
 	switch (type) {
 	case EVENT_ENTER:
 	case EVENT_BEGIN_AT:
-		call.function = world_function(world, world->threads.items[s->stack.thread].image, value, s->stack.ticks,
+		call.function = world_function(world, world->threads.items[s->stack.thread].image,
+					       value, s->stack.ticks,
 					       type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
 		stack_push(replay, &s->stack, call);
 		break;
@@ -158,7 +166,8 @@ static void take_mark(struct player *player, struct stream *s, enum event_type t
 		stack_pop(replay, &s->stack, value);
 		break;
 	case EVENT_END:
-		for (value = value <= s->stack.calls.count ? value : s->stack.calls.count + 1; value; value--)
+		for (value = value <= s->stack.calls.count ? value : s->stack.calls.count + 1;
+		     value; value--)
 			stack_pop(replay, &s->stack, 0);
 		break;
 	case EVENT_UNWIND:
@@ -182,25 +191,29 @@ static void take_stamped(struct player *player, struct stream *s, const struct e
 	const uint64_t ticks = LOW_BITS((event->stamp >> CYCLE_BITS) - s->stack.ticks, TICK_BITS);
 
 	s->cycles += cycles;
-	pass_time(player, s, s->has_cycles ? (double)cycles : (double)ticks * player->cycles_per_tick, ticks);
+	pass_time(player, s,
+		  s->has_cycles ? (double)cycles : (double)ticks * player->cycles_per_tick, ticks);
 	s->skipping = type == EVENT_SKIP;
 	if (type != EVENT_SKIP)
 		s->entered = type == EVENT_ENTER || type == EVENT_BEGIN || type == EVENT_BEGIN_AT;
 	if (!s->calibration)
-		take_mark(player, s, type, LOW_BITS(event->head, VALUE_BITS), (uint32_t)(event->stamp >> (CYCLE_BITS + TICK_BITS)));
+		take_mark(player, s, type, LOW_BITS(event->head, VALUE_BITS),
+			  (uint32_t)(event->stamp >> (CYCLE_BITS + TICK_BITS)));
 	else if (type == EVENT_READY)
 		end_calibration(player, s);
 }
 
 /* Returns false at an event that cannot be. */
-static bool take_events(struct player *player, struct stream *s, const struct event *event, const struct event *end)
+static bool take_events(struct player *player, struct stream *s, const struct event *event,
+			const struct event *end)
 {
 	for (; event < end; event++) {
 		const uint64_t type = event->head >> VALUE_BITS;
 
 		if (type >= EVENT_SYNC && (event + 1 == end || !event[1].head))
 			continue;
-		if (type >= EVENT_SYNC && (type > EVENT_FRAME || event[1].head >> VALUE_BITS != EVENT_MORE))
+		if (type >= EVENT_SYNC &&
+		    (type > EVENT_FRAME || event[1].head >> VALUE_BITS != EVENT_MORE))
 			return false;
 		if (type == EVENT_SYNC)
 			take_sync(player, s, event++);

@@ -9,8 +9,10 @@
 /* Hears of each call in a thread's order, properly nested. Times are ticks. */
 struct observer {
 	void (*begin)(void *context, uint32_t thread, uint32_t function, uint64_t ticks);
-	void (*end)(void *context, uint32_t thread, uint32_t function, uint64_t ticks, bool disturbed);
-	void (*frame)(void *context, uint32_t thread, uint32_t function, uint64_t from, uint64_t to);
+	void (*end)(void *context, uint32_t thread, uint32_t function, uint64_t ticks,
+		    bool disturbed);
+	void (*frame)(void *context, uint32_t thread, uint32_t function, uint64_t from,
+		      uint64_t to);
 	void *context;
 };
 

@@ -12,15 +12,21 @@ static void warn_of_the_file(const struct report *report)
 	const char *const again = "copy or record it again";
 
 	if (file->header.lost)
-		warning_add(report->warnings, "lost", "record again with room to spare", "%" PRIu64 " marks were lost: %s",
-			    file->header.lost, why_lost(file->header.error));
+		warning_add(report->warnings, "lost", "record again with room to spare",
+			    "%" PRIu64 " marks were lost: %s", file->header.lost,
+			    why_lost(file->header.error));
 	else if (file->size < file->header.end && file->header.finished)
-		warning_add(report->warnings, "cut", again, "the trace is cut off at byte %" PRIu64 " of %" PRIu64 "; what is whole is shown",
+		warning_add(report->warnings, "cut", again,
+			    "the trace is cut off at byte %" PRIu64 " of %" PRIu64
+			    "; what is whole is shown",
 			    file->size, file->header.end);
 	if (!file->header.finished)
-		warning_add(report->warnings, "interrupted", "let pmcyc record finish", "the recording was killed, or still runs; what it has so far is shown");
+		warning_add(report->warnings, "interrupted", "let pmcyc record finish",
+			    "the recording was killed, or still runs; what it has so far is shown");
 	if (bad || file->stray_bytes)
-		warning_add(report->warnings, "damaged", again, "the trace is damaged: %" PRIu64 " chunks and %" PRIu64 " other bytes are left out",
+		warning_add(report->warnings, "damaged", again,
+			    "the trace is damaged: %" PRIu64 " chunks and %" PRIu64
+			    " other bytes are left out",
 			    bad, file->stray_bytes);
 }
 
@@ -29,24 +35,33 @@ static void warn_of_the_calls(const struct report *report)
 	const struct replay *replay = &report->replay;
 
 	if (!replay->calls && !json_array_size(report->warnings))
-		warning_add(report->warnings, "empty", why_no_marks(report->world.images.count > 1), "nothing was recorded");
+		warning_add(report->warnings, "empty", why_no_marks(report->world.images.count > 1),
+			    "nothing was recorded");
 	if (replay->estimated)
-		warning_add(report->warnings, "estimated", "pmcyc status says what would count them", "cycles are estimated from time");
+		warning_add(report->warnings, "estimated",
+			    "pmcyc status says what would count them",
+			    "cycles are estimated from time");
 	if (replay->unmatched)
-		warning_add(report->warnings, "unmatched", "end each region once; coroutines and pauses also cause this",
-			    "%" PRIu64 " ends had no beginning, and are left out", replay->unmatched);
+		warning_add(report->warnings, "unmatched",
+			    "end each region once; coroutines and pauses also cause this",
+			    "%" PRIu64 " ends had no beginning, and are left out",
+			    replay->unmatched);
 	if (report->profile.too_deep)
-		warning_add(report->warnings, "deep", "see the flat report, which has every call", "call paths end at %d deep", PATH_MAX_DEPTH);
+		warning_add(report->warnings, "deep", "see the flat report, which has every call",
+			    "call paths end at %d deep", PATH_MAX_DEPTH);
 }
 
-bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share), struct problem *problem)
+bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share),
+		 struct problem *problem)
 {
 	*report = (struct report){ .warnings = json_array() };
 	if (!trace_open(&report->file, fd, problem))
 		return false;
 	world_read(&report->world, &report->file);
 	profile_init(&report->profile, by_thread);
-	report->replay = (struct replay){ .world = &report->world, .profile = &report->profile, .progress = progress };
+	report->replay = (struct replay){ .world = &report->world,
+					  .profile = &report->profile,
+					  .progress = progress };
 	replay_run(&report->replay, &report->file);
 	profile_finish(&report->profile);
 	warn_of_the_file(report);
@@ -66,7 +81,8 @@ const char *thread_name(const struct report *report, uint32_t thread, struct lab
 {
 	const struct thread *own = &report->world.threads.items[thread];
 
-	snprintf(label->text, sizeof(label->text), "%.*s [%" PRIu32 "]", NAME_MAX_BYTES, own->name, own->tid);
+	snprintf(label->text, sizeof(label->text), "%.*s [%" PRIu32 "]", NAME_MAX_BYTES, own->name,
+		 own->tid);
 	return label->text;
 }
 

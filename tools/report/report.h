@@ -17,7 +17,8 @@ struct report {
 };
 
 /* Takes over the descriptor. Functions have no names yet. Close the report either way. */
-bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share), struct problem *problem);
+bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share),
+		 struct problem *problem);
 void report_close(struct report *report);
 
 /* The name of a function's node, or of a thread's. */

@@ -8,20 +8,24 @@
 
 static uint32_t parent_node(struct replay *replay, const struct stack *stack, size_t depth)
 {
-	return depth ? stack->calls.items[depth - 1].node : profile_root(replay->profile, stack->thread);
+	return depth ? stack->calls.items[depth - 1].node :
+		       profile_root(replay->profile, stack->thread);
 }
 
-static void tell_begin(const struct replay *replay, const struct stack *stack, const struct call *call)
+static void tell_begin(const struct replay *replay, const struct stack *stack,
+		       const struct call *call)
 {
 	if (replay->observer)
-		replay->observer->begin(replay->observer->context, stack->thread, call->function, stack->ticks);
+		replay->observer->begin(replay->observer->context, stack->thread, call->function,
+					stack->ticks);
 }
 
-static void tell_end(const struct replay *replay, const struct stack *stack, const struct call *call)
+static void tell_end(const struct replay *replay, const struct stack *stack,
+		     const struct call *call)
 {
 	if (replay->observer)
-		replay->observer->end(replay->observer->context, stack->thread, call->function, stack->ticks,
-				      call->start.switches != stack->now.switches);
+		replay->observer->end(replay->observer->context, stack->thread, call->function,
+				      stack->ticks, call->start.switches != stack->now.switches);
 }
 
 void stack_push(struct replay *replay, struct stack *stack, struct call call)
@@ -30,7 +34,8 @@ void stack_push(struct replay *replay, struct stack *stack, struct call call)
 
 	call.start = stack->now;
 	call.figures = profile_figures(profile, call.function, stack->thread);
-	call.node = profile_child(profile, parent_node(replay, stack, stack->calls.count), call.function);
+	call.node = profile_child(profile, parent_node(replay, stack, stack->calls.count),
+				  call.function);
 	if (!call.inherited) {
 		replay->calls++;
 		profile->figures.items[call.figures].calls++;
@@ -43,7 +48,8 @@ void stack_push(struct replay *replay, struct stack *stack, struct call call)
 	tell_begin(replay, stack, &call);
 }
 
-static void account(struct replay *replay, struct stack *stack, const struct call *call, bool finished)
+static void account(struct replay *replay, struct stack *stack, const struct call *call,
+		    bool finished)
 {
 	struct figures *figures = &replay->profile->figures.items[call->figures];
 	const bool disturbed = call->start.switches != stack->now.switches;
@@ -75,7 +81,10 @@ static void remove_at(struct replay *replay, struct stack *stack, size_t depth, 
 	stack->calls.count--;
 	for (size_t i = depth; i < stack->calls.count; i++) {
 		calls[i] = calls[i + 1];
-		calls[i].node = profile_child(replay->profile, parent_node(replay, stack, i), calls[i].function);
+		replay->profile->nodes.items[calls[i].node].calls -= !calls[i].inherited;
+		calls[i].node = profile_child(replay->profile, parent_node(replay, stack, i),
+					      calls[i].function);
+		replay->profile->nodes.items[calls[i].node].calls += !calls[i].inherited;
 		tell_begin(replay, stack, &calls[i]);
 	}
 }
@@ -92,7 +101,8 @@ void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 	const struct call *calls = stack->calls.items;
 	size_t depth = stack->calls.count, above;
 
-	while (depth && calls[depth - 1].address != address && stack->calls.count - depth < MAX_CROSSING)
+	while (depth && calls[depth - 1].address != address &&
+	       stack->calls.count - depth < MAX_CROSSING)
 		depth--;
 	if (!depth || calls[depth - 1].address != address) {
 		replay->unmatched++;
@@ -117,7 +127,8 @@ void stack_unwind(struct replay *replay, struct stack *stack, uint32_t target)
 			return;
 		}
 	}
-	while (depth && LOW_BITS(target - calls[depth - 1].stack, STACK_BITS) < 1U << (STACK_BITS - 1))
+	while (depth &&
+	       LOW_BITS(target - calls[depth - 1].stack, STACK_BITS) < 1U << (STACK_BITS - 1))
 		depth--;
 	drop_above(replay, stack, depth);
 }

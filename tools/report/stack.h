@@ -28,7 +28,8 @@ struct stack {
 };
 
 /* Charges the innermost call. */
-static inline void stack_charge(struct replay *replay, struct stack *stack, double cycles, double ns)
+static inline void stack_charge(struct replay *replay, struct stack *stack, double cycles,
+				double ns)
 {
 	stack->now.cycles += cycles;
 	stack->now.ns += ns;

@@ -41,12 +41,15 @@ static bool has_code(Dwfl_Module *module, const struct binary *binary)
 	size_t size = 0;
 	const char *bytes = elf_rawfile(dwfl_module_getelf(module, &bias), &size);
 
-	return bytes && binary->code_offset <= size && binary->code_size <= size - binary->code_offset &&
-	       checksum(bytes + binary->code_offset, (size_t)binary->code_size) == binary->code_check;
+	return bytes && binary->code_offset <= size &&
+	       binary->code_size <= size - binary->code_offset &&
+	       checksum(bytes + binary->code_offset, (size_t)binary->code_size) ==
+		       binary->code_check;
 }
 
 /* Addresses are the file's own, so it is placed at 0. */
-static void try_file(struct opened *opened, const Dwfl_Callbacks *callbacks, const char *path, const struct binary *binary)
+static void try_file(struct opened *opened, const Dwfl_Callbacks *callbacks, const char *path,
+		     const struct binary *binary)
 {
 	struct stat status;
 
@@ -55,14 +58,17 @@ static void try_file(struct opened *opened, const Dwfl_Callbacks *callbacks, con
 	opened->was_there = true;
 	dwfl_end(opened->session);
 	opened->session = dwfl_begin(callbacks);
-	opened->module = opened->session ? dwfl_report_elf(opened->session, path, path, -1, 0, true) : NULL;
+	opened->module =
+		opened->session ? dwfl_report_elf(opened->session, path, path, -1, 0, true) : NULL;
 	dwfl_report_end(opened->session, NULL, NULL);
-	if (opened->module && !(*binary->build_id ? has_build_id(opened->module, binary->build_id) : has_code(opened->module, binary)))
+	if (opened->module && !(*binary->build_id ? has_build_id(opened->module, binary->build_id) :
+						    has_code(opened->module, binary)))
 		opened->module = NULL;
 }
 
 /* In its place; at the top of the sysroot, as people copy it; or as its debug file alone. */
-static struct opened open_binary(const Dwfl_Callbacks *callbacks, const char *sysroot, const struct binary *binary)
+static struct opened open_binary(const Dwfl_Callbacks *callbacks, const char *sysroot,
+				 const struct binary *binary)
 {
 	struct opened opened = { 0 };
 	char path[3 * PATH_MAX];
@@ -72,14 +78,16 @@ static struct opened open_binary(const Dwfl_Callbacks *callbacks, const char *sy
 	snprintf(path, sizeof(path), "%s/%s", *sysroot ? sysroot : ".", basename(binary->path));
 	try_file(&opened, callbacks, path, binary);
 	if (strlen(binary->build_id) > 2) {
-		snprintf(path, sizeof(path), "%s/usr/lib/debug/.build-id/%.2s/%s.debug", sysroot, binary->build_id, binary->build_id + 2);
+		snprintf(path, sizeof(path), "%s/usr/lib/debug/.build-id/%.2s/%s.debug", sysroot,
+			 binary->build_id, binary->build_id + 2);
 		try_file(&opened, callbacks, path, binary);
 	}
 	return opened;
 }
 
 /* clang writes no table of units by address, so each unit is asked. "unit" is the last that answered. */
-static void find_line(Dwfl_Module *module, Dwarf_Die **unit, Dwarf_Addr *bias, struct function *function)
+static void find_line(Dwfl_Module *module, Dwarf_Die **unit, Dwarf_Addr *bias,
+		      struct function *function)
 {
 	Dwarf_Line *line;
 	const char *file;
@@ -101,22 +109,27 @@ static void find_name(Dwfl_Module *module, struct function *function)
 {
 	GElf_Off offset = 0;
 	GElf_Sym symbol;
-	const char *name = dwfl_module_addrinfo(module, function->address, &offset, &symbol, NULL, NULL, NULL);
+	const char *name =
+		dwfl_module_addrinfo(module, function->address, &offset, &symbol, NULL, NULL, NULL);
 	int status;
 
 	if (name && !offset)
-		function->name = (strncmp(name, "_Z", 2) ? NULL : demangle(name, NULL, NULL, &status)) ?: copy_text(name);
+		function->name =
+			(strncmp(name, "_Z", 2) ? NULL : demangle(name, NULL, NULL, &status)) ?:
+				copy_text(name);
 }
 
 static void name_by_place(struct function *function, const char *path)
 {
 	char name[NAME_MAX + 32];
 
-	snprintf(name, sizeof(name), "%.*s%s0x%" PRIx64, NAME_MAX, basename(path), *path ? "+" : "", function->address);
+	snprintf(name, sizeof(name), "%.*s%s0x%" PRIx64, NAME_MAX, basename(path), *path ? "+" : "",
+		 function->address);
 	function->name = copy_text(name);
 }
 
-static void warn_of(json_t *warnings, const char *code, const char *fix, const char *path, const char *words)
+static void warn_of(json_t *warnings, const char *code, const char *fix, const char *path,
+		    const char *words)
 {
 	json_t *clean = json_text(path);
 
@@ -124,8 +137,9 @@ static void warn_of(json_t *warnings, const char *code, const char *fix, const c
 	json_decref(clean);
 }
 
-static void resolve_in(const Dwfl_Callbacks *callbacks, const char *sysroot, const struct binary *binary,
-		       struct function **functions, size_t count, json_t *warnings)
+static void resolve_in(const Dwfl_Callbacks *callbacks, const char *sysroot,
+		       const struct binary *binary, struct function **functions, size_t count,
+		       json_t *warnings)
 {
 	const struct opened opened = open_binary(callbacks, sysroot, binary);
 	size_t named = 0, placed = 0;
@@ -143,17 +157,20 @@ static void resolve_in(const Dwfl_Callbacks *callbacks, const char *sysroot, con
 			name_by_place(functions[i], binary->path);
 	}
 	if (!opened.module && opened.was_there)
-		warn_of(warnings, "changed", "record again, or give the old file's folder with --sysroot", binary->path,
+		warn_of(warnings, "changed",
+			"record again, or give the old file's folder with --sysroot", binary->path,
 			"has changed since it was recorded (by build ID, or by its code), so its functions go by offset");
 	else if (!opened.module)
-		warn_of(warnings, "missing", "copy it from the recording machine, and give the folder with --sysroot", binary->path,
-			"cannot be read, so its functions go by offset");
+		warn_of(warnings, "missing",
+			"copy it from the recording machine, and give the folder with --sysroot",
+			binary->path, "cannot be read, so its functions go by offset");
 	else if (named < count)
-		warn_of(warnings, "no-symbols", "build it with -g and do not strip it, or install its debug file", binary->path,
-			"lacks symbols, so some of its functions go by offset");
+		warn_of(warnings, "no-symbols",
+			"build it with -g and do not strip it, or install its debug file",
+			binary->path, "lacks symbols, so some of its functions go by offset");
 	else if (!placed)
-		warn_of(warnings, "no-dwarf", "build it with -g, or install its debug file", binary->path,
-			"has no DWARF, so its functions have no source lines");
+		warn_of(warnings, "no-dwarf", "build it with -g, or install its debug file",
+			binary->path, "has no DWARF, so its functions have no source lines");
 	dwfl_end(opened.session);
 }
 
@@ -169,7 +186,8 @@ static int by_place(const void *a, const void *b)
 void symbols_resolve(struct world *world, const char *sysroot, json_t *warnings)
 {
 	char folders[PATH_MAX + 32], *search = folders;
-	const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo, .debuginfo_path = &search };
+	const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo,
+					   .debuginfo_path = &search };
 	struct function **wanted = zeroed(world->functions.count, sizeof(struct function *));
 	size_t count = 0;
 
@@ -186,7 +204,8 @@ void symbols_resolve(struct world *world, const char *sysroot, json_t *warnings)
 	for (size_t from = 0, to = 0; from < count; from = to) {
 		while (to < count && wanted[to]->binary == wanted[from]->binary)
 			to++;
-		resolve_in(&callbacks, sysroot, &world->binaries.items[wanted[from]->binary], wanted + from, to - from, warnings);
+		resolve_in(&callbacks, sysroot, &world->binaries.items[wanted[from]->binary],
+			   wanted + from, to - from, warnings);
 	}
 	free(wanted);
 }

@@ -27,7 +27,8 @@ void *make_room(void *items, size_t count, size_t *capacity, size_t size)
 {
 	if (count == *capacity) {
 		*capacity = 2 * count + 4;
-		items = checked(count < UINT32_MAX / 2 ? reallocarray(items, *capacity, size) : NULL);
+		items = checked(count < UINT32_MAX / 2 ? reallocarray(items, *capacity, size) :
+							 NULL);
 	}
 	memset((char *)items + count * size, 0, size);
 	return items;
@@ -44,7 +45,8 @@ void map_set(struct map *map, uint64_t key, uint32_t other, size_t value)
 		larger.slots = zeroed(larger.mask + 1, sizeof(*slot));
 		for (size_t i = 0; map->slots && i <= map->mask; i++) {
 			if (map->slots[i].value)
-				*map_slot(&larger, map->slots[i].key, map->slots[i].other) = map->slots[i];
+				*map_slot(&larger, map->slots[i].key, map->slots[i].other) =
+					map->slots[i];
 		}
 		free(map->slots);
 		*map = larger;

@@ -17,8 +17,9 @@ char *copy_text(const char *text);
 	}
 
 /* Adds a zeroed item, and gives its address, which holds until the next is added. */
-#define APPEND(array)                                                                                          \
-	((array).items = make_room((array).items, (array).count, &(array).capacity, sizeof(*(array).items)), \
+#define APPEND(array)                                                               \
+	((array).items = make_room((array).items, (array).count, &(array).capacity, \
+				   sizeof(*(array).items)),                         \
 	 &(array).items[(array).count++])
 
 void *make_room(void *items, size_t count, size_t *capacity, size_t size);
@@ -28,13 +29,14 @@ struct map {
 	struct map_slot {
 		uint64_t key;
 		uint32_t other, value;
-	} *slots;
+	} * slots;
 	size_t count, mask;
 };
 
 static inline struct map_slot *map_slot(const struct map *map, uint64_t key, uint32_t other)
 {
-	const uint64_t mixed = (key ^ key >> 32 ^ (uint64_t)other << 32) * UINT64_C(0x9e3779b97f4a7c15);
+	const uint64_t mixed =
+		(key ^ key >> 32 ^ (uint64_t)other << 32) * UINT64_C(0x9e3779b97f4a7c15);
 
 	for (size_t i = (size_t)(mixed ^ mixed >> 32);; i++) {
 		struct map_slot *slot = &map->slots[i & map->mask];

@@ -12,15 +12,20 @@ struct timeline {
 	uint64_t frames;
 };
 
-static void put_event(const struct timeline *t, uint32_t thread, uint32_t function, char phase, uint64_t ticks)
+static void put_event(const struct timeline *t, uint32_t thread, uint32_t function, char phase,
+		      uint64_t ticks)
 {
 	const struct thread *own = &t->world->threads.items[thread];
 	const struct function *what = &t->world->functions.items[function];
 
 	fputs(",\n{\"name\":", t->out);
 	pmcyc_json_text_(t->out, what->name ?: "");
-	fprintf(t->out, ",\"cat\":\"%s\",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%.3f", kind_name(what->kind), phase,
-		own->pid, own->tid, ticks > t->world->first_tick ? (double)(ticks - t->world->first_tick) * t->us_per_tick : 0);
+	fprintf(t->out,
+		",\"cat\":\"%s\",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%.3f",
+		kind_name(what->kind), phase, own->pid, own->tid,
+		ticks > t->world->first_tick ?
+			(double)(ticks - t->world->first_tick) * t->us_per_tick :
+			0);
 }
 
 static void on_begin(void *context, uint32_t thread, uint32_t function, uint64_t ticks)
@@ -30,7 +35,8 @@ static void on_begin(void *context, uint32_t thread, uint32_t function, uint64_t
 }
 
 /* Not in "args", which speedscope takes for a part of the name. */
-static void on_end(void *context, uint32_t thread, uint32_t function, uint64_t ticks, bool disturbed)
+static void on_end(void *context, uint32_t thread, uint32_t function, uint64_t ticks,
+		   bool disturbed)
 {
 	put_event(context, thread, function, 'E', ticks);
 	fputs(disturbed ? ",\"disturbed\":true}" : "}", ((const struct timeline *)context)->out);
@@ -50,7 +56,10 @@ static void on_frame(void *context, uint32_t thread, uint32_t function, uint64_t
 
 static void put_name(FILE *out, const char *what, const struct thread *thread, const char *name)
 {
-	fprintf(out, ",\n{\"name\":\"%s_name\",\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"args\":{\"name\":", what, thread->pid, thread->tid);
+	fprintf(out,
+		",\n{\"name\":\"%s_name\",\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32
+		",\"args\":{\"name\":",
+		what, thread->pid, thread->tid);
 	pmcyc_json_text_(out, name);
 	fputs("}}", out);
 }
@@ -59,12 +68,17 @@ void show_trace_events(FILE *out, const void *data)
 {
 	/* The second pass changes nothing but the place in the file. */
 	struct report *report = (struct report *)data;
-	struct timeline timeline = { out, &report->world, 1e6 / (double)report->file.header.tick_hz, 0 };
+	struct timeline timeline = { out, &report->world, 1e6 / (double)report->file.header.tick_hz,
+				     0 };
 	const struct observer observer = { on_begin, on_end, on_frame, &timeline };
 	struct profile scratch;
-	struct replay replay = { .world = &report->world, .profile = &scratch, .observer = &observer, .progress = report->replay.progress };
+	struct replay replay = { .world = &report->world,
+				 .profile = &scratch,
+				 .observer = &observer,
+				 .progress = report->replay.progress };
 
-	fprintf(out, "{\"format\":1,\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+	fprintf(out,
+		"{\"format\":1,\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"name\":\"source\",\"ph\":\"M\",\"pid\":0,\"tid\":0,\"args\":{\"name\":\"%s\"}}",
 		pmcyc_name_of((enum pmcyc_source)report->file.header.source));
 	for (size_t i = 1; i < report->world.threads.count; i++) {

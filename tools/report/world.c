@@ -33,7 +33,8 @@ uint32_t world_thread(struct world *world, uint64_t stream)
 {
 	if (!map_get(&world->by_id, stream, CHUNK_THREAD)) {
 		map_set(&world->by_id, stream, CHUNK_THREAD, world->threads.count);
-		*APPEND(world->threads) = (struct thread){ .name = copy_text(""), .source = PMCYC_SOURCE_CLOCK };
+		*APPEND(world->threads) =
+			(struct thread){ .name = copy_text(""), .source = PMCYC_SOURCE_CLOCK };
 	}
 	return map_get(&world->by_id, stream, CHUNK_THREAD);
 }
@@ -42,7 +43,8 @@ uint32_t world_name(struct world *world, uint64_t number)
 {
 	if (!map_get(&world->by_id, number, CHUNK_NAME)) {
 		map_set(&world->by_id, number, CHUNK_NAME, world->functions.count);
-		*APPEND(world->functions) = (struct function){ .kind = KIND_REGION, .name = copy_text("(name lost)") };
+		*APPEND(world->functions) =
+			(struct function){ .kind = KIND_REGION, .name = copy_text("(name lost)") };
 	}
 	return map_get(&world->by_id, number, CHUNK_NAME);
 }
@@ -55,8 +57,10 @@ static uint32_t binary_of(struct world *world, struct note *note)
 
 	if (!map_get(&world->by_id, key, CHUNK_MODULE)) {
 		map_set(&world->by_id, key, CHUNK_MODULE, world->binaries.count);
-		*APPEND(world->binaries) = (struct binary){ copy_text(path ?: ""), copy_text(build_id), note->module.code_offset,
-							    note->module.code_size, note->module.code_check };
+		*APPEND(world->binaries) =
+			(struct binary){ copy_text(path ?: ""), copy_text(build_id),
+					 note->module.code_offset, note->module.code_size,
+					 note->module.code_check };
 	}
 	return map_get(&world->by_id, key, CHUNK_MODULE);
 }
@@ -68,7 +72,8 @@ static bool overlap(const struct mapping *a, const struct mapping *b)
 
 static void add_mapping(struct world *world, uint32_t index, struct note *note)
 {
-	const struct mapping fresh = { note->ticks, note->module.bias, note->module.low, note->module.high, binary_of(world, note) };
+	const struct mapping fresh = { note->ticks, note->module.bias, note->module.low,
+				       note->module.high, binary_of(world, note) };
 	struct image *image = &world->images.items[index];
 
 	/* After an unload, the recorder notes again what has stayed. */
@@ -86,7 +91,8 @@ static void add_mapping(struct world *world, uint32_t index, struct note *note)
 static void take_note(struct world *world, const struct chunk *chunk, struct note *note)
 {
 	if (chunk->type == CHUNK_IMAGE) {
-		const uint32_t parent = note->image.parent ? image_of(world, note->image.parent) : 0;
+		const uint32_t parent =
+			note->image.parent ? image_of(world, note->image.parent) : 0;
 		const uint32_t index = image_of(world, chunk->owner);
 		struct image *image = &world->images.items[index];
 
@@ -94,15 +100,18 @@ static void take_note(struct world *world, const struct chunk *chunk, struct not
 		image->pid = chunk->pid;
 		image->ticks = note->ticks;
 		rename_to(&image->name, note->text);
-		world->first_tick = note->ticks < world->first_tick ? note->ticks : world->first_tick;
+		world->first_tick =
+			note->ticks < world->first_tick ? note->ticks : world->first_tick;
 	} else if (chunk->type == CHUNK_MODULE) {
 		add_mapping(world, image_of(world, chunk->owner), note);
 	} else if (chunk->type == CHUNK_THREAD) {
 		const uint32_t index = world_thread(world, chunk->owner);
 		struct thread *thread = &world->threads.items[index];
 
-		*thread = (struct thread){ image_of(world, note->thread.image), chunk->pid, (uint32_t)note->thread.tid,
-					   (uint32_t)(note->thread.source % PMCYC_SOURCES), thread->name };
+		*thread = (struct thread){ image_of(world, note->thread.image), chunk->pid,
+					   (uint32_t)note->thread.tid,
+					   (uint32_t)(note->thread.source % PMCYC_SOURCES),
+					   thread->name };
 		rename_to(&thread->name, note->text);
 	} else if (chunk->type == CHUNK_NAME) {
 		const uint32_t index = world_name(world, chunk->owner);
@@ -136,8 +145,8 @@ void world_read(struct world *world, struct trace_file *file)
 }
 
 /* The latest file to be loaded at an address by then. It narrows the time for which that holds. */
-static const struct mapping *find_mapping(const struct world *world, uint32_t index, uint64_t address, uint64_t ticks,
-					  struct sighting *when)
+static const struct mapping *find_mapping(const struct world *world, uint32_t index,
+					  uint64_t address, uint64_t ticks, struct sighting *when)
 {
 	for (int up = 0; index && up < MAX_ANCESTORS; up++) {
 		const struct image *image = &world->images.items[index];
@@ -159,7 +168,8 @@ static const struct mapping *find_mapping(const struct world *world, uint32_t in
 	return NULL;
 }
 
-uint32_t world_function(struct world *world, uint32_t image, uint64_t address, uint64_t ticks, enum mark_kind kind)
+uint32_t world_function(struct world *world, uint32_t image, uint64_t address, uint64_t ticks,
+			enum mark_kind kind)
 {
 	const uint64_t tag = (uint64_t)kind << VALUE_BITS;
 	uint32_t index = map_get(&world->by_address, address | tag, image), binary;
@@ -179,7 +189,8 @@ uint32_t world_function(struct world *world, uint32_t image, uint64_t address, u
 
 	if (!map_get(&world->by_place, address ^ tag, binary)) {
 		map_set(&world->by_place, address ^ tag, binary, world->functions.count);
-		*APPEND(world->functions) = (struct function){ .kind = kind, .binary = binary, .address = address };
+		*APPEND(world->functions) =
+			(struct function){ .kind = kind, .binary = binary, .address = address };
 	}
 	sighting->function = map_get(&world->by_place, address ^ tag, binary);
 	return sighting->function;

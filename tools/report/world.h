@@ -63,7 +63,8 @@ void world_free(struct world *world);
 /* Each gives an index, and makes up an entry where the note is missing. */
 uint32_t world_thread(struct world *world, uint64_t stream);
 uint32_t world_name(struct world *world, uint64_t number);
-uint32_t world_function(struct world *world, uint32_t image, uint64_t address, uint64_t ticks, enum mark_kind kind);
+uint32_t world_function(struct world *world, uint32_t image, uint64_t address, uint64_t ticks,
+			enum mark_kind kind);
 
 const char *kind_name(enum mark_kind kind);
 

@@ -30,6 +30,7 @@ debian_open() {
 	: >"$apt_dir/status"
 	{
 		echo "$source $main $release main"
+		[ -z "${WITH_SOURCES-}" ] || echo "${source/deb/deb-src} $main $release main"
 		[ "$suite" = "$release" ] || echo "$source $main $suite main"
 		[ -z "$security" ] || echo "$source $security $release-security main"
 	} >"$apt_dir/sources.list"

@@ -31,6 +31,12 @@ static int fib(int n) /* NOLINT(misc-no-recursion) */
 	return n < 2 ? n : fib(n - 1) + fib(n - 2);
 }
 
+static void descend(long depth) /* NOLINT(misc-no-recursion) */
+{
+	if (depth)
+		descend(depth - 1);
+}
+
 static void *worker(void *name)
 {
 	pthread_setname_np(pthread_self(), name);
@@ -103,7 +109,8 @@ static void jumps(void)
 	static char other_stack[1 << 17];
 
 	sigaltstack(&(stack_t){ .ss_sp = other_stack, .ss_size = sizeof(other_stack) }, NULL);
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
+		  NULL);
 	for (volatile int i = 0; i < 4; i++) {
 		if (!sigsetjmp(back, 1))
 			doomed(i % 2);
@@ -152,6 +159,8 @@ int main(int argc, char **argv)
 		kill(argc > 3 ? 0 : getpid(), SIGKILL);
 	if (!strcmp(what, "fib"))
 		fib((int)number);
+	if (!strcmp(what, "deep"))
+		descend(number);
 	if (!strcmp(what, "threads"))
 		threads();
 	if (!strcmp(what, "forks"))

@@ -14,7 +14,7 @@ void after()
 
 	room[0] = 0;
 }
-}
+} // namespace app
 
 extern "C" void run()
 {

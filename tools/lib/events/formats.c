@@ -71,11 +71,11 @@ static bool add_event(json_t *list, size_t index, const char *name, const json_t
 	if (json_array_size(events) == LIST_MAX_EVENTS)
 		return refuse(problem, "entry %zu: lists end at %d events", index + 1,
 			      LIST_MAX_EVENTS);
-	json_array_append_new(
-		events,
-		json_pack("{so sI ss}", "name",
-			  length ? json_stringn(name, length) : json_sprintf("r%04x", (unsigned int)number),
-			  "code", (json_int_t)number, "description", description));
+	json_array_append_new(events,
+			      json_pack("{so sI ss}", "name",
+					length ? json_stringn(name, length) :
+						 json_sprintf("r%04x", (unsigned int)number),
+					"code", (json_int_t)number, "description", description));
 	return true;
 }
 

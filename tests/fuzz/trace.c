@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+/* The trace reader and the exports. Checksums are mended first, or little would get past them. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "report/report.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void mend(char *bytes, size_t size)
+{
+	if (size >= sizeof(struct trace_header))
+		((struct trace_header *)bytes)->check =
+			checksum(bytes, offsetof(struct trace_header, check));
+	for (size_t at = 0; at + sizeof(struct chunk) <= size; at += 16) {
+		struct chunk *chunk = (struct chunk *)(bytes + at);
+
+		if (chunk->magic == CHUNK_MAGIC) {
+			chunk->check = checksum(chunk, offsetof(struct chunk, check));
+			chunk->body_check = 0;
+		}
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static void (*const writers[])(FILE *, const void *) = {
+		show_flat, show_tree, show_json, show_folded, show_flame_graph, show_trace_events
+	};
+	const int fd = memfd_create("trace", 0);
+	char *bytes = memcpy(zeroed(size, 1), data, size);
+	FILE *out = fopen("/dev/null", "w");
+	struct problem problem;
+	struct report report;
+
+	if (size % 8 != 1)
+		mend(bytes, size);
+	if (write(fd, bytes, size) < 0)
+		abort();
+	if (report_read(&report, fd, size % 2, NULL, &problem))
+		writers[checksum(data, size) % 6](out, &report);
+	report_close(&report);
+	fclose(out);
+	free(bytes);
+	return 0;
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: MIT
+/* Stands in for the ITT stub, to reach the calls that Debian's libraries do not make. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct id {
+	unsigned long long parts[3];
+};
+
+static void *(*domain_create)(const char *), *(*handle_create)(const char *);
+static void (*task_begin)(void *, struct id, struct id, void *), (*task_end)(void *);
+static void (*frame_begin)(void *, void *), (*frame_end)(void *, void *);
+static void (*set_name)(const char *), (*pause_all)(void), (*resume_all)(void),
+	(*unknown)(void) = abort;
+
+static struct {
+	const char *name;
+	void *pointer, *initial, *absent;
+	int group;
+} table[] = {
+	{ .name = "__itt_domain_create", .pointer = &domain_create },
+	{ .name = "__itt_string_handle_create", .pointer = &handle_create },
+	{ .name = "__itt_task_begin", .pointer = &task_begin },
+	{ .name = "__itt_task_end", .pointer = &task_end },
+	{ .name = "__itt_frame_begin_v3", .pointer = &frame_begin },
+	{ .name = "__itt_frame_end_v3", .pointer = &frame_end },
+	{ .name = "__itt_thread_set_name", .pointer = &set_name },
+	{ .name = "__itt_pause", .pointer = &pause_all },
+	{ .name = "__itt_resume", .pointer = &resume_all },
+	{ .name = "__itt_sync_create", .pointer = &unknown },
+	{ 0 },
+};
+
+static struct {
+	long head[7];
+	pthread_mutex_t mutex;
+	void *library[3], *table, *rest[8];
+} stub = { .table = table };
+
+static void *domain;
+
+static void task(const char *name)
+{
+	task_begin(domain, (struct id){ 0 }, (struct id){ 0 }, handle_create(name));
+	task_end(domain);
+}
+
+static void *end_frame(void *unused)
+{
+	frame_end(domain, NULL);
+	return unused;
+}
+
+int main(void)
+{
+	const char *collector = getenv("INTEL_LIBITTNOTIFY64");
+	pthread_t other;
+
+	((void (*)(void *, int))dlsym(dlopen(collector, RTLD_LAZY), "__itt_api_init"))(&stub, -1);
+	domain = domain_create("scene");
+	if (unknown || !*(int *)domain || domain != domain_create("scene"))
+		return 1;
+	set_name("painter");
+	task("before");
+	pause_all();
+	task("paused");
+	usleep(300000);
+	resume_all();
+	task("after");
+	frame_begin(domain, NULL);
+	usleep(2000);
+	pthread_create(&other, NULL, end_frame, NULL);
+	return pthread_join(other, NULL);
+}

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# The profiler's figures, against work of a known length.
+# boot: --icount
+
+# profile COMMAND...: leaves the functions, by name, in $out.
+profile() {
+	exits 0 pmcyc record -o "$scratch/trace" "$@"
+	printed=$out
+	exits 0 pmcyc report --json "$scratch/trace"
+	holds ".source == \"${PMCYC_SOURCE:-module}\" and all(.warnings[]; .code == \"estimated\")"
+	out=$(echo "$out" | jq '.functions | map({(.name): .}) | add')
+}
+
+known_lengths_come_out() {
+	profile timed known
+	# An interrupt adds thousands of cycles, and is counted.
+	holds '.tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= 20'
+	holds '(.long_one.self_cycles / 2e7 - 1 | fabs) < 0.02 and (.long_one.total_ns / 2e7 - 1 | fabs) < 0.02'
+	holds '(.parent.self_cycles / 1e6 - 1 | fabs) < 0.25 and .parent.total_cycles - .parent.self_cycles - .tiny.total_cycles < 3'
+	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
+	echo "$out" | jq '[.rare.self_cycles / 3000, .region.self_cycles / 5000] | all(. - 1 | fabs < 0.02)' >>"$scratch/near"
+}
+
+test_known_lengths_with_each_source() {
+	each_source known_lengths_come_out
+	[ "$(grep -c false "$scratch/near")" -le 1 ] || fail "short calls were off: $(cat "$scratch/near")"
+}
+
+others_cycles_stay_out() {
+	profile timed disturbed
+	holds '.beside_hog | .disturbed_calls == 1 and (.self_cycles / 5e7 - 1 | fabs) < 0.03 and .total_ns > 8e7'
+	holds '.sleeps | .disturbed_calls == 1 and .self_cycles > 0.9e6 and .self_cycles < 1.2e6 and .total_ns > 1e8'
+	holds '.moves | .disturbed_calls == 1 and .self_cycles > 1.8e6 and .self_cycles < 2.3e6'
+}
+
+test_disturbed_calls_are_flagged() {
+	each_source others_cycles_stay_out
+}
+
+counts_are_exact() {
+	profile calls signals
+	holds "{leaf: .leaf.calls, on_alarm: .on_alarm.calls} == $printed"
+	profile guest/calls forks
+	holds '.leaf.calls == 321'
+}
+
+test_signals_and_forks_with_each_source() {
+	each_counting_source counts_are_exact
+}
+
+test_jumps_regions_and_threads() {
+	load
+	exits 0 as_user "pmcyc record -o $scratch/own calls jumps && pmcyc report --tree $scratch/own"
+	is "$(echo "$out" | grep -c ' 4      roomy ')" 1
+	profile calls threads
+	holds '.leaf.calls == 6000'
+	profile calls regions a
+	holds '.a.calls == 1 and .outer.calls == 1'
+	profile example-regions
+	holds '.sort.total_cycles > .compare.total_cycles and .prepare.calls == 1'
+}
+
+test_cpus_without_the_counter_give_estimates() {
+	load cpus=0
+	exits 0 on_cpu 0 pmcyc record -o "$scratch/trace" timed disturbed
+	exits 0 pmcyc report --json "$scratch/trace"
+	holds '.source == "module" and .estimated and any(.functions[]; .name == "rare" and .self_cycles > 2900)'
+}
+
+test_full_disk_is_an_error() {
+	mkdir "$scratch/small"
+	mount -t tmpfs -o size=200k none "$scratch/small"
+	exits 1 pmcyc record -o "$scratch/small/trace" calls leaves 20000
+	has "$err" 'marks were lost: No space left'
+	exits 0 pmcyc report --json "$scratch/small/trace"
+	holds '.warnings[0].code == "lost" and .calls > 1000'
+	umount "$scratch/small"
+}
