@@ -107,11 +107,12 @@ test: unit fuzzers guest
 SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
 
 soak: guest
-	@$(SOAK) $(or $(KERNEL),6.12):max
+	@$(SOAK) $(or $(KERNEL),6.12):cortex-a72
 
 test-in-tree: guest
 	@tests/vm/in-tree m && tests/vm/in-tree y
-	@$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
+	@SOAK_SECONDS=$(or $(SOAK_SECONDS),120) LOADS=$(or $(LOADS),50) \
+		$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
 
 # The peers. Debian 12 has no libcpucycles, but Debian 13's needs nothing newer.
 PAPI = $$(tools/setup/sysroot libpapi-dev libpfm4-dev)

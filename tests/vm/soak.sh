@@ -5,6 +5,9 @@
 # boot: --smp 3 --icount=3
 
 allow_for_emulator_resets
+seconds=${SOAK_SECONDS:-600} loads=${LOADS:-1000}
+# Under -icount all CPUs share one thread, and the guest's time passes slowly.
+[ "${BOOT#*icount}" = "$BOOT" ] || seconds=$((seconds / 4)) loads=$((loads / 5))
 
 built_in=''
 [ ! -d $sys ] || built_in=1
@@ -76,12 +79,12 @@ no_leak_is_found() {
 }
 
 test_random_order() {
-	seed=${SEED:-1} end=$(($(date +%s) + ${SOAK_SECONDS:-600})) actions=0
+	seed=${SEED:-1} end=$(($(date +%s) + seconds)) actions=0
 	[ -n "$built_in" ] || load
 	start_readers
 	start clock su user -c 'exec clocks hold 0 20000'
 	start churn rival churn 1
-	while [ "$(date +%s)" -lt $end ]; do
+	while [ "$(date +%s)" -lt $end ] || [ "$(sort -u "$scratch/actions" | wc -l)" -lt 8 ]; do
 		set -- hotplug perf fill sysctl refused_off forced_off malformed look
 		random $#
 		shift $pick
@@ -93,7 +96,6 @@ test_random_order() {
 	finish clock
 	is "$out" counted
 	finish_readers
-	is "$(sort -u "$scratch/actions" | wc -l)" 8
 	no_leak_is_found
 	note "seed ${SEED:-1}: $actions actions, $(repairs) repairs"
 }
@@ -115,12 +117,12 @@ reload() {
 test_loads_beside_perf() {
 	[ -z "$built_in" ] || skip 'a built-in driver cannot be unloaded'
 	start churn rival churn 1
-	reload 50
+	reload $((loads / 20 + 1))
 	before=$(kernel_kib)
-	reload ${LOADS:-1000}
+	reload $loads
 	growth=$(($(kernel_kib) - before))
 	finish churn
-	note "${LOADS:-1000} loads: the kernel's memory grew by $growth KiB"
+	note "$loads loads: the kernel's memory grew by $growth KiB"
 	no_leak_is_found
 	# KASAN keeps what is freed. Elsewhere, one lost perf event a load is over 1,000 KiB.
 	[ -e /sys/kernel/debug/kmemleak ] || [ $growth -lt 700 ] || fail 'that is a leak'

@@ -46,8 +46,11 @@ struct chunk {
 	uint64_t owner; /* a stream, an image or a name */
 	uint32_t sequence, pid;
 	uint64_t check; /* of all before it */
-	uint64_t body_check; /* 0 if the body may still change */
+	uint64_t body_check; /* 0 if the body may still change, or BODY_VOID */
 };
+
+/* The body has been copied to another chunk, and is being cleared. */
+#define BODY_VOID 1
 
 enum mark_kind {
 	KIND_FUNCTION,
@@ -124,7 +127,7 @@ static inline uint64_t event_head(enum event_type type, uint64_t value)
 	return (uint64_t)type << VALUE_BITS | value;
 }
 
-/* Never 0. */
+/* Never 0 or BODY_VOID. */
 static inline uint64_t checksum(const void *data, size_t size)
 {
 	uint64_t sum = size;
@@ -142,7 +145,7 @@ static inline uint64_t checksum(const void *data, size_t size)
 		at += step;
 		size -= step;
 	}
-	return sum ?: 1;
+	return sum > BODY_VOID ? sum : BODY_VOID + 1;
 }
 
 #endif

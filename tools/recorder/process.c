@@ -99,28 +99,49 @@ static int place(struct chunk *chunk, off_t *offset)
 	chunk->pid = (uint32_t)getpid();
 	chunk->check = checksum(chunk, offsetof(struct chunk, check));
 	*offset = (off_t)__atomic_fetch_add(&trace->end, size, __ATOMIC_RELAXED);
-	/* Going past the limit would kill the program, and so would a mapping with no disk behind it. */
-	errno = !getrlimit(RLIMIT_FSIZE, &limit) && (uint64_t)*offset + size > limit.rlim_cur ?
-			EFBIG :
-			posix_fallocate(fd, *offset, (off_t)size);
-	return errno ? -1 : fd;
+	/* Going past the limit would kill the program. */
+	errno = EFBIG;
+	return !getrlimit(RLIMIT_FSIZE, &limit) && (uint64_t)*offset + size > limit.rlim_cur ? -1 : fd;
+}
+
+/* The head goes last, so that a chunk is whole or absent. Sets errno. */
+static bool append(struct chunk chunk, const void *body)
+{
+	off_t offset = 0;
+	const int fd = place(&chunk, &offset);
+
+	if (fd < 0)
+		return false;
+	errno = ENOSPC; /* which a short write does not set */
+	return pwrite(fd, body, chunk.size, offset + (off_t)sizeof(chunk)) == (ssize_t)chunk.size &&
+	       pwrite(fd, &chunk, sizeof(chunk), offset) == sizeof(chunk);
 }
 
 void note_write(enum chunk_type type, uint64_t owner, struct note *note)
 {
 	const size_t used = offsetof(struct note, text) + strlen(note->text) + 1;
-	struct chunk chunk = { .type = type,
-			       .size = (uint32_t)((used + 15) & ~(size_t)15),
-			       .owner = owner };
-	off_t offset;
-	int fd;
+	struct chunk chunk = { .type = type, .size = (uint32_t)((used + 15) & ~(size_t)15), .owner = owner };
 
 	memset((char *)note + used, 0, chunk.size - used);
 	chunk.body_check = checksum(note, chunk.size);
-	fd = place(&chunk, &offset);
-	if (fd < 0 || pwrite(fd, note, chunk.size, offset + (off_t)sizeof(chunk)) < 0 ||
-	    pwrite(fd, &chunk, sizeof(chunk), offset) < 0)
+	if (!append(chunk, note))
 		process_count_lost(errno);
+}
+
+bool chunk_drain(struct event *events)
+{
+	struct chunk *chunk = (struct chunk *)events - 1, next = *chunk;
+
+	if (!append(*chunk, events))
+		return false;
+	chunk->body_check = BODY_VOID;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	memset(events, 0, chunk->size);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	next.sequence++;
+	next.check = checksum(&next, offsetof(struct chunk, check));
+	*chunk = next;
+	return true;
 }
 
 struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
@@ -132,10 +153,14 @@ struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
 	off_t offset = 0;
 	const int fd = place(&chunk, &offset);
 	const size_t lead = (size_t)offset % page, length = lead + sizeof(chunk) + size;
-	char *memory = fd < 0 ? MAP_FAILED :
-				mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-				     offset - (off_t)lead);
+	char *memory;
 
+	/* A mapping with no disk behind it would kill the program. */
+	if (fd >= 0)
+		errno = posix_fallocate(fd, offset, (off_t)(sizeof(chunk) + size));
+	if (fd < 0 || errno)
+		return NULL;
+	memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset - (off_t)lead);
 	if (memory == MAP_FAILED)
 		return NULL;
 	/* A page fault later would be charged to the program. */

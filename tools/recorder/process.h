@@ -40,6 +40,9 @@ void note_write(enum chunk_type type, uint64_t owner, struct note *note);
 /* Adds a chunk of events, all zeros, and maps it for writing. Null if it cannot. */
 struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size);
 
+/* Copies a mapped chunk to the end of the file, and empties it to be the next. Sets errno. */
+bool chunk_drain(struct event *events);
+
 /* Gives back its memory. Unless it is also unmapped, a late write still lands. */
 void chunk_release(struct event *events, uint32_t size, bool unmap);
 

@@ -132,6 +132,8 @@ static bool catch_up(const struct delayed_mark *delayed)
 		return false;
 	fresh = !self->id;
 	s = fresh ? stream_start() : self;
+	if (s && !s->last_ticks)
+		s->in_place = true;
 	if (s && fresh)
 		set_patience(s);
 	else if (s && !s->error)

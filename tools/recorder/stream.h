@@ -20,11 +20,13 @@ struct stream {
 	struct event *next, *end;
 	const volatile uint64_t *watch; /* while this word holds the key, PMCCNTR may be read */
 	uint64_t key;
-	uint64_t last_ticks;
+	uint64_t last_ticks; /* 0 while a mark is being written */
 
 	uint64_t id, epoch;
-	uint32_t switches, chunks;
+	uint32_t switches, sequence;
+	uint32_t chunks; /* that have been mapped */
 	int error; /* why no more can be written */
+	bool in_place; /* this chunk must stay where it is, and not be used again */
 	bool has_cycles, missed, ignored, named;
 	uint32_t unrecorded_begins, unrecorded_ends; /* of regions, around a pause */
 	char name[16];
@@ -46,6 +48,8 @@ void mark_otherwise(uint64_t head, uintptr_t stack);
 PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 		       struct pmcyc_reading_ now, uintptr_t stack)
 {
+	s->last_ticks = 0;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 #if PMCYC_HAVE_COUNTER
 	uint64_t failed;
 
@@ -72,6 +76,7 @@ PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 	__atomic_signal_fence(__ATOMIC_RELEASE);
 	slot->head = head;
 #endif
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	s->last_ticks = now.ticks;
 	return true;
 }
@@ -82,6 +87,8 @@ PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 	struct stream *s = self;
 	struct event *slot = s->next;
 
+	/* Or it is fetched anew for each path. */
+	__asm__("" : "+r"(stack));
 	if (PMCYC_LIKELY_(slot < s->end && *s->watch == s->key)) {
 		const volatile uint64_t *watch = s->watch;
 		const uint64_t key = s->key;

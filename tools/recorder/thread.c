@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define FIRST_CHUNK 4096U
+#define DOUBLINGS 6
 
 static struct stream unstarted;
 PER_THREAD struct stream *self = &unstarted;
@@ -19,7 +20,7 @@ static pthread_key_t at_thread_exit;
 
 static uint32_t chunk_size(uint32_t number)
 {
-	return number < 8 ? FIRST_CHUNK << number : CHUNK_MAX_BODY;
+	return FIRST_CHUNK << (number < DOUBLINGS ? number : DOUBLINGS);
 }
 
 static void note_thread(const struct stream *s, const char *name)
@@ -111,8 +112,11 @@ static void before_fork(void)
 {
 	childs_id = self->id ? process_new_id() : 0;
 	forker = getpid();
-	if (childs_id)
-		mark(event_head(EVENT_FORK, childs_id), 0);
+	if (!childs_id)
+		return;
+	mark(event_head(EVENT_FORK, childs_id), 0);
+	/* The reader must come to the fork before it comes to the child. */
+	self->in_place = true;
 }
 
 static void set_up(void)
@@ -142,25 +146,37 @@ struct stream *stream_start(void)
 	return s;
 }
 
-bool stream_extend(struct stream *s)
+static struct event *map_another(struct stream *s)
 {
-	const uint32_t n = s->chunks, size = chunk_size(n);
-	struct event *events;
+	const uint32_t n = s->chunks;
+	struct event *events = chunk_map(s->id, s->sequence, chunk_size(n));
 
-	check_name(s);
-	events = chunk_map(s->id, n, size);
-	if (!events) {
-		s->error = errno;
-		s->next = s->end = NULL;
-		return false;
-	}
+	if (!events)
+		return NULL;
 	if (n)
 		chunk_release(s->kept[(n - 1) % KEPT_CHUNKS], chunk_size(n - 1), false);
 	if (n >= KEPT_CHUNKS)
 		chunk_release(s->kept[n % KEPT_CHUNKS], chunk_size(n - KEPT_CHUNKS), true);
-	s->kept[s->chunks++ % KEPT_CHUNKS] = s->next = events;
-	s->end = events + size / sizeof(*events) - SPARE_EVENTS;
-	return true;
+	s->kept[s->chunks++ % KEPT_CHUNKS] = events;
+	return events;
+}
+
+/* Once chunks have their full size, one is used again: copying it out costs far less than fresh pages. */
+bool stream_extend(struct stream *s)
+{
+	struct event *events = s->kept[(s->chunks - 1) % KEPT_CHUNKS];
+
+	check_name(s);
+	if (s->in_place || s->chunks <= DOUBLINGS)
+		events = map_another(s);
+	else if (!chunk_drain(events))
+		events = NULL;
+	s->error = events ? 0 : errno;
+	s->next = events;
+	s->end = events ? events + chunk_size(s->chunks - 1) / sizeof(*events) - SPARE_EVENTS : NULL;
+	s->in_place = false;
+	s->sequence++;
+	return events;
 }
 
 void stream_set_name(const char *name)

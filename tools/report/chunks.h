@@ -24,6 +24,12 @@ void trace_close(struct trace_file *file);
 void chunks_rewind(struct trace_file *file);
 bool chunk_next(struct trace_file *file);
 
+/*
+ * Where the chunks of events are, for the caller to free: in the file's order,
+ * but one that was used again waits for the copies made of it. Returns how many.
+ */
+size_t chunks_in_order(struct trace_file *file, uint64_t **offsets);
+
 /* Returns how much of the body can be trusted: all, what there is before a cut, or nothing. */
 size_t chunk_load(struct trace_file *file);
 

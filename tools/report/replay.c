@@ -231,6 +231,9 @@ static void take_chunk(struct player *player, struct trace_file *file)
 	const struct event *events = file->body;
 	const size_t size = chunk_load(file);
 
+	/* A kill can leave a chunk and its copy. */
+	if (file->chunk.sequence + 1 == s->sequence)
+		return;
 	/* After a loss, nobody knows which calls are still open. */
 	if (file->chunk.sequence != s->sequence) {
 		stack_finish(player->replay, &s->stack);
@@ -252,13 +255,17 @@ void replay_run(struct replay *replay, struct trace_file *file)
 {
 	const double hz = (double)file->header.hz, tick_hz = (double)file->header.tick_hz;
 	struct player player = { replay, 1e9 / tick_hz, hz / tick_hz, 1e9 / hz, { 0 } };
+	uint64_t *places;
+	const size_t count = chunks_in_order(file, &places);
 
-	for (chunks_rewind(file); chunk_next(file);) {
-		if (file->chunk.type == CHUNK_EVENTS)
+	for (size_t i = 0; i < count; i++) {
+		file->next = places[i];
+		if (chunk_next(file))
 			take_chunk(&player, file);
 		if (replay->progress)
-			replay->progress((double)file->at / (double)file->size);
+			replay->progress((double)i / (double)count);
 	}
+	free(places);
 	for (size_t i = 0; i < player.streams.count; i++) {
 		if (player.streams.items[i]) {
 			stack_finish(replay, &player.streams.items[i]->stack);

@@ -56,11 +56,13 @@ static void threads(void)
 
 static void forks(char *self)
 {
+	fib(22);
 	if (!fork()) {
 		leaves(20);
 		execl(self, self, "leaves", "300", NULL);
 	}
 	wait(NULL);
+	fib(22);
 	leaves(1);
 }
 
