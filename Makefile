@@ -3,9 +3,9 @@
 #   make               the tool, and the module where the target is ARM64
 #   make run           load the module, calibrate, and time a loop
 #   make static        build/static/pmcyc: one ARM64 file for any board
-#   make install       honours PREFIX and DESTDIR
+#   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
 #   make test, lint    what CI runs
-#   make test-kernels, test-in-tree, soak, bench    longer; see Documentation/testing.md
+#   make test-kernels, test-in-tree, test-install, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -16,7 +16,6 @@ endif
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 KDIR ?= /lib/modules/$(shell uname -r)/build
-PREFIX ?= /usr/local
 O ?= build/host
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
@@ -39,11 +38,14 @@ LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*.c tools/lib/*/
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
 RECORDER := $(O)/libpmcyc-record.so
 ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
+HAS_KERNEL := $(and $(ARM64),$(wildcard $(KDIR)/Makefile))
+NO_KERNEL = there are no kernel headers in $(KDIR); install them (make run does), or set KDIR.
 
 .PHONY: all tool plugin module static run clean
 .DELETE_ON_ERROR:
 
-all: tool plugin $(if $(ARM64),module)
+all: tool plugin $(if $(HAS_KERNEL),module)
+	@$(if $(ARM64),$(if $(HAS_KERNEL),:,echo "Leaving out the module: $(NO_KERNEL)"),:)
 
 tool: $(O)/pmcyc $(RECORDER)
 	@$(if $(HAS_LIBDW),:,echo "Leaving out pmcyc report: it needs libdw (libdw-dev).")
@@ -70,7 +72,7 @@ plugin:
 $(O)/tools/collectd/arm_pmu.o: TOOL_FLAGS += $(COLLECTD_CFLAGS)
 
 $(O)/arm_pmu.so: $(O)/tools/collectd/arm_pmu.o $(O)/lib.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $^ $(JANSSON_LIBS) -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed -shared -o $@ $^ $(JANSSON_LIBS) -lm
 
 $(O)/lib.a: $(LIB_SOURCES:%.c=$(O)/%.o)
 	rm -f $@ && $(AR) rcs $@ $^
@@ -98,19 +100,12 @@ run:
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/kmod ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE)
 
 # kbuild has its own meanings for O and CFLAGS.
-module install: MAKEOVERRIDES := $(filter CC=%,$(MAKEOVERRIDES))
+module: MAKEOVERRIDES := $(filter CC=%,$(MAKEOVERRIDES))
 unexport O
 
 module:
-	@test -f $(KDIR)/Makefile || { echo "No kernel headers in $(KDIR): install them (make run" \
-		"does), set KDIR, or build the tool alone with make tool." >&2; exit 1; }
+	@test -f $(KDIR)/Makefile || { echo "Cannot build the module: $(NO_KERNEL)" >&2; exit 1; }
 	$(KBUILD) modules
-
-install: all
-	install -D $(O)/pmcyc $(DESTDIR)$(PREFIX)/bin/pmcyc
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include include/pmcyc.h
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include/pmcyc include/pmcyc/*.h
-	$(if $(ARM64),$(KBUILD) INSTALL_MOD_PATH=$(DESTDIR) modules_install)
 
 # For ARM64 from any machine, against Debian's libraries.
 CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(tools/setup/sysroot)
@@ -130,4 +125,4 @@ clean:
 	rm -f kmod/*.o kmod/*.ko kmod/*.mod kmod/*.mod.c kmod/.*.cmd kmod/.*.o \
 		kmod/Module.symvers kmod/modules.order
 
-include tests/tests.mk
+include tools/install/install.mk tests/tests.mk

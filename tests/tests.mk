@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -145,6 +145,11 @@ bench: guest tool
 lint:
 	@tests/lint
 
+# Between them, PMUv3, v3p1 and v3p5, on old and new kernels alike.
+MACHINES := 5.10:cortex-a72 6.1:neoverse-n1 6.12:cortex-a72 rt:neoverse-n1 7.x:max
+
 test-kernels: guest
-	@tests/run --long $(foreach kernel,5.10 6.1 6.12 rt 7.x, \
-		$(addprefix $(kernel):,cortex-a72 neoverse-n1 max))
+	@tests/run --long $(MACHINES)
+
+test-install:
+	@tests/install/run

@@ -66,7 +66,7 @@ test_names_stay_text_in_every_export() {
 	is "$(printf '%s\n' "$out" | jq -r '.functions[].name' | grep -cxF "$odd")" 1
 	exits 0 pmcyc report --format trace-event
 	is "$(printf '%s\n' "$out" | jq -r '.traceEvents[].name' | grep -xF "$odd" | uniq)" "$odd"
-	holds '[.traceEvents[] | select(.ts)] | map(.ts) == (map(.ts) | sort) and
+	holds '[.traceEvents[] | select(.ts)] | map(.ts) == (map(.ts) | unique) and
 		(reduce .[] as $e ([]; if $e.ph == "B" then . + [$e.name] elif .[-1] == $e.name then .[:-1] else error end)) == []'
 	pmcyc report --format svg -o flame.svg
 	has "$(xmllint --xpath 'string(/*)' flame.svg)" "$odd"

@@ -64,7 +64,7 @@ static json_t *why_not_loaded(void)
 		return verdict(
 			"signature-refused",
 			"the module is not loaded, and this kernel refuses a module without a trusted signature (\"Key was rejected by service\")",
-			"sign pmcyc.ko and enrol the key with mokutil --import, as under \"Secure Boot\" in Documentation/module.md");
+			"sign pmcyc.ko and enrol the key with mokutil --import, as under \"Secure Boot\" in Documentation/install.md");
 	if (last_logged("pmcyc: ", "(holder: "))
 		return verdict(
 			"taken",
