@@ -7,6 +7,9 @@ SIGILL=132
 sys=/sys/kernel/pmcyc
 cpus=$(seq 0 $(($(grep -c ^processor /proc/cpuinfo) - 1)))
 
+# In real time, QEMU can miss a patch of code that other CPUs run: see testing.md.
+[ "${BOOT#*icount}" != "$BOOT" ] || anchor
+
 load() {
 	insmod pmcyc.ko "$@"
 }
