@@ -203,10 +203,14 @@ static inline double pmcyc_count_ratio_(struct pmcyc_clock *c, double *spread)
 }
 
 #if defined(__x86_64__) || defined(__i386__)
-#define PMCYC_ADD_ "add %1, %0"
+#define PMCYC_ADD_ "add %1, %0\n"
 #else
-#define PMCYC_ADD_ "add %0, %0, %1"
+#define PMCYC_ADD_ "add %0, %0, %1\n"
 #endif
+
+/* Not .rept: the compiler must see how long it is, to choose its branches. */
+#define PMCYC_FOUR_(text) text text text text
+#define PMCYC_ADD_32_ PMCYC_FOUR_(PMCYC_FOUR_(PMCYC_ADD_ PMCYC_ADD_))
 
 /* Ticks for rounds of dependent additions: 32 each, or 160. One takes a cycle. */
 PMCYC_OUTLINE_ uint64_t pmcyc_time_chain_(const struct pmcyc_clock *c, uint32_t rounds, int longer)
@@ -216,12 +220,11 @@ PMCYC_OUTLINE_ uint64_t pmcyc_time_chain_(const struct pmcyc_clock *c, uint32_t 
 
 	if (longer) {
 		for (uint32_t i = 0; i < rounds; i++)
-			__asm__ __volatile__(".rept 160\n\t" PMCYC_ADD_ "\n\t.endr"
+			__asm__ __volatile__(PMCYC_ADD_32_ PMCYC_FOUR_(PMCYC_ADD_32_)
 					     : "+r"(sum), "+r"(addend));
 	} else {
 		for (uint32_t i = 0; i < rounds; i++)
-			__asm__ __volatile__(".rept 32\n\t" PMCYC_ADD_ "\n\t.endr"
-					     : "+r"(sum), "+r"(addend));
+			__asm__ __volatile__(PMCYC_ADD_32_ : "+r"(sum), "+r"(addend));
 	}
 	pmcyc_barrier_();
 	return pmcyc_source_ticks_(c) - start;

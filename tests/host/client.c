@@ -3,6 +3,9 @@
 #include <stdio.h>
 
 #include <pmcyc.h>
+#include <pmcyc/bench.h>
+#include <pmcyc/poll.h>
+#include <pmcyc/trace.h>
 
 struct pmcyc_span end_elsewhere(struct pmcyc_clock *c, struct pmcyc_mark mark);
 
@@ -20,12 +23,19 @@ int main(void)
 {
 	struct pmcyc_clock c;
 	struct pmcyc_span span;
+	struct pmcyc_bench b;
+	PMCYC_TRACE_SCOPE("main");
 
 	if (pmcyc_open(&c, 0))
 		return 1;
+	pmcyc_bench_init(&b, &c, "now");
+	b.samples = 6;
+	PMCYC_BENCH_LOOP(&b)
+		PMCYC_KEEP(pmcyc_now_ns(&c));
+	pmcyc_bench_free(&b);
 	span = end_elsewhere(&c, pmcyc_begin(&c));
 	puts(pmcyc_source_name(&c));
 	pmcyc_close(&c);
-	return span.ns < 4e6 || span.cycles == 0;
+	return span.ns < 4e6 || span.cycles == 0 || b.result.error;
 }
 #endif

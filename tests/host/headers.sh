@@ -16,11 +16,30 @@ runs() {
 	is "$(PMCYC_SOURCE=clock "$scratch/client")" clock
 }
 
-test_c99_and_cxx11_here() {
-	runs gcc -std=c99 -O2
-	runs clang -std=c99 -O0
-	runs g++ -x c++ -std=c++11 -O0
-	runs clang++ -x c++ -std=c++11 -O2
+# Unoptimised, they compile soonest.
+each_standard() {
+	for standard in c99 c11 c++11 c++20; do
+		runs "$@" -x "${standard%%[0-9]*}" -std=$standard -O0
+	done
+}
+
+test_each_standard_with_glibc() {
+	each_standard gcc -fno-exceptions
+	each_standard clang -fno-exceptions
+	runs g++ -x c++ -O2
+	runs clang++ -x c++ -O2
+}
+
+# musl's folder has no kernel headers, and there is no C++ library for it.
+test_each_standard_with_musl() {
+	musl=$(uname -m)-linux-musl
+	each_standard musl-gcc -fno-exceptions
+	each_standard clang -fno-exceptions -nostdlibinc -isystem /usr/include/$musl -static -B/usr/lib/$musl \
+		-L/usr/lib/$musl -Wno-unused-command-line-argument
+}
+
+test_32_bit_arm_builds() {
+	links arm-linux-gnueabihf-gcc -std=c99 -O2 -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64
 }
 
 test_c99_and_cxx11_for_arm64() {
@@ -33,10 +52,10 @@ test_c99_and_cxx11_for_arm64() {
 
 test_each_header_stands_alone_and_keeps_no_state() {
 	for header in include/pmcyc.h include/pmcyc/*.h; do
-		aarch64-linux-gnu-gcc -std=c99 $strict -fkeep-inline-functions -fno-pie -include "$header" \
-			-x c -c -o "$scratch/one.o" tests/host/client.c
-		exits 1 sh -c "aarch64-linux-gnu-nm $scratch/one.o | grep -E ' [bBdDC] | sigaction| signal'"
+		echo 'int x;' | aarch64-linux-gnu-gcc -std=c99 $strict -fsyntax-only -include "$header" -x c -
 	done
+	aarch64-linux-gnu-gcc -std=c99 $strict -fkeep-inline-functions -fno-pie -c -o "$scratch/one.o" tests/host/client.c
+	exits 1 sh -c "aarch64-linux-gnu-nm $scratch/one.o | grep -E ' [bBdDC] | sigaction| signal'"
 }
 
 test_a_read_is_one_instruction() {

@@ -7,6 +7,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "lib/cpuset.h"
+
 #define DEFAULT_TRACE "pmcyc.trace"
 #define SOURCE_NAMES "expected module, perf, perf-syscall, timer or clock"
 
@@ -24,7 +26,7 @@ struct command {
 
 extern const struct command status_command, enable_command, disable_command, calibrate_command;
 extern const struct command caches_command, events_command, monitor_command;
-extern const struct command record_command, report_command;
+extern const struct command record_command, report_command, selftest_command;
 
 /* Each prints one line and exits, with 1 and with 2. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -48,6 +50,9 @@ int choose(const char *option, const char *value, const char *const *names);
  * letter, in lower case, as its short form.
  */
 int next_option(const struct command *command, int argc, char **argv, const struct option *options);
+
+/* Those of --cpus or, without it, those allowed and not isolated. "skipped" gets the rest. */
+void choose_cpus(const char *list, struct cpuset *cpus, json_t *skipped);
 
 /* A document on stdout: indented, or on one line. */
 void print_json(const json_t *document, bool one_line);

@@ -22,55 +22,6 @@ struct request {
 	uint64_t interval_ns, count;
 };
 
-static void choose_listed(struct request *request, const char *list)
-{
-	struct cpuset present, online;
-	struct cpulist text;
-
-	machine_cpus(&present, "present");
-	machine_cpus(&online, "online");
-	if (!strcasecmp(list, "all"))
-		request->cpus = online;
-	else
-		check_value("cpus", list, cpuset_parse(&request->cpus, list));
-	if (!cpuset_count(&request->cpus))
-		check_value("cpus", list, "the list is empty");
-
-	cpuset_for_each(cpu, &request->cpus) {
-		if (!cpuset_has(&present, cpu))
-			usage_error("--cpus: there is no CPU %d; this machine has %s", cpu,
-				    cpuset_format(&present, &text));
-		if (!cpuset_has(&online, cpu))
-			fail("CPU %d is offline; leave it out, or: sudo chcpu -e %d", cpu, cpu);
-	}
-}
-
-/* A busy thread on an isolated CPU would disturb what it was isolated for. */
-static void choose_default(struct request *request)
-{
-	struct cpuset online, isolated, allowed;
-
-	machine_cpus(&online, "online");
-	machine_isolated(&isolated);
-	machine_affinity(&allowed);
-	if (!cpuset_count(&online))
-		fail("cannot read " CPU_FOLDER "/online; mount sysfs");
-	cpuset_for_each(cpu, &online) {
-		const char *reason =
-			cpuset_has(&allowed, cpu) ? NULL : "outside the caller's affinity";
-
-		if (cpuset_has(&isolated, cpu))
-			reason = "isolated";
-		if (reason)
-			json_array_append_new(request->skipped,
-					      json_pack("{si ss}", "cpu", cpu, "reason", reason));
-		else
-			cpuset_add(&request->cpus, cpu);
-	}
-	if (!cpuset_count(&request->cpus))
-		fail("every CPU is isolated or outside the caller's affinity; name some with --cpus");
-}
-
 static void parse_duration(struct calibration *run, const char *text)
 {
 	check_value("duration", text, parse_time(text, NS_PER_MS, &run->duration_ns));
@@ -118,10 +69,7 @@ static void parse(struct request *request, int argc, char **argv)
 	if (request->run.source < 0)
 		check_source_variable();
 
-	if (list)
-		choose_listed(request, list);
-	else
-		choose_default(request);
+	choose_cpus(list, &request->cpus, request->skipped);
 }
 
 static void check_measured(const struct calibration *run)

@@ -11,6 +11,7 @@ static const struct command *const commands[] = {
 	&enable_command,
 	&disable_command,
 	&calibrate_command,
+	&selftest_command,
 	&caches_command,
 	&events_command,
 	&monitor_command,

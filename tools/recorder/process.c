@@ -101,7 +101,8 @@ static int place(struct chunk *chunk, off_t *offset)
 	*offset = (off_t)__atomic_fetch_add(&trace->end, size, __ATOMIC_RELAXED);
 	/* Going past the limit would kill the program. */
 	errno = EFBIG;
-	return !getrlimit(RLIMIT_FSIZE, &limit) && (uint64_t)*offset + size > limit.rlim_cur ? -1 : fd;
+	return !getrlimit(RLIMIT_FSIZE, &limit) && (uint64_t)*offset + size > limit.rlim_cur ? -1 :
+											       fd;
 }
 
 /* The head goes last, so that a chunk is whole or absent. Sets errno. */
@@ -120,7 +121,9 @@ static bool append(struct chunk chunk, const void *body)
 void note_write(enum chunk_type type, uint64_t owner, struct note *note)
 {
 	const size_t used = offsetof(struct note, text) + strlen(note->text) + 1;
-	struct chunk chunk = { .type = type, .size = (uint32_t)((used + 15) & ~(size_t)15), .owner = owner };
+	struct chunk chunk = { .type = type,
+			       .size = (uint32_t)((used + 15) & ~(size_t)15),
+			       .owner = owner };
 
 	memset((char *)note + used, 0, chunk.size - used);
 	chunk.body_check = checksum(note, chunk.size);

@@ -173,7 +173,8 @@ bool stream_extend(struct stream *s)
 		events = NULL;
 	s->error = events ? 0 : errno;
 	s->next = events;
-	s->end = events ? events + chunk_size(s->chunks - 1) / sizeof(*events) - SPARE_EVENTS : NULL;
+	s->end =
+		events ? events + chunk_size(s->chunks - 1) / sizeof(*events) - SPARE_EVENTS : NULL;
 	s->in_place = false;
 	s->sequence++;
 	return events;

@@ -17,7 +17,9 @@ static int in_stream_order(const void *a, const void *b)
 
 	if (x->owner != y->owner)
 		return x->owner < y->owner ? -1 : 1;
-	return x->sequence != y->sequence ? (x->sequence < y->sequence ? -1 : 1) : x->at < y->at ? -1 : 1;
+	return x->sequence != y->sequence ? (x->sequence < y->sequence ? -1 : 1) :
+	       x->at < y->at		  ? -1 :
+					    1;
 }
 
 static int when_due(const void *a, const void *b)
@@ -33,7 +35,8 @@ size_t chunks_in_order(struct trace_file *file, uint64_t **offsets)
 
 	for (chunks_rewind(file); chunk_next(file);) {
 		if (file->chunk.type == CHUNK_EVENTS && file->chunk.body_check != BODY_VOID)
-			*APPEND(places) = (struct place){ file->chunk.owner, file->at, file->at, file->chunk.sequence };
+			*APPEND(places) = (struct place){ file->chunk.owner, file->at, file->at,
+							  file->chunk.sequence };
 	}
 	*offsets = zeroed(places.count, sizeof(**offsets));
 	if (!places.items)

@@ -16,17 +16,21 @@ struct timeline {
 };
 
 /* A thread's calls never share a time, because speedscope would reorder them. */
-static void put_event(const struct timeline *t, uint32_t thread, uint32_t function, char phase, uint64_t ticks)
+static void put_event(const struct timeline *t, uint32_t thread, uint32_t function, char phase,
+		      uint64_t ticks)
 {
 	const struct thread *own = &t->world->threads.items[thread];
 	const struct function *what = &t->world->functions.items[function];
-	double us = ticks > t->world->first_tick ? (double)(ticks - t->world->first_tick) * t->us_per_tick : 0;
+	double us = ticks > t->world->first_tick ?
+			    (double)(ticks - t->world->first_tick) * t->us_per_tick :
+			    0;
 
 	if (phase == 'B' || phase == 'E')
 		us = t->latest[thread] = fmax(us, t->latest[thread] + 0.0011);
 	fputs(",\n{\"name\":", t->out);
 	pmcyc_json_text_(t->out, what->name ?: "");
-	fprintf(t->out, ",\"cat\":\"%s\",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%.3f",
+	fprintf(t->out,
+		",\"cat\":\"%s\",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%.3f",
 		kind_name(what->kind), phase, own->pid, own->tid, us);
 }
 
@@ -70,7 +74,8 @@ void show_trace_events(FILE *out, const void *data)
 {
 	/* The second pass changes nothing but the place in the file. */
 	struct report *report = (struct report *)data;
-	struct timeline timeline = { out, &report->world, 1e6 / (double)report->file.header.tick_hz, 0, zeroed(report->world.threads.count, sizeof(double)) };
+	struct timeline timeline = { out, &report->world, 1e6 / (double)report->file.header.tick_hz,
+				     0, zeroed(report->world.threads.count, sizeof(double)) };
 	const struct observer observer = { on_begin, on_end, on_frame, &timeline };
 	struct profile scratch;
 	struct replay replay = { .world = &report->world,

@@ -75,6 +75,27 @@ test_disturbed_run_says_so() {
 	finish rival
 }
 
+test_selftest() {
+	hostname secret-host
+	exits 1 pmcyc selftest
+	has "$out" 'readable  failed: load the module'
+	load cpus=0-1,3
+	exits 0 pmcyc selftest --json
+	holds '[.cpus[].cpu] == [0, 1] and [.skipped[].cpu] == [3, 2] and all(.cpus[].checks[]; .result == "ok")'
+	holds '.cpus[1] | .stops_in_idle == false and (.cost_cycles | .read > 2.9 and .read < 4 and .span < .clock_gettime)'
+	exits 0 as_user pmcyc selftest --cpus 3
+	has "$out" 'perf      skipped: this user may not'
+	has "$out" "Kernel: $(uname -r)"
+	is "$(echo "$out" | grep -c secret-host)" 0
+}
+
+test_selftest_fails_on_a_stopped_counter() {
+	load access=full
+	on_cpu 1 poke write-disable 0x80000000
+	exits 1 pmcyc selftest --json --cpus 0-1
+	holds '[.cpus[].checks.readable.result] == ["ok", "failed"] and (.cpus[1].checks.readable.why | contains("stands still"))'
+}
+
 test_watch_follows_the_rate() {
 	load
 	exits 0 pmcyc calibrate --cpus 1 --watch --count 3 --interval 0.1 --json

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# Installing, and taking the headers into other builds.
+
+top=$PWD
+unset MAKEFLAGS MAKELEVEL
+
+# The working tree as a repository of its own, so that what is not committed is tested too.
+repository() {
+	mkdir "$scratch/origin"
+	tar -c --exclude=./build --exclude=./.git . | tar -x -C "$scratch/origin"
+	cd "$scratch/origin" || exit
+	git init -q -b main && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test
+	cd "$scratch" || exit
+	mkdir client
+	cp "$top/Documentation/examples/loop.c" client
+}
+
+# cmake_client LINES [OPTION...]
+cmake_client() {
+	printf '%s\n' 'cmake_minimum_required(VERSION 3.14)' 'project(client C)' "$1" 'add_executable(loop loop.c)' \
+		'target_link_libraries(loop pmcyc::pmcyc)' >client/CMakeLists.txt
+	shift
+	cmake -S client -B made "$@" && cmake --build made
+	has "$(made/loop)" '10000 rounds'
+}
+
+test_tarball_of_a_clone_installs_and_runs_alone() {
+	repository
+	git clone -q "file://$scratch/origin" clone
+	make -C clone dist
+	tar -xf clone/build/pmcyc-*.tar.gz
+	prefix="$scratch/my tools"
+	make -j2 -C pmcyc-*/ install CFLAGS=-O0 KDIR=/none PREFIX="$prefix" DESTDIR="$scratch/stage"
+	[ ! -e "$prefix" ]
+	mv "stage$prefix" "$prefix"
+	mv pmcyc-*/ source
+	eval "cc -finstrument-functions client/loop.c $(PKG_CONFIG_PATH=$prefix/share/pkgconfig pkg-config --cflags --libs pmcyc)"
+	tar -cf source.tar source && rm -rf source clone origin
+	"$prefix/bin/pmcyc" record ./a.out
+	has "$("$prefix/bin/pmcyc" report)" time_loop
+	[ -f "$prefix/lib/collectd/arm_pmu.so" ]
+	cmake_client 'find_package(pmcyc 0.1 REQUIRED)' -DCMAKE_PREFIX_PATH="$prefix"
+
+	tar -xf source.tar
+	make -C source uninstall PREFIX="$prefix"
+	is "$(find "$prefix" ! -type d -o -name '*pmcyc*')" ''
+	exits 0 make -s -j2 -C source CFLAGS=-O0 KDIR=/none HAS_LIBDW= HAS_COLLECTD=
+	has "$out" 'Leaving out pmcyc report'
+	has "$out" 'Leaving out the collectd plug-in'
+	refuses 2 'unknown command' source/build/host/pmcyc report
+}
+
+test_fetchcontent_and_meson() {
+	repository
+	cmake_client "include(FetchContent)
+		FetchContent_Declare(pmcyc GIT_REPOSITORY file://$scratch/origin GIT_TAG main)
+		FetchContent_MakeAvailable(pmcyc)"
+	mkdir client/subprojects
+	mv origin client/subprojects/pmcyc
+	echo "project('client', 'c')
+		executable('loop', 'loop.c', dependencies: dependency('pmcyc', allow_fallback: true))" >client/meson.build
+	meson setup --force-fallback-for=pmcyc mesoned client && meson compile -C mesoned
+	has "$(mesoned/loop)" '10000 rounds'
+}
+
+test_every_file_has_the_same_version() {
+	version=$(build/unit/pmcyc --version | cut -d' ' -f2)
+	is "$(grep -lF -e "PACKAGE_VERSION=$version" -e "version: '$version'" -e "pmcyc ($version)" \
+		dkms.conf meson.build debian/changelog | wc -l)" 3
+}

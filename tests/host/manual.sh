@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# The manual and the completion, against the product.
+
+PATH=$PWD/build/unit:$PATH
+
+test_man_page_has_the_commands_and_options_of_help() {
+	for command in $(pmcyc --help | awk '/^  [a-z]/ { print $1 }'); do
+		pmcyc $command --help | grep -oE '^  (-., )?--[a-z-]+' | grep -oE -- '-[a-z-]+' | sed "s/^/$command /"
+	done | sort >"$scratch/help"
+	sed 's/\\-/-/g' Documentation/man/pmcyc.1 | awk '/^\.S[SH] / { command = $1 == ".SS" ? $2 : "" }
+		command && tagged { for (i = 2; i <= NF; i++) if ($i ~ /^-/) print command, $i } { tagged = $1 == ".TP" }' |
+		sort | diff "$scratch/help" -
+	[ "$(wc -l <"$scratch/help")" -gt 30 ]
+	is "$(groff -man -ww -z Documentation/man/* 2>&1)" ''
+}
+
+test_readmes_code_runs() {
+	sed -n '/^```c/,/^```/{//!p}' README.md | cc -O2 -Iinclude -Wall -Wextra -Werror -x c -o "$scratch/own" -
+	has "$("$scratch/own")" ' cycles, '
+}
+
+test_links_lead_somewhere() {
+	grep -oHE '\]\([^)]+\)' README.md Documentation/*.md | sed 's/:](/ /; s/)$//' >"$scratch/links"
+	while read -r page link; do
+		file=${link%%#*}
+		target=$(dirname "$page")/${file:-${page##*/}}
+		[ -e "$target" ] || fail "$page: $link"
+		[ "$file" = "$link" ] || sed -n 's/^#* //p' "$target" | tr 'A-Z ' 'a-z-' | tr -d '.,?/' | grep -qx "${link#*#}" ||
+			fail "$page: no heading for $link"
+	done <"$scratch/links"
+	[ "$(wc -l <"$scratch/links")" -gt 30 ]
+}
+
+# completes WORDS EXPECTED: the last word is the one being typed.
+completes() {
+	is "$(bash -c '. tools/install/completion.bash; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+		_pmcyc pmcyc; echo "${COMPREPLY[*]}"' - pmcyc $1)" "$2"
+}
+
+test_completion() {
+	completes ca 'calibrate caches'
+	completes 'monitor --e' '--events --event-list'
+	completes 'report --format f' 'flat folded'
+}
