@@ -37,6 +37,7 @@ test_packages_build_and_install() {
 }
 
 test_second_kernel_gets_the_module() {
+	mkdir -p /etc/modules-load.d
 	echo pmcyc >/etc/modules-load.d/pmcyc.conf
 	echo 'options pmcyc cpus=1' >/etc/modprobe.d/pmcyc.conf
 	apt-get install -y --no-install-recommends linux-image-6.12-cloud-arm64 linux-headers-6.12-cloud-arm64

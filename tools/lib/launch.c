@@ -15,7 +15,7 @@
 #include "file.h"
 #include "recorder/format.h"
 
-#define RECORDER "libpmcyc-record.so"
+#define RECORDER_NAME "libpmcyc-record.so"
 
 /* The static build carries the recorder inside it. */
 extern const char recorder_start[] __attribute__((weak)), recorder_end[] __attribute__((weak));
@@ -28,7 +28,7 @@ static bool find_recorder(char path[PATH_MAX])
 	const char *folder = realpath("/proc/self/exe", self) ? dirname(self) : ".";
 
 	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
-		snprintf(guess, sizeof(guess), "%s/%s/" RECORDER, folder, places[i]);
+		snprintf(guess, sizeof(guess), "%s/%s/" RECORDER_NAME, folder, places[i]);
 		if (realpath(guess, path))
 			return true;
 	}
@@ -45,14 +45,14 @@ static bool name_recorder(char path[PATH_MAX], struct problem *problem)
 			return true;
 		file = open_regular("%s", path);
 	} else if (recorder_start) {
-		file = fdopen(memfd_create(RECORDER, MFD_CLOEXEC), "w");
+		file = fdopen(memfd_create(RECORDER_NAME, MFD_CLOEXEC), "w");
 		if (file &&
 		    (!fwrite(recorder_start, (size_t)(recorder_end - recorder_start), 1, file) ||
 		     fflush(file)))
 			return refuse(problem, "cannot unpack the recorder: %s", strerror(errno));
 	}
 	if (!file)
-		return refuse(problem, "cannot find " RECORDER
+		return refuse(problem, "cannot find " RECORDER_NAME
 				       " beside pmcyc or in ../lib/pmcyc; run make install");
 	snprintf(path, PATH_MAX, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
 	return true;

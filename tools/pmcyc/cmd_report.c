@@ -67,7 +67,7 @@ static void parse(struct request *request, int argc, char **argv)
 	while ((option = next_option(&report_command, argc, argv, options)) != -1) {
 		if (option == OPERAND && request->trace)
 			usage_error("unexpected argument '%.100s'; report takes one trace", optarg);
-		if (option == 'r' && *optarg && !realpath(optarg, request->sysroot))
+		if (option == 'r' && optarg && *optarg && !realpath(optarg, request->sysroot))
 			fail("--sysroot %s: %s", optarg, strerror(errno));
 		if (option == 'f')
 			request->format = (enum format)choose("format", optarg, formats);

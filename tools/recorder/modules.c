@@ -16,8 +16,8 @@ static unsigned long long unloads;
 
 static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
 {
-	return (const char *)(object->dlpi_addr +
-			      segment->p_vaddr); /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (const char *)(object->dlpi_addr + segment->p_vaddr);
 }
 
 static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) * segment, char *text)

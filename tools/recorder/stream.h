@@ -81,6 +81,7 @@ PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 	return true;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): see catch_up() */
 PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 {
 #if PMCYC_HAVE_COUNTER

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2034,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Debian's collectd, with the plug-in and with monitor under its exec plug-in.
 # once: --icount=2 --with collectd-core:collectd --with collectd-core:/usr/lib/collectd/csv.so --with collectd-core:/usr/lib/collectd/exec.so --with collectd-core:/usr/share/collectd/types.db
 

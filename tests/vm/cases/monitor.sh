@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # pmcyc monitor, with perf as the oracle.
 # boot: --icount --with linux-perf:perf
 
