@@ -7,33 +7,33 @@
 
 EXPORTED void *on_catch(void *exception) __asm__("__cxa_begin_catch");
 
-/* The definition that ours hides. A plug-in's C++ library is not in the global scope. */
-static void *hidden_symbol(const char *name, const void *caller)
+/* A plug-in's C++ library is not in the global scope, and each may have another. */
+static void *symbol_seen_by(const void *caller, const char *name)
 {
-	void *symbol = dlsym(RTLD_NEXT, name), *object;
+	void *object = NULL, *symbol;
 	Dl_info info;
 
-	if (!symbol && dladdr(caller, &info) &&
-	    (object = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
-		symbol = dlsym(object, name);
-		dlclose(object);
-	}
+	if (!dladdr(caller, &info) || !(object = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)))
+		abort();
+	symbol = dlsym(object, name);
+	dlclose(object);
 	return symbol;
 }
 
 /* clang calls no hook for the functions that an exception leaves. */
 void *on_catch(void *exception)
 {
-	static void *real;
-	void *found = __atomic_load_n(&real, __ATOMIC_RELAXED);
+	static void *global;
+	void *real = __atomic_load_n(&global, __ATOMIC_RELAXED);
 
 	if (self->id)
 		mark(event_head(EVENT_UNWIND, 0), CALLERS_STACK());
-	if (!found) {
-		found = hidden_symbol("__cxa_begin_catch", __builtin_return_address(0));
-		__atomic_store_n(&real, found, __ATOMIC_RELAXED);
+	if (!real) {
+		real = dlsym(RTLD_NEXT, "__cxa_begin_catch");
+		__atomic_store_n(&global, real, __ATOMIC_RELAXED);
 	}
-	return ((void *(*)(void *))found)(exception);
+	real = real ?: symbol_seen_by(__builtin_return_address(0), "__cxa_begin_catch");
+	return ((void *(*)(void *))real)(exception);
 }
 
 #if defined(__GLIBC__) && (PMCYC_HAVE_COUNTER || defined(__x86_64__))

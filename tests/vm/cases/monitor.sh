@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # pmcyc monitor, with perf as the oracle.
-# boot: --icount --with linux-perf:perf
+# once: --icount --with linux-perf:perf
 
 many=r11,0x11,cpu_cycles,cycles,r011,r0011,0x011,0x0011,CYCLES
 

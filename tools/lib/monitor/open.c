@@ -178,6 +178,7 @@ bool monitor_open(struct monitor *m, struct catalog *catalog, struct problem *pr
 
 	m->open_event = m->open_event ?: open_in_kernel;
 	m->cycles = m->instructions = SIZE_MAX;
+	m->cpu_count = 0;
 	m->plan = calloc(m->specs.count, sizeof(*m->plan));
 	m->cpus = calloc(cpuset_count(&m->groups.all), sizeof(*m->cpus));
 	m->series = calloc(m->groups.count, m->specs.count * sizeof(*m->series));
