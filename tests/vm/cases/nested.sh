@@ -6,8 +6,9 @@
 test_trapped_counter_is_reported() {
 	mkdir "$scratch/root"
 	cp pmcyc.ko /usr/bin/pmcyc "$scratch/root"
-	cp /bin/su "$scratch/root/sh"
-	printf '%s\n' '#!/sh' 'mkdir /sys /proc; mount -t sysfs s /sys; mount -t proc p /proc; mount -t devtmpfs d /dev' \
+	cp /bin/su "$scratch/root/busybox"
+	printf '%s\n' '#!/busybox sh' '/busybox --install -s /; PATH=/; mkdir /sys /proc' \
+		'mount -t sysfs s /sys; mount -t proc p /proc; mount -t devtmpfs d /dev' \
 		'insmod pmcyc.ko; /pmcyc status; /pmcyc calibrate; reboot -f' >"$scratch/root/init"
 	chmod +x "$scratch/root/init"
 	(cd "$scratch/root" && find . | cpio -o -H newc) >"$scratch/initramfs"

@@ -66,7 +66,7 @@ static void *count_some(void *clock)
 {
 	struct pmcyc_span span = { 0 };
 
-	for (int tries = 0; tries < 1000; tries++) {
+	for (int tries = 0; tries < 10000; tries++) {
 		const struct pmcyc_mark mark = pmcyc_begin(clock);
 		const uint64_t start = pmcyc_now_ns(clock);
 
