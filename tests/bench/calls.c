@@ -134,7 +134,8 @@ static void peers(void)
 	    !PAPI_start(set))
 		row("PAPI_read", papi_read, &set, "", "");
 	else
-		missing("PAPI_read", "PAPI finds no cycles event on this core");
+		missing("PAPI_read",
+			"PAPI needs kernel.perf_event_paranoid=2, and a core that libpfm knows");
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Installing, and taking the headers into other builds.
 
 top=$PWD
@@ -62,6 +62,21 @@ test_fetchcontent_and_meson() {
 		executable('loop', 'loop.c', dependencies: dependency('pmcyc', allow_fallback: true))" >client/meson.build
 	meson setup --force-fallback-for=pmcyc mesoned client && meson compile -C mesoned
 	has "$(mesoned/loop)" '10000 rounds'
+}
+
+# On a pretended board whose apt fails, so that nothing is built or loaded.
+test_make_run_knows_the_header_packages() {
+	printf '#!/bin/sh\nexit 100\n' >"$scratch/apt-get"
+	printf '#!/bin/sh\necho "installed,kmod,"; /usr/bin/dpkg-query "$@"\n' >"$scratch/dpkg-query"
+	for board in 6.1.21-v8+:raspberrypi-kernel-headers 6.6.31+rpt-rpi-v8:linux-headers-6.6.31+rpt-rpi-v8 \
+		6.8.0-1004-raspi:linux-headers-6.8.0-1004-raspi; do
+		printf '#!/bin/sh\ncase $1 in -m) echo aarch64 ;; *) echo %s ;; esac\n' "${board%:*}" >"$scratch/uname"
+		printf '#!/bin/sh\nexec "$@"\n' >"$scratch/sudo"
+		chmod +x "$scratch"/*
+		exits 1 env PATH="$scratch:$PATH" KDIR=/none tools/setup/first-run
+		has "$err" "installing with apt-get: ${board#*:}"
+		has "$err" 'set KDIR'
+	done
 }
 
 test_every_file_has_the_same_version() {

@@ -111,9 +111,10 @@ test_format_1_opens_whole() {
 	holds '.calls == 612 and [.warnings[].code] == ["missing"]'
 }
 
+# With the recorder that the static build carries inside.
 test_guests_trace_opens_here() {
 	cd "$scratch" || exit
-	"$top/tests/vm/run" --add "$top/build/guest/calls" 'insmod pmcyc.ko; pmcyc record ./calls leaves 9; cat pmcyc.trace' >trace
+	"$top/tests/vm/run" --add "$top/build/guest/calls" 'rm -r /usr/lib/pmcyc; insmod pmcyc.ko; pmcyc record ./calls leaves 9; cat pmcyc.trace' >trace
 	exits 0 pmcyc report --json --sysroot "$top/build/guest" trace
 	calls leaf 9
 	leaf_has_its_line

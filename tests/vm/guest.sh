@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2154,SC2034 # variables shared with the harness and the cases
 # What the guest's cases have beyond tests/harness.sh.
 
-PATH=$PATH:/work/guest
+PATH=$PATH:/job/guest
 SIGILL=132
 sys=/sys/kernel/pmcyc
 cpus=$(seq 0 $(($(grep -c ^processor /proc/cpuinfo) - 1)))

@@ -38,7 +38,7 @@ add_file() {
 
 lay_out_base() {
 	local base=${sysroots[0]} name
-	mkdir -p "$root"/{bin,busybox,dev,etc,lib,proc,root,run,sys,tmp,usr/{bin,include},work}
+	mkdir -p "$root"/{bin,busybox,dev,etc,lib,proc,root,run,sys,tmp,usr/{bin,include},job}
 	chmod 755 "$root"
 	chmod 1777 "$root/tmp"
 	cp "$top/tests/vm/init" "$root"
@@ -63,5 +63,6 @@ lay_out_base() {
 	ln -s gojq "$root/usr/bin/jq"
 
 	cp "$top/build/static/pmcyc" "$root/usr/bin"
+	install -D -t "$root/usr/lib/pmcyc" "$top/build/static/libpmcyc-record.so"
 	cp -r "$top/include/." "$root/usr/include"
 }

@@ -9,6 +9,7 @@ idle_entries() {
 }
 
 survives_idle() {
+	[ "$(uname -r | cut -d. -f1,2)" != 5.10 ] || skip "Debian's 5.10 is built without the PSCI idle driver"
 	before=$(idle_entries)
 	start_readers 5000
 	eventually slept_often

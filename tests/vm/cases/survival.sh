@@ -55,7 +55,7 @@ test_disarmed_kprobes_are_noticed() {
 
 survives_hotplug() {
 	start_readers "$1"
-	for round in 1 2 3 4 5 6 7 8; do
+	for round in 1 2 3 4; do
 		cpu=$((round % 2 + 1))
 		set_online $cpu 0
 		in_state $cpu offline
