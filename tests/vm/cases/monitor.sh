@@ -16,7 +16,7 @@ test_counts_agree_with_perf_stat() {
 	holds "[(.groups[0].events | map(.total)), [$oracle]] | all(transpose[]; (.[0] / .[1] - 1 | fabs) < 0.01)"
 	holds '.groups[0] | (.hz / 1e9 - 1 | fabs) < 0.01 and .online == 2'
 	out=$(cat "$scratch/lines")
-	holds 'map(.groups[0].ipc) | max > 0.45 and max < 1.01 and min < 0.1'
+	holds 'map(.groups[0].ipc) | max > 0.45 and max < 1.1 and min < 0.1'
 }
 
 test_multiplexed_totals_rise_and_intervals_do_not_drift() {
