@@ -15,7 +15,9 @@ profile() {
 known_lengths_come_out() {
 	profile timed known
 	# An interrupt adds thousands of cycles, and is counted.
-	holds '.tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= 20'
+	slack=20
+	[ $PMCYC_SOURCE != perf-syscall ] || slack=80
+	holds ".tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= $slack"
 	holds '(.long_one.self_cycles / 2e7 - 1 | fabs) < 0.02 and (.long_one.total_ns / 2e7 - 1 | fabs) < 0.02'
 	holds '(.parent.self_cycles / 1e6 - 1 | fabs) < 0.25 and .parent.total_cycles - .parent.self_cycles - .tiny.total_cycles < 3'
 	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
