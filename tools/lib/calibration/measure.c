@@ -167,10 +167,10 @@ static void measure_with_clock(struct job *job)
 	m->kernel_hz = pmcyc_timer_rate_(first, pmcyc_stamp_now_(), m->step, &m->kernel_hz_error);
 	m->syscall_ns = cost_ns(COST_SYSCALL);
 	m->timer_ns = cost_ns(COST_TIMER);
-	if (m->source == PMCYC_SOURCE_PERF)
+	if (pmcyc_counts(&job->clock) && machine_has_pmu())
 		m->counter_ns = cost_ns(COST_PMU);
 	if (m->source == PMCYC_SOURCE_MODULE) {
-		m->counter_ns = cost_ns(COST_COUNTER);
+		m->counter_ns = fmax(m->counter_ns, cost_ns(COST_COUNTER));
 		m->idle_share = m->fit.ratio > 0 ? measure_idle_share(m) : 1;
 	}
 }
