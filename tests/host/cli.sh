@@ -9,6 +9,7 @@ test_help_and_version() {
 	for command in $(echo "$out" | awk '/^  [a-z]/ { print $1 }'); do
 		exits 0 pmcyc $command --help
 		has "$out" "usage: pmcyc $command"
+		is "$(pmcyc help $command)" "$out"
 	done
 	[ -n "$command" ]
 	exits 0 pmcyc --version

@@ -38,6 +38,10 @@ static int dispatch(int argc, char **argv)
 {
 	const char *word = argc > 1 ? argv[1] : "-";
 
+	if (!strcmp(word, "help") && argc > 2 && argv[2][0] != '-') {
+		word = argv[2];
+		argv[2] = "--help";
+	}
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
 		return help();
 	if (!strcmp(word, "--version")) {
