@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "caches.h"
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -92,20 +93,38 @@ static bool read_cpu(const char *root, int cpu, json_t *found, struct problem *p
 	return true;
 }
 
+/* A copied tree may lack the files that list its CPUs, so go by the folders. */
+static void find_cpus(const char *root, struct cpuset *cpus)
+{
+	char path[PATH_MAX];
+	DIR *folder;
+
+	memset(cpus, 0, sizeof(*cpus));
+	snprintf(path, sizeof(path), "%s" CPU_FOLDER, root);
+	folder = opendir(path);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));) {
+		const char *digits = entry->d_name + strlen("cpu");
+		char *end;
+		unsigned long cpu;
+
+		if (strncmp(entry->d_name, "cpu", strlen("cpu")) != 0)
+			continue;
+		cpu = strtoul(digits, &end, 10);
+		if (end > digits && !*end && cpu < CPUSET_MAX)
+			cpuset_add(cpus, (int)cpu);
+	}
+	closedir(folder);
+}
+
 json_t *caches_read(const char *root, struct cpuset *cpus, struct problem *problem)
 {
 	json_t *found = json_object(), *caches = json_array(), *cache;
 	const char *key;
 	bool good;
 
-	memset(cpus, 0, sizeof(*cpus));
-	for (int cpu = 0; cpu < CPUSET_MAX; cpu++) {
-		char folder[PATH_MAX];
-
-		snprintf(folder, sizeof(folder), "%s" CPU_FOLDER "/cpu%d", root, cpu);
-		if (!access(folder, F_OK))
-			cpuset_add(cpus, cpu);
-	}
+	find_cpus(root, cpus);
 	good = cpuset_count(cpus) || refuse(problem, "there is no CPU under %s" CPU_FOLDER, root);
 	cpuset_for_each(cpu, cpus)
 		good = good && read_cpu(root, cpu, found, problem);
