@@ -216,6 +216,16 @@ START_TEST(step_is_measured)
 	ck_assert_uint_eq(step_of(12, 125.0 / 3), 41);
 }
 
+/* As when another CPU contends for the timer during some of the reads. */
+START_TEST(reads_of_two_speeds_are_no_step)
+{
+	double differences[512];
+
+	for (size_t i = 0; i < COUNT(differences); i++)
+		differences[i] = (double)(i % 3 + (i < 200 ? 3 : 13));
+	ck_assert_uint_eq(timer_step(differences, COUNT(differences)), 1);
+}
+
 START_TEST(estimates_give_their_spread)
 {
 	double steady[] = { 100.1, 99.9, 100 }, moving[] = { 100, 60, 100 };
@@ -229,4 +239,5 @@ START_TEST(estimates_give_their_spread)
 
 SUITE(quiet_cpu, jitter, interrupts, slow_timer, timer_that_moves_42_at_a_time, timer_that_misreads,
       stuck_timer_ends_the_run, stuck_counter_gives_no_ratio, change_of_speed_is_reported,
-      pause_of_the_counter_is_reported, step_is_measured, estimates_give_their_spread)
+      pause_of_the_counter_is_reported, step_is_measured, reads_of_two_speeds_are_no_step,
+      estimates_give_their_spread)

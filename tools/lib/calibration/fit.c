@@ -221,6 +221,20 @@ struct fit fit_estimates(double *ratios, size_t count, double floor_ppm)
 	return fit;
 }
 
+/* A multiple of a longer step rounds to two neighbouring values at the most. */
+static bool has_three_in_a_row(const double *sorted, size_t count)
+{
+	double first = sorted[0];
+
+	for (size_t i = 1; i < count; i++) {
+		if (sorted[i] - sorted[i - 1] > 1)
+			first = sorted[i];
+		else if (sorted[i] - first >= 2)
+			return true;
+	}
+	return false;
+}
+
 uint64_t timer_step(double *differences, size_t count)
 {
 	const double middle = median(differences, count);
@@ -232,6 +246,8 @@ uint64_t timer_step(double *differences, size_t count)
 			gap = differences[i];
 		return (uint64_t)gap;
 	}
+	if (has_three_in_a_row(differences, count))
+		return 1;
 
 	/*
 	 * Otherwise steps show as values that never occur. Look where they are
