@@ -70,11 +70,14 @@ act_look() {
 
 no_leak_is_found() {
 	[ -e /sys/kernel/debug/kmemleak ] || return 0
+	# Under -icount, a scan would starve the other CPUs until RCU reports a stall.
+	for other in 1 2; do set_online $other 0; done
 	# An object is reported once it is five seconds old, and unchanged since the last scan.
 	for _ in 1 2; do
 		sleep 6
 		echo scan >/sys/kernel/debug/kmemleak
 	done
+	for other in 1 2; do set_online $other 1; done
 	is "$(cat /sys/kernel/debug/kmemleak)" ''
 }
 
@@ -84,6 +87,7 @@ test_random_order() {
 	start_readers
 	start clock su user -c 'exec clocks hold 0 20000'
 	start churn rival churn 1
+	: >"$scratch/actions"
 	while [ "$(date +%s)" -lt $end ] || [ "$(sort -u "$scratch/actions" | wc -l)" -lt 8 ]; do
 		set -- hotplug perf fill sysctl refused_off forced_off malformed look
 		random $#
