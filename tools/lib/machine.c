@@ -127,7 +127,7 @@ void machine_isolated(struct cpuset *set)
 		cpuset_add(set, cpu);
 }
 
-static void add_to_group(json_t *groups, const char *name, int cpu)
+void machine_group_add(json_t *groups, const char *name, int cpu)
 {
 	json_t *group;
 	size_t i;
@@ -146,7 +146,7 @@ json_t *machine_core_types(const char *root, const struct cpuset *cpus)
 	json_t *types = json_array();
 
 	cpuset_for_each(cpu, cpus)
-		add_to_group(types, core_type_of(machine_midr(root, cpu)).name, cpu);
+		machine_group_add(types, core_type_of(machine_midr(root, cpu)).name, cpu);
 	return types;
 }
 
@@ -158,7 +158,7 @@ json_t *machine_governors(const struct cpuset *cpus)
 	cpuset_for_each(cpu, cpus) {
 		if (!read_line(name, sizeof(name), CPU_FOLDER "/cpu%d/cpufreq/scaling_governor",
 			       cpu))
-			add_to_group(governors, name, cpu);
+			machine_group_add(governors, name, cpu);
 	}
 	return governors;
 }

@@ -38,4 +38,7 @@ uint32_t machine_midr(const char *root, int cpu);
 json_t *machine_core_types(const char *root, const struct cpuset *cpus);
 json_t *machine_governors(const struct cpuset *cpus);
 
+/* Adds a CPU to the group of this name, in an array such as those. */
+void machine_group_add(json_t *groups, const char *name, int cpu);
+
 #endif

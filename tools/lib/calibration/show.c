@@ -24,21 +24,20 @@ static json_t *cpu_json(const struct measurement *m)
 
 json_t *calibration_json(const struct calibration *run, json_t *skipped)
 {
-	json_t *cpus = json_array();
-	struct cpuset measured = { 0 };
+	json_t *cpus = json_array(), *types = json_array();
 	uint64_t step = UINT64_MAX;
 
 	for (size_t i = 0; i < run->count; i++) {
 		json_array_append_new(cpus, cpu_json(&run->cpus[i]));
-		cpuset_add(&measured, run->cpus[i].cpu);
+		machine_group_add(types, run->cpus[i].type.name, run->cpus[i].cpu);
 		/* There is one timer, and a slow core can only overstate its step. */
 		step = run->cpus[i].step < step ? run->cpus[i].step : step;
 	}
 	return json_pack("{si sI s{sI sI} so so so so}", "format", 1, "duration_ns",
 			 (json_int_t)run->duration_ns, "timer", "hz",
 			 (json_int_t)llround(timer_hz(&run->cpus[0])), "step", (json_int_t)step,
-			 "cpus", cpus, "core_types", machine_core_types("", &measured), "skipped",
-			 skipped, "warnings", calibration_warnings(run));
+			 "cpus", cpus, "core_types", types, "skipped", skipped, "warnings",
+			 calibration_warnings(run));
 }
 
 json_t *calibration_machine(void)
