@@ -79,6 +79,12 @@ test_itt_pause_frames_and_names() {
 	holds '.threads[0].name == "painter" and any(.functions[]; .name == "scene" and .kind == "frame" and .total_ns > 2e6)'
 }
 
+test_calls_stay_open_through_a_pause_wherever_the_stack_is() {
+	build itt.c itt
+	profile ./itt stacks
+	paths_are 'around_a_pause/high=1 around_a_pause/low=1 around_a_pause=2 main/on_two_stacks=1 main=1'
+}
+
 test_input_output_and_status_pass_through() {
 	cd "$scratch" || exit
 	is "$(echo in | pmcyc record -o trace -- sh -c 'cat; echo err >&2' 2>errors)" in

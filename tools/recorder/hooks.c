@@ -22,6 +22,6 @@ void pmcyc_recorder_mark_(const char *name)
 		mark(event_head(EVENT_END, 1), CALLERS_STACK());
 		return;
 	}
-	mark(event_head(EVENT_SKIP, 0), 0);
+	mark(event_head(EVENT_SKIP, 0), CALLERS_STACK());
 	mark(event_head(EVENT_BEGIN, name_number(KIND_REGION, name)), CALLERS_STACK());
 }

@@ -96,7 +96,7 @@ static struct handle *handle_create(const char *text)
 }
 
 /* The stub makes some handles before it loads us, so the number is filled in on first use. */
-static uint64_t number_of(struct handle *handle, enum mark_kind kind)
+static uint64_t number_of(struct handle *handle, enum mark_kind kind, uintptr_t stack)
 {
 	uint64_t number = handle && sizeof(handle->number) == 8 ?
 				  __atomic_load_n(&handle->number, __ATOMIC_RELAXED) :
@@ -104,7 +104,7 @@ static uint64_t number_of(struct handle *handle, enum mark_kind kind)
 
 	if (number)
 		return number;
-	mark(event_head(EVENT_SKIP, 0), 0);
+	mark(event_head(EVENT_SKIP, 0), stack);
 	number = name_number(kind, handle && handle->text ? handle->text : "(unnamed)");
 	mark(event_head(EVENT_READY, 0), 0);
 	if (handle)
@@ -117,7 +117,9 @@ static uint64_t number_of(struct handle *handle, enum mark_kind kind)
 static void task_begin(const struct domain *domain UNUSED, struct span_id id UNUSED,
 		       struct span_id parent UNUSED, struct handle *name)
 {
-	mark(event_head(EVENT_BEGIN, number_of(name, KIND_TASK)), CALLERS_STACK());
+	const uintptr_t stack = CALLERS_STACK();
+
+	mark(event_head(EVENT_BEGIN, number_of(name, KIND_TASK, stack)), stack);
 }
 
 /* The task is named after a function. */
@@ -159,7 +161,7 @@ static void turn_span(const struct domain *domain, const struct span_id *id, uin
 
 static void frame_begin(struct domain *domain, const struct span_id *id)
 {
-	turn_span(domain, id, number_of(&domain->name, KIND_FRAME));
+	turn_span(domain, id, number_of(&domain->name, KIND_FRAME, CALLERS_STACK()));
 }
 
 static void frame_end(const struct domain *domain, const struct span_id *id)
@@ -189,7 +191,7 @@ static void frame_submit(struct domain *domain, const struct span_id *id UNUSED,
 			 uint64_t end)
 {
 	end = end == UINT64_MAX ? timestamp() : end;
-	mark_frame(number_of(&domain->name, KIND_FRAME), begin, end);
+	mark_frame(number_of(&domain->name, KIND_FRAME, CALLERS_STACK()), begin, end);
 }
 
 static void pause_all(void)

@@ -99,10 +99,11 @@ void stream_pause(bool pause)
 	__atomic_store_n(&patience, pause ? 0 : usual_patience, __ATOMIC_RELAXED);
 }
 
-/* Calls and regions may have ended unseen. */
+/* Calls and regions may have ended unseen. Which calls, only a stack pointer can tell. */
 static void mend_pause(struct stream *s, struct pmcyc_reading_ now, uintptr_t stack)
 {
-	put(s, s->next, event_head(EVENT_UNWIND, 0), now, stack);
+	if (stack)
+		put(s, s->next, event_head(EVENT_UNWIND, 0), now, stack);
 	put(s, s->next, event_head(EVENT_END, s->unrecorded_ends), now, stack);
 	s->unrecorded_ends = 0;
 	s->missed = false;
@@ -155,6 +156,7 @@ static bool catch_up(const struct delayed_mark *delayed)
 	if (fresh) {
 		record_empty_calls();
 		mark(event_head(EVENT_READY, 0), 0);
+		s->ready = true;
 	}
 	return !delayed->urgent;
 }
@@ -171,7 +173,7 @@ static bool is_left_out(struct stream *s, uint64_t head)
 		s->unrecorded_begins--;
 		return true;
 	}
-	if (!stopped || type == EVENT_READY || type == EVENT_FINISH)
+	if (!stopped || (type == EVENT_READY && !s->ready) || type == EVENT_FINISH)
 		return false;
 	s->unrecorded_begins += type == EVENT_BEGIN || type == EVENT_BEGIN_AT;
 	s->unrecorded_ends += type == EVENT_END;

@@ -27,6 +27,7 @@ struct stream {
 	uint32_t chunks; /* that have been mapped */
 	int error; /* why no more can be written */
 	bool in_place; /* this chunk must stay where it is, and not be used again */
+	bool ready; /* its empty calls are over */
 	bool has_cycles, missed, ignored, named;
 	uint32_t unrecorded_begins, unrecorded_ends; /* of regions, around a pause */
 	char name[16];
@@ -81,6 +82,7 @@ PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 	return true;
 }
 
+/* "stack" is the program's stack pointer, or 0 if that is not known. */
 /* NOLINTNEXTLINE(misc-no-recursion): see catch_up() */
 PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 {

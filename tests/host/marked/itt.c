@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 struct id {
@@ -53,7 +54,44 @@ static void *end_frame(void *unused)
 	return unused;
 }
 
-int main(void)
+static void *resume(void *unused)
+{
+	resume_all();
+	return unused;
+}
+
+/* Each name is new: one during the pause, and one as the first mark after it. */
+static void *around_a_pause(void *name)
+{
+	pthread_t other;
+
+	pause_all();
+	task((char *)name + 1);
+	pthread_create(&other, NULL, resume, NULL);
+	pthread_join(other, NULL);
+	task_begin(domain, (struct id){ 0 }, (struct id){ 0 }, handle_create(name));
+	task_end(domain);
+	return NULL;
+}
+
+/* A trace keeps a stack pointer modulo 16 MiB. These two are on opposite sides of that. */
+static int on_two_stacks(void)
+{
+	static char stacks[2][8 << 20];
+	pthread_attr_t where;
+	pthread_t thread;
+
+	pthread_attr_init(&where);
+	for (int i = 0; i < 2; i++) {
+		pthread_attr_setstack(&where, stacks[i], sizeof(stacks[i]));
+		if (pthread_create(&thread, &where, around_a_pause, i ? "high" : "low") ||
+		    pthread_join(thread, NULL))
+			return 1;
+	}
+	return 0;
+}
+
+int main(int argc, char **argv)
 {
 	const char *collector = getenv("INTEL_LIBITTNOTIFY64");
 	pthread_t other;
@@ -62,6 +100,8 @@ int main(void)
 	domain = domain_create("scene");
 	if (unknown || !*(int *)domain || domain != domain_create("scene"))
 		return 1;
+	if (argc > 1 && !strcmp(argv[1], "stacks"))
+		return on_two_stacks();
 	set_name("painter");
 	task("before");
 	pause_all();
