@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Calibration against the emulator's known ratio, floor(1e9 / CNTFRQ).
 # once: --icount --cpu-option cntfrq=5000000
-# boot: --icount --cpu-option cntfrq=19200000 --smp 4
+# once: --icount --cpu-option cntfrq=19200000 --smp 4
 # once: --icount --cpu-option cntfrq=1000000000
 # long: --icount --cpu-option cntfrq=7000000
 # long: --icount --cpu-option cntfrq=54000000

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # caches, events and events.h on a real sysfs, with perf as the oracle.
-# boot: --icount --board caches --with linux-perf:perf
+# once: --icount --board caches --with linux-perf:perf
 
 test_caches_as_perf_prints_them() {
 	perf record --no-bpf-event -B -N -e cycles -o "$scratch/data" true 2>/dev/null

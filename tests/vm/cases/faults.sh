@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Each step of loading fails in turn.
-# boot: --smp 1 --kbuild CONFIG_PMCYC_FAULTS=y
+# once: --smp 1 --kbuild CONFIG_PMCYC_FAULTS=y
 # long: --smp 2 --kbuild CONFIG_PMCYC_FAULTS=y
 
 nothing_is_left() {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Idle states that lose the PMU's state, and suspend.
-# boot: --board retention
+# once: --board retention
 # boot: --board power-down --cpu cortex-a72
 
 idle_entries() {

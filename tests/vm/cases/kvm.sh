@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # A KVM guest that uses its own PMU, on the readers' CPU.
 # boot: --icount=3 --board el2 --cpu max
-# boot: --icount=3 --board el2 --cpu cortex-a72
+# once: --icount=3 --board el2 --cpu cortex-a72
 # long: --board el2 --cpu max
 
 allow_for_emulator_resets

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # The profiler's figures, against work of a known length.
-# boot: --icount
+# once: --icount
 
 # profile COMMAND...: leaves the functions, by name, in $out.
 profile() {
