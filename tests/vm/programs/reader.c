@@ -3,6 +3,7 @@
  * reader CPU [NAP_US]: what an unmodified program does, a bare read in a loop
  * with no signal handler. It fails on a value that is zero, frozen, backward,
  * or further ahead than time allows. It goes back to its CPU after hotplug.
+ * Told to stop, it reads once more, so that it misses nothing during a nap.
  */
 #include "support.h"
 
@@ -56,7 +57,8 @@ int main(int argc, char **argv)
 	unsigned long reads = 0;
 
 	try_pin(home);
-	while (!*stop) {
+	for (char stopping = 0; !stopping;) {
+		stopping = *stop;
 		const int cpu = sched_getcpu();
 		const uint64_t before = read_ticks(), cycles = read_cycles(), after = read_ticks();
 
