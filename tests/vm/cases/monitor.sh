@@ -47,8 +47,10 @@ test_cpus_go_and_come_back() {
 	set_online 1 0
 	set_online 1 1
 	sleep 0.3
-	kill -INT $!
-	kill $!
+	# Stopped, it cannot end before the second signal is sent.
+	for signal in STOP INT TERM CONT; do
+		kill -$signal $!
+	done
 	wait $!
 	out=$(cat "$scratch/lines")
 	holds 'map(.groups[1].events[0]) | (.[0] | .state == "offline" and .count == null) and .[-1].count > 4e7 and
