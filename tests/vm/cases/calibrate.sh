@@ -65,7 +65,7 @@ test_perf_source_is_within_its_bound() {
 # perf stops every counter while it reschedules, so the run has holes.
 test_disturbed_run_says_so() {
 	load
-	start rival taskset -c 1 rival churn 1
+	start rival taskset -c 1 rival toggle 1
 	exits 0 pmcyc calibrate --cpus 1 --json --duration 50
 	holds '.cpus[0] | .disturbed and (.ratio / 16 - 1 | fabs) * 1e6 <= .error_ppm'
 	holds 'any(.warnings[]; .code == "rate-moved" and .cpus == [1] and .fix != "")'

@@ -100,11 +100,26 @@ static void churn(char **args)
 	}
 }
 
+/* toggle CPU: reschedules each millisecond. It closes nothing, as that waits long for RCU on RT. */
+static void toggle(char **args)
+{
+	const volatile char *stop = stop_flag();
+	const int fd = open_event((struct perf_event_attr){ .disabled = 1 }, number(args[0]));
+
+	ready();
+	do {
+		require(ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0);
+		usleep(1000);
+		require(ioctl(fd, PERF_EVENT_IOC_DISABLE, 0) == 0);
+	} while (!*stop);
+	require(count_of(fd) > 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "pinned", pinned }, { "later", later }, { "fill", fill },
-		{ "churn", churn },   { NULL, NULL },
+		{ "pinned", pinned }, { "later", later },   { "fill", fill },
+		{ "churn", churn },   { "toggle", toggle }, { NULL, NULL },
 	};
 
 	(void)argc;
