@@ -11,7 +11,7 @@ struct cpu {
 	double read_ns, jitter_ns;
 	double interrupt_every_ns, interrupt_ns;
 	double change_at_ns, later_hz;
-	double pause_at_ns, pause_ns; /* the counter stops */
+	double pause_at_ns, pause_ns, pause_every_ns; /* the counter stops */
 	uint64_t misread_mask; /* the timer is off by this much when these bits roll over */
 	bool stuck;
 
@@ -27,8 +27,10 @@ static void pass_time(struct cpu *cpu)
 	cpu->cycles +=
 		ns * (cpu->later_hz > 0 && cpu->ns > cpu->change_at_ns ? cpu->later_hz : cpu->hz) /
 		1e9;
-	if (cpu->ns < cpu->pause_at_ns && cpu->ns + ns >= cpu->pause_at_ns)
+	if (cpu->ns < cpu->pause_at_ns && cpu->ns + ns >= cpu->pause_at_ns) {
 		ns += cpu->pause_ns;
+		cpu->pause_at_ns += cpu->pause_every_ns;
+	}
 	cpu->ns += ns;
 }
 
@@ -192,6 +194,24 @@ START_TEST(pause_of_the_counter_is_reported)
 	}
 }
 
+/* These average out within a block. Samples are 2.4 us apart. */
+START_TEST(even_pauses_are_reported)
+{
+	static const double periods_ns[] = { 43e3, 53e3, 67e3, 83e3, 127e3, 3100, 11e3 };
+
+	for (size_t i = 0; i < COUNT(periods_ns); i++) {
+		struct cpu cpu = plain;
+		struct fit fit;
+
+		cpu.pause_at_ns = cpu.pause_every_ns = periods_ns[i];
+		cpu.pause_ns = 200;
+		fit = calibrate(cpu);
+		ck_assert_msg(fit.moved, "every %g ns", periods_ns[i]);
+		if (periods_ns[i] > 40e3)
+			ck_assert_double_le(off_ppm(fit, true_ratio(cpu)), fit.error_ppm);
+	}
+}
+
 static uint64_t step_of(double per_read, double step)
 {
 	double differences[512];
@@ -239,5 +259,5 @@ START_TEST(estimates_give_their_spread)
 
 SUITE(quiet_cpu, jitter, interrupts, slow_timer, timer_that_moves_42_at_a_time, timer_that_misreads,
       stuck_timer_ends_the_run, stuck_counter_gives_no_ratio, change_of_speed_is_reported,
-      pause_of_the_counter_is_reported, step_is_measured, reads_of_two_speeds_are_no_step,
-      estimates_give_their_spread)
+      pause_of_the_counter_is_reported, even_pauses_are_reported, step_is_measured,
+      reads_of_two_speeds_are_no_step, estimates_give_their_spread)

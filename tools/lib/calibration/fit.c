@@ -149,6 +149,16 @@ static double judge_blocks(struct fit *fit, const struct residual *residuals, do
 	return sqrt(squares / (FIT_BLOCKS - 2) / leverage);
 }
 
+/* Pauses that come evenly can leave each block's mean on the line, but not its samples. */
+static bool most_miss_the_line(const struct residual *residuals, size_t count, double width)
+{
+	size_t missed = 0;
+
+	for (size_t i = 0; i < count; i++)
+		missed += fabs(residuals[i].cycles) > width + 2;
+	return missed > count / 2;
+}
+
 /* Pauses that come evenly lower every block's rate alike. This finds the rate between them. */
 static void include_short_stretches(struct fit *fit, const struct residual *residuals)
 {
@@ -188,6 +198,7 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 		residuals[i].cycles -=
 			line.mean_cycles + line.slope * (residuals[i].ticks - line.mean_ticks);
 	scatter = COVERAGE * judge_blocks(&fit, residuals, line.mean_ticks, width);
+	fit.moved |= most_miss_the_line(residuals, count, width);
 
 	/*
 	 * A change of the timer is seen late by up to a step or one pass of the
