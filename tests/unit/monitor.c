@@ -82,5 +82,48 @@ START_TEST(forty_events_on_256_cpus_fit)
 	fclose(file);
 }
 
+/* The second event is read 20 s late once, so its intervals last 120 s and 80 s. */
+static int open_late(const struct pmcyc_perf_attr_ *attr, int cpu, int leader)
+{
+	static const uint64_t read_at[][3] = { { 100, 200, 300 }, { 100, 220, 300 } };
+	static size_t event;
+	int ends[2];
+
+	(void)attr, (void)cpu, (void)leader;
+	ck_assert(event < COUNT(read_at) && !pipe(ends));
+	for (size_t i = 0; i < COUNT(read_at[0]); i++) {
+		const uint64_t ns = read_at[event][i] * 1000000000;
+		const struct pmcyc_tally_ tally = { ns * (event ? 3 : 2), ns, ns };
+
+		ck_assert(write(ends[1], &tally, sizeof(tally)) == sizeof(tally));
+	}
+	close(ends[1]);
+	event++;
+	return ends[0];
+}
+
+START_TEST(ipc_holds_when_one_read_is_late)
+{
+	struct monitor m = { .open_event = open_late, .warn = no_warning };
+	struct catalog catalog;
+	struct problem problem;
+
+	ck_assert(groups_parse(&m.groups, "0", false, &problem));
+	ck_assert(specs_parse(&m.specs, "task-clock,cpu-clock", false, &problem));
+	ck_assert(catalog_open(&catalog, NULL, no_warning, &problem));
+	ck_assert_msg(monitor_open(&m, &catalog, &problem), "%s", problem.text);
+	/* They stand in, as the host may have no PMU. */
+	m.cycles = 0;
+	m.instructions = 1;
+	for (int interval = 0; interval < 2; interval++) {
+		monitor_read(&m);
+		ck_assert_double_eq_tol(m.states[0].hz, 2e9, 1);
+		ck_assert_double_eq_tol(m.states[0].ipc, 1.5, 1e-9);
+	}
+	monitor_close(&m);
+	catalog_close(&catalog);
+}
+
 SUITE(total_rises_where_a_scaled_total_would_fall, intervals_without_a_counter_are_made_up_for,
-      midr_matches_without_its_revision, forty_events_on_256_cpus_fit)
+      midr_matches_without_its_revision, forty_events_on_256_cpus_fit,
+      ipc_holds_when_one_read_is_late)

@@ -39,12 +39,15 @@ static bool read_cpu(struct monitor *m, struct watched_cpu *watched)
 	return stayed;
 }
 
-/* Null unless the event has a count for the whole group. */
-static const struct series *usable(const struct monitor *m, size_t group, size_t event)
+/*
+ * Events a second and CPU, or NaN unless the whole group has a count. We can be
+ * preempted between two reads, so each event goes by its own time.
+ */
+static double rate_of(const struct monitor *m, size_t group, size_t event)
 {
 	const struct series *series = event < m->specs.count ? series_of(m, group, event) : NULL;
 
-	return series && series->whole ? series : NULL;
+	return series && series->whole ? series->count * 1e9 / (double)series->enabled_ns : NAN;
 }
 
 void monitor_read(struct monitor *m)
@@ -69,15 +72,11 @@ void monitor_read(struct monitor *m)
 	}
 
 	for (size_t g = 0; g < m->groups.count; g++) {
-		const struct series *cycles, *instructions;
-
 		for (size_t e = 0; e < m->specs.count; e++)
 			series_of(m, g, e)->whole &= series_of(m, g, e)->running_ns > 0;
-		cycles = usable(m, g, m->cycles);
-		instructions = usable(m, g, m->instructions);
-		m->states[g].hz = cycles ? cycles->count * 1e9 / (double)cycles->enabled_ns : NAN;
-		m->states[g].ipc = cycles && instructions && cycles->count > 0 ?
-					   instructions->count / cycles->count :
+		m->states[g].hz = rate_of(m, g, m->cycles);
+		m->states[g].ipc = m->states[g].hz > 0 ?
+					   rate_of(m, g, m->instructions) / m->states[g].hz :
 					   NAN;
 	}
 }
