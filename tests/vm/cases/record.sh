@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # The profiler's figures, against work of a known length.
 # once: --icount
 
@@ -18,7 +18,9 @@ known_lengths_come_out() {
 	slack=20
 	[ $PMCYC_SOURCE != perf-syscall ] || slack=80
 	holds ".tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= $slack"
-	holds '(.long_one.self_cycles / 2e7 - 1 | fabs) < 0.02 and (.long_one.total_ns / 2e7 - 1 | fabs) < 0.02'
+	# A call that is flagged as disturbed waited for other tasks too.
+	holds '.long_one | (if .disturbed_calls == 0 then 2.04e7 else 2.1e7 end) as $most |
+		all(.self_cycles, .total_ns; . > 1.96e7 and . < $most)'
 	holds '(.parent.self_cycles / 1e6 - 1 | fabs) < 0.25 and .parent.total_cycles - .parent.self_cycles - .tiny.total_cycles < 3'
 	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
 	echo "$out" | jq '[.rare.self_cycles / 3000, .region.self_cycles / 5000] | all(. - 1 | fabs < 0.02)' >>"$scratch/near"

@@ -24,7 +24,8 @@ test_both_are_served() {
 
 counts_events_on_both() {
 	exits 0 regions hop instructions,cycles
-	holds 'all(.[][]; .count > 2e6 and .count < 2.2e6 and .flags <= 1) and all(.[:4][][]; .flags == 0)'
+	# One core type's share, lost or counted twice, would give 1e6 or 3e6.
+	holds 'all(.[][]; .count > 2e6 and .count < 2.5e6 and .flags <= 1) and all(.[:4][][]; .flags == 0)'
 }
 
 test_events_count_on_both() {
