@@ -23,12 +23,13 @@ known_lengths_come_out() {
 		all(.self_cycles, .total_ns; . > 1.96e7 and . < $most)'
 	holds '(.parent.self_cycles / 1e6 - 1 | fabs) < 0.25 and .parent.total_cycles - .parent.self_cycles - .tiny.total_cycles < 3'
 	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
-	echo "$out" | jq '[.rare.self_cycles / 3000, .region.self_cycles / 5000] | all(. - 1 | fabs < 0.02)' >>"$scratch/near"
+	echo "$out" | jq '[.rare.self_cycles / 3000, .region.self_cycles / 5000, (.long_one | .self_cycles, .total_ns) / 2e7] |
+		all(. - 1 | fabs < 0.02)' >>"$scratch/near"
 }
 
 test_known_lengths_with_each_source() {
 	each_source known_lengths_come_out
-	[ "$(grep -c false "$scratch/near")" -le 1 ] || fail "short calls were off: $(cat "$scratch/near")"
+	[ "$(grep -c false "$scratch/near")" -le 1 ] || fail "calls were over 2% off: $(cat "$scratch/near")"
 }
 
 others_cycles_stay_out() {
