@@ -7,9 +7,6 @@ SIGILL=132
 sys=/sys/kernel/pmcyc
 cpus=$(seq 0 $(($(grep -c ^processor /proc/cpuinfo) - 1)))
 
-# In real time, QEMU can miss a patch of code that other CPUs run: see testing.md.
-[ "${BOOT#*icount}" != "$BOOT" ] || anchor
-
 load() {
 	insmod pmcyc.ko "$@"
 }
@@ -56,6 +53,25 @@ repairs() {
 set_online() {
 	echo "$2" >"/sys/devices/system/cpu/cpu$1/online"
 }
+
+set_others_online() {
+	for other in $cpus; do
+		[ "$other" = 0 ] || set_online "$other" "$1" || return
+	done
+}
+
+# hold_scheduler_hooks perf|kvm: switches them on for good, while no other CPU runs.
+# In real time, QEMU can miss a patch of code that another CPU runs: see testing.md.
+hold_scheduler_hooks() {
+	case $BOOT in
+	*icount*) ;;
+	# The isolated CPU is idle anyway, and 6.12 refuses to take it offline.
+	*isolcpus*) anchor "$1" ;;
+	*) set_others_online 0 && anchor "$1" && set_others_online 1 ;;
+	esac || fail "could not hold the hooks of $1"
+}
+
+hold_scheduler_hooks perf
 
 has_user_access() {
 	[ -e /proc/sys/kernel/perf_user_access ]
@@ -107,8 +123,10 @@ start() {
 
 started() {
 	grep -q ready "$1.out" && return
-	[ -e "/proc/$2/exe" ] || grep -q ready "$1.out" || fail "$1 died at once: $(cat "$1.out")"
-	return 1
+	[ ! -e "/proc/$2/exe" ] || return 1
+	grep -q ready "$1.out" && return
+	wait "$2"
+	fail "$1 ended at once with $?: $(cat "$1.out")"
 }
 
 # finish NAME [STATUS]: asks it to stop, checks how it ended, and leaves its last line in $out.
@@ -147,9 +165,7 @@ after_each() {
 	for file in "$scratch"/job-*.pid; do
 		[ ! -f "$file" ] || kill -9 "$(cat "$file")" 2>/dev/null
 	done
-	for cpu in $cpus; do
-		[ "$cpu" = 0 ] || set_online "$cpu" 1
-	done
+	set_others_online 1
 	[ ! -d /sys/module/pmcyc/holders ] || eventually rmmod pmcyc
 	! has_user_access || user_access 0
 	paranoid 3

@@ -71,13 +71,13 @@ act_look() {
 no_leak_is_found() {
 	[ -e /sys/kernel/debug/kmemleak ] || return 0
 	# Under -icount, a scan would starve the other CPUs until RCU reports a stall.
-	for other in 1 2; do set_online $other 0; done
+	set_others_online 0
 	# An object is reported once it is five seconds old, and unchanged since the last scan.
 	for _ in 1 2; do
 		sleep 6
 		echo scan >/sys/kernel/debug/kmemleak
 	done
-	for other in 1 2; do set_online $other 1; done
+	set_others_online 1
 	is "$(cat /sys/kernel/debug/kmemleak)" ''
 }
 

@@ -6,6 +6,7 @@
 # long: --board el2 --cpu max
 
 allow_for_emulator_resets
+hold_scheduler_hooks kvm
 
 test_the_mode_is_as_meant() {
 	case $BOOT in
