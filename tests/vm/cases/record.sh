@@ -18,18 +18,18 @@ known_lengths_come_out() {
 	slack=20
 	[ $PMCYC_SOURCE != perf-syscall ] || slack=80
 	holds ".tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= $slack"
-	# A call that is flagged as disturbed waited for other tasks too.
-	holds '.long_one | (if .disturbed_calls == 0 then 2.04e7 else 2.1e7 end) as $most |
-		all(.self_cycles, .total_ns; . > 1.96e7 and . < $most)'
 	holds '(.parent.self_cycles / 1e6 - 1 | fabs) < 0.25 and .parent.total_cycles - .parent.self_cycles - .tiny.total_cycles < 3'
 	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
-	echo "$out" | jq '[.rare.self_cycles / 3000, .region.self_cycles / 5000, (.long_one | .self_cycles, .total_ns) / 2e7] |
-		all(. - 1 | fabs < 0.02)' >>"$scratch/near"
+	holds '.long_one | all(.self_cycles, .total_ns; . / 2e7 - 1 | fabs < 0.02)'
+	echo "$out" | jq 'all(.rare.self_cycles / 3000, .region.self_cycles / 5000; . - 1 | fabs < 0.02)' >>"$scratch/near"
 }
 
 test_known_lengths_with_each_source() {
+	# Under -icount, another CPU's instructions would count too.
+	set_others_online 0
 	each_source known_lengths_come_out
-	[ "$(grep -c false "$scratch/near")" -le 1 ] || fail "calls were over 2% off: $(cat "$scratch/near")"
+	# A tick may fall into one of them.
+	[ "$(grep -c false "$scratch/near")" -le 1 ] || fail "short calls were over 2% off: $(cat "$scratch/near")"
 }
 
 others_cycles_stay_out() {
