@@ -85,7 +85,8 @@ struct pmcyc_clock {
 	uint32_t perf_events;
 	int32_t perf_fds[PMCYC_MAX_PMUS_];
 	const struct pmcyc_perf_page_ *perf_pages[PMCYC_MAX_PMUS_];
-	uint64_t reserved[16];
+	double jitter; /* how far empty spans differ from each other, in cycles */
+	uint64_t reserved[15];
 };
 
 /* The name of a source, or null for a value that is none. */

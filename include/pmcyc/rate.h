@@ -13,26 +13,8 @@
 enum {
 	PMCYC_MAX_READS_ = 1 << 20,
 	PMCYC_INTERVALS_ = 7,
-	PMCYC_INTERVAL_NS_ = 130000,
-	PMCYC_EMPTY_SPANS_ = 21
+	PMCYC_INTERVAL_NS_ = 130000
 };
-
-static inline void pmcyc_sort_(double *values, unsigned int count)
-{
-	for (unsigned int i = 1; i < count; i++) {
-		const double value = values[i];
-		unsigned int j = i;
-
-		for (; j > 0 && values[j - 1] > value; j--)
-			values[j] = values[j - 1];
-		values[j] = value;
-	}
-}
-
-static inline double pmcyc_distance_(double a, double b)
-{
-	return a > b ? a - b : b - a;
-}
 
 /* Returns the first value of the timer that is at least "ticks" after "from". */
 PMCYC_INLINE_ uint64_t pmcyc_await_(const struct pmcyc_clock *c, uint64_t from, uint64_t ticks)
@@ -248,42 +230,6 @@ static inline double pmcyc_chain_ratio_(const struct pmcyc_clock *c)
 	if (least[1] <= least[0])
 		return least[1] ? 160.0 * rounds / (double)least[1] : 0;
 	return 128.0 * rounds / (double)(least[1] - least[0]);
-}
-
-/*
- * Times empty spans through the very code that times real ones. Returns how
- * far their two counters stray from each other, in cycles.
- */
-PMCYC_OUTLINE_ double pmcyc_time_empty_spans_(struct pmcyc_clock *c, uint64_t *overhead,
-					      double *tick_overhead)
-{
-	double cycles[PMCYC_EMPTY_SPANS_], ticks[PMCYC_EMPTY_SPANS_], lags[PMCYC_EMPTY_SPANS_];
-	double sum = 0, count = 0;
-
-	for (int i = 0; i < PMCYC_EMPTY_SPANS_; i++) {
-		struct pmcyc_reading_ last;
-		const struct pmcyc_mark mark = pmcyc_begin(c);
-
-		pmcyc_stop_(c, mark.epoch_, 1, &last);
-		cycles[i] = (double)(last.cycles - mark.cycles_);
-		ticks[i] = (double)(last.ticks - mark.ticks_);
-		lags[i] = c->counts ? ticks[i] * c->cycles_per_tick - cycles[i] : 0;
-	}
-	pmcyc_sort_(cycles, PMCYC_EMPTY_SPANS_);
-	pmcyc_sort_(ticks, PMCYC_EMPTY_SPANS_);
-	pmcyc_sort_(lags, PMCYC_EMPTY_SPANS_);
-	*overhead =
-		cycles[PMCYC_EMPTY_SPANS_ / 2] < 1e9 ? (uint64_t)cycles[PMCYC_EMPTY_SPANS_ / 2] : 0;
-
-	/* A fraction of a tick shows only in a mean; interrupted spans stay out of it. */
-	for (int i = 0; i < PMCYC_EMPTY_SPANS_; i++) {
-		if (ticks[i] <= ticks[PMCYC_EMPTY_SPANS_ / 2] + (double)c->tick_step) {
-			sum += ticks[i];
-			count++;
-		}
-	}
-	*tick_overhead = sum / count;
-	return lags[PMCYC_EMPTY_SPANS_ - 4] - lags[2];
 }
 
 /* Measures the CPU's rate and the overheads. Fails with EIO, changing nothing. */

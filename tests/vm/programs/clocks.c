@@ -147,12 +147,6 @@ static void every_cpu(char **args)
 	uint64_t last = 0, now = 0;
 
 	require(pmcyc_open(&c, PMCYC_NEED_CYCLES) == 0);
-	/* libc has used SVE, so system calls cost more until the thread moves: see sources.md. */
-	if (pmcyc_source_of(&c) == PMCYC_SOURCE_PERF_SYSCALL) {
-		pin(1);
-		pin(0);
-		require(pmcyc_recalibrate(&c) == 0);
-	}
 	for (long i = 0; i < 2 * number(args[0]); i++) {
 		struct pmcyc_count count;
 

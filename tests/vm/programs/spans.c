@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What spans say, under -icount. PMCYC_SOURCE chooses the source. */
 #include <pmcyc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/rseq.h>
@@ -188,6 +189,83 @@ static void other_rseq_user(char **args)
 	printf("%.0f\n", cycles[SAMPLES / 2]);
 }
 
+static void use_sve(void)
+{
+	__asm__ volatile(".arch_extension sve\nrdvl x9, #1" : : : "x9");
+}
+
+static void *do_nothing(void *argument)
+{
+	return argument;
+}
+
+/* The kernel forgets that a thread used SVE when it reloads its registers after another's. */
+static void forget_sve(void)
+{
+	pthread_t other;
+
+	require(pthread_create(&other, NULL, do_nothing, NULL) == 0);
+	require(pthread_join(other, NULL) == 0);
+}
+
+static double cost_of_system_call(void)
+{
+	double ns[SAMPLES];
+
+	for (int i = 0; i < SAMPLES; i++) {
+		const uint64_t start = pmcyc_now_ns(&c);
+
+		for (int calls = 0; calls < 16; calls++)
+			getppid();
+		ns[i] = (double)(pmcyc_now_ns(&c) - start) / 16;
+	}
+	pmcyc_sort_(ns, SAMPLES);
+	return ns[SAMPLES / 2];
+}
+
+/* Functions of their own, so that the compiler spills nothing within the span. */
+static __attribute__((noinline)) struct pmcyc_span timed_nops(void)
+{
+	const struct pmcyc_mark mark = pmcyc_begin(&c);
+
+	__asm__ volatile(NOPS(100));
+	return pmcyc_end(&c, mark);
+}
+
+static __attribute__((noinline)) struct pmcyc_span untimed_nops(void)
+{
+	const struct pmcyc_mark mark = pmcyc_begin_cycles(&c);
+
+	__asm__ volatile(NOPS(100));
+	const struct pmcyc_count count = pmcyc_end_cycles(&c, mark);
+
+	return (struct pmcyc_span){ .cycles = count.cycles, .flags = count.flags };
+}
+
+/* System calls get dearer after one calibration, and cheaper after another. */
+static void sve(char **args)
+{
+	void (*const states[])(void) = { forget_sve, use_sve };
+
+	(void)args;
+	for (int turn = 0; turn < 20; turn++) {
+		const int used = turn % 2, timed = turn / 2 % 2;
+		struct pmcyc_span span;
+		double change;
+
+		states[!used]();
+		require(pmcyc_recalibrate(&c) == 0);
+		change = -cost_of_system_call();
+		states[used]();
+		change += cost_of_system_call();
+		span = timed ? timed_nops() : untimed_nops();
+		printf("{\"used\": %d, \"timed\": %d, \"change\": %.0f, \"cycles\": %lu, "
+		       "\"ns\": %.2f, \"flags\": %u, \"preempted\": %d}\n",
+		       used, timed, change, span.cycles, span.ns, span.flags,
+		       !!(span.flags & PMCYC_PREEMPTED));
+	}
+}
+
 /* With access=full: the counter is stopped, and then zeroed, within a span. */
 static void tampering(char **args)
 {
@@ -228,6 +306,7 @@ int main(int argc, char **argv)
 		{ "preemption", preemption },
 		{ "sleep", sleeping },
 		{ "other-rseq-user", other_rseq_user },
+		{ "sve", sve },
 		{ "tampering", tampering },
 		{ NULL, NULL },
 	};
