@@ -31,17 +31,27 @@ test_idle_without_kprobes() {
 	survives_idle
 }
 
-test_suspend_to_ram() {
+survives_suspend() {
 	! grep -q deep /sys/power/mem_sleep || echo deep >/sys/power/mem_sleep
-	load
 	start_readers 1000
+	before=$(cat /sys/power/suspend_stats/success)
 	echo +2 >/sys/class/rtc/rtc0/wakealarm
 	echo mem >/sys/power/state
 	case $BOOT in
 	*power-down*) has "$(dmesg)" 'suspend entry (deep)' ;;
 	*) has "$(dmesg)" 'suspend entry (s2idle)' ;;
 	esac
-	is "$(cat /sys/power/suspend_stats/success)" 1
+	is "$(cat /sys/power/suspend_stats/success)" $((before + 1))
 	sleep 0.2
 	finish_readers
+}
+
+test_suspend_to_ram() {
+	load
+	survives_suspend
+}
+
+test_suspend_to_ram_without_kprobes() {
+	load repair=0
+	survives_suspend
 }

@@ -50,12 +50,13 @@ test_counting_and_sampling_without_kprobes() {
 	survives_perf
 }
 
+# loads_beside_perf [PARAMETER]...
 # shellcheck disable=SC2016 # for the inner shell
-test_perf_started_first() {
+loads_beside_perf() {
 	waiter='echo ready; until grep -q 1 $STOP_FILE; do sleep 0.1; done'
 	start stat perf stat -x, -a -e $many sh -c "$waiter"
 	start record perf record --no-bpf-event -B -N -a -e cycles -c 2000000 -o "$scratch/data" sh -c "$waiter"
-	load
+	load "$@"
 	start_readers
 	sleep 0.3
 	finish stat
@@ -63,6 +64,14 @@ test_perf_started_first() {
 	finish record
 	has "$out" 'Captured and wrote'
 	finish_readers
+}
+
+test_perf_started_first() {
+	loads_beside_perf
+}
+
+test_perf_started_first_without_kprobes() {
+	loads_beside_perf repair=0
 }
 
 test_user_space_reads() {

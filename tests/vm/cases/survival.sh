@@ -79,8 +79,7 @@ test_hotplug_without_kprobes() {
 	survives_hotplug
 }
 
-test_other_users_cannot_write() {
-	load
+refuses_other_users_writes() {
 	start_readers 100
 	for instruction in write-pmcr write-cycles 'write-disable 0x80000000' 'write-filter 0xc0000000' \
 		'write-access 15'; do
@@ -88,6 +87,16 @@ test_other_users_cannot_write() {
 	done
 	is "$(poke access)" 4
 	finish_readers
+}
+
+test_other_users_cannot_write() {
+	load
+	refuses_other_users_writes
+}
+
+test_other_users_cannot_write_without_kprobes() {
+	load repair=0
+	refuses_other_users_writes
 }
 
 test_other_signals_arrive() {
