@@ -3,7 +3,7 @@
 # What --board can add to QEMU's virt machine. Each feature has up to two parts:
 # machine_NAME changes QEMU's options, and tree_NAME the device tree in $dtb.
 
-board_features='caches, el2, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq'
+board_features='caches, el2, model, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq'
 
 put() {
 	fdtput -p -t "$1" "$dtb" "${@:2}"
@@ -12,6 +12,24 @@ put() {
 # For KVM. The CPU "max" has VHE, and the Cortex cores do not.
 machine_el2() {
 	machine+=,virtualization=on
+}
+
+# Cores that change speed and stop counting in idle: see Documentation/model.md.
+machine_model() {
+	local setting name
+	PATH=$("$top/tests/vm/model/qemu"):$PATH
+	qemu+=(-icount 'shift=2,sleep=off')
+	for setting in "${model_settings[@]}"; do
+		name=${setting%%=*}
+		export "SILICON_${name^^}=${setting#*=}"
+	done
+}
+
+# is_model_setting NAME=VALUE. Below 250 MHz, QEMU would run past its own timers.
+is_model_setting() {
+	local n='[1-9][0-9]*' mhz='(2[5-9][0-9]|[3-9][0-9]{2}|[1-9][0-9]{3})'
+	[[ $1 =~ ^(mhz=$mhz-$mhz(,$mhz-$mhz)*|(period|steps)=$n|stall=[0-9]+|read=[0-9]+(,[0-9]+)*)$ ||
+		$1 =~ ^(wander=$n,$n|throttle=$mhz,$n(,$n)?)$ ]]
 }
 
 add_idle_state() {
