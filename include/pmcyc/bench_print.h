@@ -89,7 +89,7 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 		fputs("  estimated: the cycles are scaled from time; pmcyc status says what would count them\n",
 		      out);
 	if (r->flags & PMCYC_RATE_CHANGED)
-		fputs("  rate changed: in some samples, cycles and time are out of their usual proportion\n",
+		fputs("  rate changed: the speed moved or the counter paused, so cycles and ns are in no fixed proportion\n",
 		      out);
 	if (r->flags & PMCYC_BENCH_EMPTY)
 		fputs("  no slower than an empty loop: is the work still there? See PMCYC_KEEP and PMCYC_HIDE\n",

@@ -4,6 +4,7 @@
 #define PMCYC_BENCH_RUN_H
 
 #include "bench_result.h"
+#include "bench_speed.h"
 
 /* The compiler must compute this value and, if it is a pointer, what it points to. */
 #define PMCYC_KEEP(value) __asm__ __volatile__("" : : "r,m"(value) : "memory")
@@ -16,9 +17,9 @@ static inline void pmcyc_bench_warm_(struct pmcyc_bench *b, struct pmcyc_span sp
 {
 	const struct pmcyc_clock *c = b->clock_;
 	const double grain = c->counts ?
-				     (double)c->overhead / 4 :
-				     ((double)c->tick_step + c->tick_overhead) * c->cycles_per_tick;
-	const double seconds = b->warm_up_seconds > 0 ? b->warm_up_seconds : 0.01;
+				     (double)c->overhead.counted / 4 :
+				     ((double)c->tick_step + pmcyc_empty_ticks_(c, &c->overhead)) *
+					     c->cycles_per_tick;
 	const uint64_t now = pmcyc_now_ns(c);
 
 	if ((double)span.cycles >= 2000 + 200 * grain || b->repetitions || b->setup ||
@@ -28,7 +29,7 @@ static inline void pmcyc_bench_warm_(struct pmcyc_bench *b, struct pmcyc_span sp
 		b->long_enough_ = 0;
 		b->result.repetitions *= 2;
 	}
-	if (b->long_enough_ == 3 && (double)(now - b->since_) >= seconds * 1e9) {
+	if (b->long_enough_ == 3 && pmcyc_bench_is_warm_(b, span, now)) {
 		b->phase_ = PMCYC_SAMPLING_;
 		b->since_ = now;
 	}
@@ -54,6 +55,7 @@ PMCYC_OUTLINE_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span s
 	}
 	b->samples_[b->result.count++] = span;
 	b->clean_ += !(span.flags & PMCYC_SPOILED);
+	pmcyc_bench_check_speed_(b);
 }
 
 static inline int pmcyc_bench_enough_(const struct pmcyc_bench *b, size_t fewest)

@@ -12,7 +12,7 @@
 
 struct pmcyc_bench_result {
 	int error; /* 0; -ENODATA before a run; -ENOMEM; -EINVAL a bad setting; or as events.h */
-	unsigned int flags; /* those of the samples used, and PMCYC_BENCH_EMPTY */
+	unsigned int flags; /* a span's, for the samples used as a whole, and PMCYC_BENCH_EMPTY */
 	struct pmcyc_stats cycles, ns; /* of one repetition */
 	double loop_cycles; /* of an empty repetition; not taken off, as cores overlap it */
 	uint64_t repetitions; /* in each sample */
@@ -35,10 +35,10 @@ struct pmcyc_bench {
 	void *data;
 	size_t samples; /* clean ones to take; else 1,001, or fewer once a second has passed */
 	uint64_t repetitions; /* else 1 with a setup, or enough to outweigh the clock */
-	double warm_up_seconds; /* else 0.01 */
+	double warm_up_seconds; /* else until the speed is steady: see Documentation/meters.md */
 	const char *events; /* to count too, as for pmcyc_events_open(); else none */
 	double level; /* a comparison's chance of a false alarm; else 0.01 */
-	uint64_t reserved_[8];
+	uint64_t steady_hz_, steady_since_, reserved_[6]; /* private */
 
 	struct pmcyc_bench_result result;
 
@@ -140,6 +140,7 @@ static inline int pmcyc_bench_prepare_(struct pmcyc_bench *b, struct pmcyc_event
 	b->phase_ = PMCYC_WARMING_;
 	b->long_enough_ = b->repetitions || b->setup ? 3 : 0;
 	b->clean_ = 0;
+	b->steady_hz_ = 0;
 	b->since_ = pmcyc_now_ns(b->clock_);
 	return 0;
 }

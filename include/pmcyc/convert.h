@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Cycles, ticks and nanoseconds. The conversions round down, hold for 100 years
- * at up to 5.8 GHz, and give UINT64_MAX where the result does not fit.
+ * Cycles, ticks and nanoseconds, at the rate of pmcyc_hz(). The conversions round
+ * down, hold for 100 years at up to 5.8 GHz, and give UINT64_MAX where the result
+ * does not fit.
  */
 #ifndef PMCYC_CONVERT_H
 #define PMCYC_CONVERT_H
@@ -26,12 +27,12 @@ static inline uint64_t pmcyc_rescale_(uint64_t value, uint64_t from, uint64_t to
 
 static inline uint64_t pmcyc_cycles_to_ns(const struct pmcyc_clock *c, uint64_t cycles)
 {
-	return pmcyc_rescale_(cycles, c->hz, PMCYC_NS_HZ_);
+	return pmcyc_rescale_(cycles, pmcyc_hz(c), PMCYC_NS_HZ_);
 }
 
 static inline uint64_t pmcyc_ns_to_cycles(const struct pmcyc_clock *c, uint64_t ns)
 {
-	return pmcyc_rescale_(ns, PMCYC_NS_HZ_, c->hz);
+	return pmcyc_rescale_(ns, PMCYC_NS_HZ_, pmcyc_hz(c));
 }
 
 static inline uint64_t pmcyc_ticks_to_ns(const struct pmcyc_clock *c, uint64_t ticks)
@@ -46,12 +47,12 @@ static inline uint64_t pmcyc_ns_to_ticks(const struct pmcyc_clock *c, uint64_t n
 
 static inline uint64_t pmcyc_cycles_to_ticks(const struct pmcyc_clock *c, uint64_t cycles)
 {
-	return pmcyc_rescale_(cycles, c->hz, c->tick_hz);
+	return pmcyc_rescale_(cycles, pmcyc_hz(c), c->tick_hz);
 }
 
 static inline uint64_t pmcyc_ticks_to_cycles(const struct pmcyc_clock *c, uint64_t ticks)
 {
-	return pmcyc_rescale_(ticks, c->tick_hz, c->hz);
+	return pmcyc_rescale_(ticks, c->tick_hz, pmcyc_hz(c));
 }
 
 /* Nanoseconds per tick, with 64 bits on each side of the point. */

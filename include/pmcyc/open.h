@@ -76,6 +76,7 @@ static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
 	c->source = (int32_t)source;
 	c->device = -1;
 	c->module_key = PMCYC_NO_KEY_;
+	c->round_cycles = 160;
 	c->served = source != PMCYC_SOURCE_MODULE;
 }
 
@@ -106,8 +107,11 @@ static inline int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source sou
 		pmcyc_watch_test_(c);
 		err = pmcyc_calibrate_timer_(c);
 	}
-	if (!err)
+	if (!err) {
+		c->trapped = c->counts && pmcyc_is_trapped_(c);
+		c->misses_time = c->trapped || c->counts == PMCYC_COUNTS_THREAD;
 		err = pmcyc_calibrate_cpu_(c);
+	}
 	if (err)
 		pmcyc_close(c);
 	return err;
@@ -162,8 +166,8 @@ static inline int pmcyc_open(struct pmcyc_clock *c, unsigned int flags)
 }
 
 /*
- * Measures the CPU's rate again, for a millisecond. Call it between spans, when
- * they keep getting PMCYC_RATE_CHANGED. Returns 0, or -EIO and changes nothing.
+ * Measures the CPU's rate again, for a millisecond. Spans keep it up to date, so
+ * this is for programs that make none. Returns 0, or -EIO and changes nothing.
  */
 static inline int pmcyc_recalibrate(struct pmcyc_clock *c)
 {

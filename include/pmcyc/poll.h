@@ -59,6 +59,13 @@ PMCYC_INLINE_ void pmcyc_poll_charge_(struct pmcyc_poll *meter, uint64_t packets
 	}
 }
 
+/* Keeps pmcyc_hz() up to date. The time of a probe belongs to no poll. */
+PMCYC_OUTLINE_ void pmcyc_poll_follow_(struct pmcyc_poll *meter)
+{
+	if (pmcyc_follow_untimed_(meter->clock_, meter->last_.cycles_))
+		meter->last_ = pmcyc_begin_cycles(meter->clock_);
+}
+
 PMCYC_OUTLINE_ void pmcyc_poll_record_slowly_(struct pmcyc_poll *meter, uint64_t packets)
 {
 	struct pmcyc_clock *c = meter->clock_;
@@ -66,6 +73,7 @@ PMCYC_OUTLINE_ void pmcyc_poll_record_slowly_(struct pmcyc_poll *meter, uint64_t
 	const struct pmcyc_reading_ now = pmcyc_read_last_(c, 0);
 	const unsigned int flags = pmcyc_since_(c, last->epoch_);
 	uint64_t cycles = pmcyc_between_(c, last->epoch_, last->cycles_, now.cycles);
+	const int probed = !c->counts && pmcyc_probe_if_due_(c, now.ticks);
 
 	if (!c->counts && now.ticks >= last->ticks_)
 		cycles = (uint64_t)((double)(now.ticks - last->ticks_) * c->cycles_per_tick + 0.5);
@@ -77,6 +85,10 @@ PMCYC_OUTLINE_ void pmcyc_poll_record_slowly_(struct pmcyc_poll *meter, uint64_t
 	pmcyc_poll_charge_(meter, packets, cycles);
 	last->cycles_ = now.cycles;
 	last->ticks_ = now.ticks;
+	if (probed)
+		*last = pmcyc_begin_cycles(c);
+	else if (c->counts && !pmcyc_timer_read_lately_(c, now.cycles))
+		pmcyc_poll_follow_(meter);
 }
 
 /*
@@ -96,6 +108,8 @@ PMCYC_INLINE_ void pmcyc_poll_record(struct pmcyc_poll *meter, uint64_t packets)
 		if (PMCYC_LIKELY_(*word == key && now > last)) {
 			meter->last_.cycles_ = now;
 			pmcyc_poll_charge_(meter, packets, now - last);
+			if (!PMCYC_LIKELY_(pmcyc_timer_read_lately_(c, now)))
+				pmcyc_poll_follow_(meter);
 			return;
 		}
 	}

@@ -10,23 +10,11 @@
 #include "convert.h"
 #include "span.h"
 
-enum {
-	PMCYC_MAX_READS_ = 1 << 20,
-	PMCYC_INTERVALS_ = 7,
-	PMCYC_INTERVAL_NS_ = 130000
-};
-
-/* Returns the first value of the timer that is at least "ticks" after "from". */
-PMCYC_INLINE_ uint64_t pmcyc_await_(const struct pmcyc_clock *c, uint64_t from, uint64_t ticks)
-{
-	uint64_t now = from;
-
-	for (int reads = 0; reads < PMCYC_MAX_READS_ && now - from < ticks; reads++) {
-		pmcyc_barrier_();
-		now = pmcyc_source_ticks_(c);
-	}
-	return now;
-}
+#define PMCYC_INTERVALS_ 7
+#define PMCYC_INTERVAL_NS_ 125000
+#define PMCYC_TIMER_READS_ 32
+#define PMCYC_QUICK_READINGS_ 6
+#define PMCYC_SHORTEST_EXIT_NS_ 200 /* from a guest to its host and back */
 
 /* The kernel's clock, just as it changes, and the ticks on either side. */
 struct pmcyc_stamp_ {
@@ -78,7 +66,23 @@ static inline double pmcyc_measure_timer_(uint64_t ns, uint64_t step, double *er
 	return pmcyc_timer_rate_(first, pmcyc_stamp_now_(), step, error);
 }
 
-/* Sets the timer's rate and step. Fails with EIO if the timer does not run. */
+/* The ticks that one read of the timer takes. */
+static inline double pmcyc_timer_read_(const struct pmcyc_clock *c)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int tries = 0; tries < 2; tries++) {
+		const uint64_t start = pmcyc_source_ticks_(c);
+		uint64_t ticks = 0;
+
+		for (int reads = 0; reads < PMCYC_TIMER_READS_; reads++)
+			ticks = pmcyc_source_ticks_(c) - start;
+		least = ticks < least ? ticks : least;
+	}
+	return (double)least / PMCYC_TIMER_READS_;
+}
+
+/* Sets the timer's rate, step and cost. Fails with EIO if the timer does not run. */
 static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 {
 	const uint64_t stated = pmcyc_tick_hz();
@@ -112,6 +116,7 @@ static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 		}
 	}
 	c->ns_per_tick = 1e9 / (double)c->tick_hz;
+	c->timer_read = pmcyc_timer_read_(c);
 	return 0;
 }
 
@@ -126,23 +131,42 @@ PMCYC_OUTLINE_ struct pmcyc_reading_ pmcyc_reading_at_(struct pmcyc_clock *c, ui
 	return reading;
 }
 
-/* The cycles and ticks between readings with no wait between them: medians. */
+/* The mean cycles and ticks between readings with no wait. The quickest try had no interrupt. */
 static inline void pmcyc_cost_of_reading_(struct pmcyc_clock *c, double *cycles, double *ticks)
 {
 	struct pmcyc_reading_ last = pmcyc_reading_at_(c, 1);
-	double spent[2][5];
+	uint64_t least = UINT64_MAX;
 
-	for (int i = 0; i < 5; i++) {
-		const struct pmcyc_reading_ now = pmcyc_reading_at_(c, 1);
+	for (int tries = 0; tries < 3; tries++) {
+		const struct pmcyc_reading_ first = last;
 
-		spent[0][i] = (double)(int64_t)(now.cycles - last.cycles);
-		spent[1][i] = (double)(int64_t)(now.ticks - last.ticks);
-		last = now;
+		for (int i = 0; i < PMCYC_QUICK_READINGS_; i++)
+			last = pmcyc_reading_at_(c, 1);
+		if (last.ticks - first.ticks >= least)
+			continue;
+		least = last.ticks - first.ticks;
+		*cycles = (double)(int64_t)(last.cycles - first.cycles) / PMCYC_QUICK_READINGS_;
+		*ticks = (double)least / PMCYC_QUICK_READINGS_;
 	}
-	pmcyc_sort_(spent[0], 5);
-	pmcyc_sort_(spent[1], 5);
-	*cycles = spent[0][2];
-	*ticks = spent[1][2];
+}
+
+/* Whether the PMU's registers are emulated, as in a KVM guest. The timer's are not. */
+static inline int pmcyc_is_trapped_(const struct pmcyc_clock *c)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int tries = 0; tries < 3; tries++) {
+		const uint64_t start = pmcyc_ticks_ordered();
+		uint64_t ticks;
+
+#if PMCYC_HAVE_COUNTER
+		for (int reads = 0; reads < 4; reads++)
+			pmcyc_counter_open_();
+#endif
+		ticks = pmcyc_ticks_ordered() - start;
+		least = ticks < least ? ticks : least;
+	}
+	return ((double)least - c->timer_read) * c->ns_per_tick > 4 * PMCYC_SHORTEST_EXIT_NS_;
 }
 
 /*
@@ -153,20 +177,20 @@ static inline void pmcyc_cost_of_reading_(struct pmcyc_clock *c, double *cycles,
 static inline double pmcyc_count_ratio_(struct pmcyc_clock *c, double *spread)
 {
 	const uint64_t wait = pmcyc_ns_to_ticks(c, PMCYC_INTERVAL_NS_) + 1;
-	double ratios[PMCYC_INTERVALS_], cycles = 0, ticks = 0, idle_cycles = 0, idle_ticks = 0;
+	double ratios[PMCYC_INTERVALS_], cycles = 0, ticks = 0, read_cycles = 0, read_ticks = 0;
 	struct pmcyc_reading_ last;
 	double median;
 
-	/* Such a source misses its own system calls. */
-	if (!(c->counts & PMCYC_COUNTS_KERNEL))
-		pmcyc_cost_of_reading_(c, &idle_cycles, &idle_ticks);
+	/* Such a counter misses a part of each reading, so one is taken off each interval. */
+	if (c->misses_time)
+		pmcyc_cost_of_reading_(c, &read_cycles, &read_ticks);
 
 	last = pmcyc_reading_at_(c, 1);
 	for (int i = 0; i < PMCYC_INTERVALS_; i++) {
 		const struct pmcyc_reading_ now = pmcyc_reading_at_(c, wait);
 		const double more_cycles =
-			(double)(int64_t)(now.cycles - last.cycles) - idle_cycles;
-		const double more_ticks = (double)(int64_t)(now.ticks - last.ticks) - idle_ticks;
+			(double)(int64_t)(now.cycles - last.cycles) - read_cycles;
+		const double more_ticks = (double)(int64_t)(now.ticks - last.ticks) - read_ticks;
 
 		ratios[i] = more_ticks > 0 ? more_cycles / more_ticks : 0;
 		cycles += more_cycles;
@@ -184,36 +208,8 @@ static inline double pmcyc_count_ratio_(struct pmcyc_clock *c, double *spread)
 	return median;
 }
 
-#if defined(__x86_64__) || defined(__i386__)
-#define PMCYC_ADD_ "add %1, %0\n"
-#else
-#define PMCYC_ADD_ "add %0, %0, %1\n"
-#endif
-
-/* Not .rept: the compiler must see how long it is, to choose its branches. */
-#define PMCYC_FOUR_(text) text text text text
-#define PMCYC_ADD_32_ PMCYC_FOUR_(PMCYC_FOUR_(PMCYC_ADD_ PMCYC_ADD_))
-
-/* Ticks for rounds of dependent additions: 32 each, or 160. One takes a cycle. */
-PMCYC_OUTLINE_ uint64_t pmcyc_time_chain_(const struct pmcyc_clock *c, uint32_t rounds, int longer)
-{
-	const uint64_t start = pmcyc_await_(c, pmcyc_source_ticks_(c), 1);
-	unsigned long sum = 0, addend = 1;
-
-	if (longer) {
-		for (uint32_t i = 0; i < rounds; i++)
-			__asm__ __volatile__(PMCYC_ADD_32_ PMCYC_FOUR_(PMCYC_ADD_32_)
-					     : "+r"(sum), "+r"(addend));
-	} else {
-		for (uint32_t i = 0; i < rounds; i++)
-			__asm__ __volatile__(PMCYC_ADD_32_ : "+r"(sum), "+r"(addend));
-	}
-	pmcyc_barrier_();
-	return pmcyc_source_ticks_(c) - start;
-}
-
 /* Cycles per tick with no counter. The loop's own cost cancels in the difference. */
-static inline double pmcyc_chain_ratio_(const struct pmcyc_clock *c)
+static inline double pmcyc_chain_ratio_(struct pmcyc_clock *c)
 {
 	const double step_ns = (double)c->tick_step * c->ns_per_tick;
 	/* A coarse timer needs longer chains. */
@@ -221,42 +217,46 @@ static inline double pmcyc_chain_ratio_(const struct pmcyc_clock *c)
 				step_ns < 4000 ? (uint32_t)(6 * step_ns) :
 						 24000;
 	uint64_t least[2] = { UINT64_MAX, UINT64_MAX };
+	double ratio;
 
 	for (int i = 0; i < 8; i++) {
-		const uint64_t ticks = pmcyc_time_chain_(c, rounds, i & 1);
+		uint64_t ticks;
 
+		pmcyc_await_(c, pmcyc_source_ticks_(c), 1);
+		ticks = pmcyc_time_chain_(c, rounds, i & 1);
 		least[i & 1] = ticks < least[i & 1] ? ticks : least[i & 1];
 	}
 	if (least[1] <= least[0])
 		return least[1] ? 160.0 * rounds / (double)least[1] : 0;
-	return 128.0 * rounds / (double)(least[1] - least[0]);
+	ratio = 128.0 * rounds / (double)(least[1] - least[0]);
+	/* A loop adds a few cycles. More means that the speed changed between the chains. */
+	if (pmcyc_distance_(ratio * (double)least[1] / rounds, 165) <= 7)
+		c->round_cycles = (float)(ratio * (double)least[1] / rounds);
+	return ratio;
 }
 
 /* Measures the CPU's rate and the overheads. Fails with EIO, changing nothing. */
 static inline int pmcyc_calibrate_cpu_(struct pmcyc_clock *c)
 {
-	double spread = 0, stray;
+	double spread = 0;
 	const double ratio = c->counts ? pmcyc_count_ratio_(c, &spread) : pmcyc_chain_ratio_(c);
 	const double hz = ratio * (double)c->tick_hz;
+	struct pmcyc_reading_ reading;
+	uint64_t epoch;
 
 	if (!(hz >= 1 && hz < 1e12))
 		return -EIO;
-	c->hz = (uint64_t)(hz + 0.5);
-	c->cycles_per_tick = ratio;
-	c->ns_per_cycle = 1e9 / hz;
-	c->tolerance = 2 * spread + 5e-4;
+	c->tolerance = 2 * spread + PMCYC_WANDER_;
+	c->probe_gap = (uint32_t)pmcyc_probe_gap_(c);
+	pmcyc_set_rate_(c, ratio, pmcyc_source_ticks_(c));
 
-	stray = pmcyc_time_empty_spans_(c, &c->overhead, &c->tick_overhead);
-	c->slow_overhead = c->overhead;
-	c->slow_tick_overhead = c->tick_overhead;
-	/* With no key, every span ends out of line. A switch puts it back: then try again. */
-	for (int tries = 0; tries < 4 && c->module_key != PMCYC_NO_KEY_; tries++) {
-		c->module_key = PMCYC_NO_KEY_;
-		pmcyc_time_empty_spans_(c, &c->slow_overhead, &c->slow_tick_overhead);
-	}
-	pmcyc_recheck_source_(c, 0);
-	c->slack = 1.5 * (double)c->tick_step * ratio + 2 * stray + 8;
-	pmcyc_set_agreement_(c);
+	/* The governor may have stepped in the meantime. */
+	epoch = pmcyc_start_(c, 1).epoch_;
+	pmcyc_stop_(c, epoch, 1, &reading);
+	pmcyc_probe_(c);
+	pmcyc_measure_overhead_(c);
+	c->check_overhead = 0;
+	pmcyc_keep_(c, reading, epoch, reading.cycles != PMCYC_NO_CYCLES_);
 	return 0;
 }
 

@@ -108,6 +108,7 @@ PMCYC_OUTLINE_ void pmcyc_refresh_(struct pmcyc_clock *c)
 
 	thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
 	new_owner = thread != c->thread || !pmcyc_owned_(c);
+	c->check_overhead |= ((stay ^ c->epoch) & PMCYC_EPOCH_CPU_) != 0;
 	c->thread = thread;
 	c->generation += (uint32_t)new_owner;
 	c->epoch = stay | (uint64_t)c->generation << 48;

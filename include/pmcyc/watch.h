@@ -170,7 +170,7 @@ static inline int pmcyc_forked_(const struct pmcyc_clock *c)
 
 static inline void pmcyc_adopt_(struct pmcyc_clock *c)
 {
-	c->shared |= !pmcyc_forked_(c);
+	c->shared |= (uint8_t)!pmcyc_forked_(c);
 	c->owner[PMCYC_OWNER_THREAD_] = (uintptr_t)pmcyc_thread_();
 }
 

@@ -96,7 +96,7 @@ static void ours(void)
 	row("pmcyc_read", bare, NULL, "1", "no barrier, no timer read");
 	row("pmcyc_read_ordered", ordered, NULL, "2", "1 barrier, no timer read");
 	row("pmcyc_now_ns", now_ns, &c, "10", "1 barrier, 1 timer read");
-	row("span, module", span, &c, "40", "3 barriers, 2 timer reads");
+	row("span, module", span, &c, "48", "3 barriers, 2 timer reads");
 	row("cycles-only span, module", cycles_span, &c, "", "3 barriers, no timer read");
 	row("pmcyc_cycles, module", one_read, &c, "", "no barrier, no timer read");
 	row("pmcyc_poll_record, empty, module", empty_poll, &meter, "",

@@ -30,6 +30,7 @@ int main(void)
 		return 1;
 	pmcyc_bench_init(&b, &c, "now");
 	b.samples = 6;
+	b.warm_up_seconds = 0.001;
 	PMCYC_BENCH_LOOP(&b)
 		PMCYC_KEEP(pmcyc_now_ns(&c));
 	pmcyc_bench_free(&b);

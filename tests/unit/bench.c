@@ -81,6 +81,7 @@ static void start(const char *name)
 	ck_assert_int_eq(pmcyc_open_source(&c, PMCYC_SOURCE_CLOCK), 0);
 	pmcyc_bench_init(&b, &c, name);
 	pmcyc_bench_init(&other, &c, NULL);
+	b.warm_up_seconds = other.warm_up_seconds = 0.01;
 }
 
 static void count_setup(void *unused)

@@ -52,22 +52,21 @@ START_TEST(scale_of_now_holds_for_a_century)
 /* 2 GHz, a tick of 40 ns, and an overhead of 80 cycles. */
 static struct pmcyc_clock model(void)
 {
-	struct pmcyc_clock c = { .cycles_per_tick = 80,
+	struct pmcyc_clock c = { .tick_hz = 25000000,
+				 .tick_step = 1,
 				 .ns_per_tick = 40,
-				 .ns_per_cycle = 0.5,
-				 .overhead = 80,
-				 .tick_overhead = 1,
-				 .slack = 128,
+				 .overhead = { .counted = 80, .timed = 80 },
+				 .slack_cycles = 128,
 				 .tolerance = 1e-3 };
 
-	pmcyc_set_agreement_(&c);
+	pmcyc_set_rate_(&c, 80, 0);
 	return c;
 }
 
 static void expect(uint64_t cycles, uint64_t ticks, struct pmcyc_span wanted)
 {
 	const struct pmcyc_clock c = model();
-	const struct pmcyc_span span = pmcyc_judge_(&c, cycles, ticks, 1);
+	const struct pmcyc_span span = pmcyc_judge_(&c, cycles, ticks, &c.overhead, 1);
 
 	ck_assert_uint_eq(span.cycles, wanted.cycles);
 	ck_assert_double_eq(span.ns, wanted.ns);
@@ -78,6 +77,15 @@ START_TEST(time_resolves_less_than_a_tick)
 {
 	expect(87, 1, (struct pmcyc_span){ .cycles = 7, .ns = 3.5 });
 	expect(70, 0, (struct pmcyc_span){ 0 });
+}
+
+START_TEST(time_is_the_timers_while_the_rate_is_in_doubt)
+{
+	const struct pmcyc_clock c = model();
+	const struct pmcyc_span span = pmcyc_judge_(&c, 120, 3, &c.overhead, 0);
+
+	/* A third of the cycles, and so of the three ticks. At the old rate, it would be 20. */
+	ck_assert(span.cycles == 40 && span.ns == 40 && !span.flags);
 }
 
 START_TEST(long_spans_take_time_from_the_timer)
@@ -120,7 +128,7 @@ START_TEST(inline_test_passes_nothing_that_would_be_flagged)
 		    (llabs((long long)(cycles - ticks * 80)) <= 128))
 			ck_abort_msg("%lu cycles in %lu ticks", cycles, ticks);
 		agreed += pmcyc_agrees_(&c, cycles, ticks) &&
-			  !pmcyc_judge_(&c, cycles, ticks, 1).flags;
+			  !pmcyc_judge_(&c, cycles, ticks, &c.overhead, 1).flags;
 	}
 	ck_assert_int_gt(agreed, 30000);
 }
@@ -155,7 +163,8 @@ START_TEST(bad_requests_are_refused)
 }
 
 SUITE(conversions_are_exact, a_century_fits, scale_of_now_holds_for_a_century,
-      time_resolves_less_than_a_tick, long_spans_take_time_from_the_timer,
-      sleep_and_speed_are_flagged, lost_and_absurd_counts_become_estimates,
-      timer_that_goes_back_wraps_nothing, inline_test_passes_nothing_that_would_be_flagged,
-      clock_source_flags_its_spans, bad_requests_are_refused)
+      time_resolves_less_than_a_tick, time_is_the_timers_while_the_rate_is_in_doubt,
+      long_spans_take_time_from_the_timer, sleep_and_speed_are_flagged,
+      lost_and_absurd_counts_become_estimates, timer_that_goes_back_wraps_nothing,
+      inline_test_passes_nothing_that_would_be_flagged, clock_source_flags_its_spans,
+      bad_requests_are_refused)
