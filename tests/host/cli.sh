@@ -32,12 +32,14 @@ test_bad_values_get_one_line() {
 	refuses 2 'above 0' pmcyc calibrate --duration 0
 	refuses 2 '1ms to 60s' pmcyc calibrate --duration 2min
 	refuses 2 'comma is ambiguous' pmcyc calibrate --duration 1,5
+	refuses 2 '0 to 60min' pmcyc calibrate --warm-up 61min
+	refuses 2 "warm-up '-1'" pmcyc calibrate --warm-up -1
 	refuses 2 'expected module' pmcyc calibrate --source tsc
 	refuses 2 'PMCYC_SOURCE' env PMCYC_SOURCE=tsc pmcyc calibrate
 }
 
 test_calibrates_with_the_portable_source() {
-	exits 0 pmcyc calibrate --json --source clock --plot "$scratch/a.svg"
+	exits 0 pmcyc calibrate --json --warm-up 50ms --source clock --plot "$scratch/a.svg"
 	holds '.format == 1 and .timer.hz == 1e9 and all(.cpus[]; .source == "clock" and .estimated and .hz > 1e7)'
 	holds 'any(.warnings[]; .code == "estimated")'
 	xmllint --noout "$scratch/a.svg"
@@ -45,7 +47,7 @@ test_calibrates_with_the_portable_source() {
 
 test_failed_writes_are_errors() {
 	refuses 1 'No space left' sh -c 'pmcyc --help >/dev/full'
-	refuses 1 'No such file' pmcyc calibrate --plot "$scratch/none/a.svg"
+	refuses 1 'No such file' pmcyc calibrate --warm-up 0s --plot "$scratch/none/a.svg"
 }
 
 test_status_on_another_architecture() {

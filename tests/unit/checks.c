@@ -71,6 +71,23 @@ START_TEST(moving_rate)
 	expect("noisy", "disturbed");
 }
 
+START_TEST(rate_that_never_settles)
+{
+	struct warm_up *w = &healthy()->warm_up;
+
+	w->outcome = WARM_UP_UNSETTLED;
+	w->lowest = 24;
+	w->highest = 40;
+	expect("unsettled", "between 1200 and 2000 MHz");
+}
+
+START_TEST(slow_read_of_the_timer_is_no_trap)
+{
+	healthy()->timer_ns = 60;
+	cpus[1].syscall_ns = 100;
+	expect("", "");
+}
+
 START_TEST(faulty_timers)
 {
 	healthy()->step = 17;
@@ -107,5 +124,6 @@ START_TEST(cpus_are_grouped_by_core_type)
 	json_decref(document);
 }
 
-SUITE(healthy_machine_has_none, cntfrq_of_0_on_one_core, moving_rate, faulty_timers,
-      faulty_counters, cpus_are_grouped_by_core_type)
+SUITE(healthy_machine_has_none, cntfrq_of_0_on_one_core, moving_rate, rate_that_never_settles,
+      slow_read_of_the_timer_is_no_trap, faulty_timers, faulty_counters,
+      cpus_are_grouped_by_core_type)

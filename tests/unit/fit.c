@@ -11,6 +11,7 @@ struct cpu {
 	double read_ns, jitter_ns;
 	double interrupt_every_ns, interrupt_ns;
 	double change_at_ns, later_hz;
+	double wander, wander_period_ns;
 	double pause_at_ns, pause_ns, pause_every_ns; /* the counter stops */
 	uint64_t misread_mask; /* the timer is off by this much when these bits roll over */
 	bool stuck;
@@ -27,6 +28,9 @@ static void pass_time(struct cpu *cpu)
 	cpu->cycles +=
 		ns * (cpu->later_hz > 0 && cpu->ns > cpu->change_at_ns ? cpu->later_hz : cpu->hz) /
 		1e9;
+	if (cpu->wander > 0)
+		cpu->cycles += ns * cpu->hz / 1e9 * cpu->wander *
+			       sin(2 * M_PI * cpu->ns / cpu->wander_period_ns);
 	if (cpu->ns < cpu->pause_at_ns && cpu->ns + ns >= cpu->pause_at_ns) {
 		ns += cpu->pause_ns;
 		cpu->pause_at_ns += cpu->pause_every_ns;
@@ -58,6 +62,12 @@ static uint64_t never_leaves(void *context)
 	return 0;
 }
 
+static void no_delay(uint64_t rounds, uint64_t odd)
+{
+	(void)rounds;
+	(void)odd;
+}
+
 static struct trace trace;
 static struct residual residuals[FIT_MAX_SAMPLES];
 
@@ -69,11 +79,12 @@ static double true_ratio(struct cpu cpu)
 static struct fit calibrate(struct cpu cpu)
 {
 	const struct plan plan = { (uint64_t)(cpu.timer_hz / 100) * cpu.step, cpu.step,
-				   (uint64_t)(1.02 * cpu.hz / cpu.timer_hz + 1) };
+				   (uint64_t)(1.02 * cpu.hz / cpu.timer_hz + 1), FIT_MAX_SAMPLES };
 
 	cpu.ns = 1000 * uniform();
-	ck_assert(sampler_run((struct counters){ read_cycles, read_ticks, never_leaves, &cpu },
-			      plan, &trace));
+	ck_assert(sampler_run(
+		(struct counters){ read_cycles, read_ticks, never_leaves, no_delay, &cpu }, plan,
+		&trace));
 	return fit_samples(trace.samples, trace.count, cpu.step, residuals);
 }
 
@@ -172,11 +183,26 @@ START_TEST(change_of_speed_is_reported)
 		cpu.change_at_ns = 2e6 + 6e6 * uniform();
 		cpu.later_hz = cpu.hz * factors[i / 4];
 		fit = calibrate(cpu);
-		ck_assert_msg(fit.moved, "factor %g", factors[i / 4]);
+		/* A healthy clock wanders by 100 ppm. */
+		ck_assert_msg(fit.moved == (factors[i / 4] != 0.9999), "factor %g", factors[i / 4]);
 		/* The bound covers both speeds. */
 		ck_assert_double_le(fabs(true_ratio(cpu) / fit.ratio - 1) * 1e6, fit.error_ppm);
 		ck_assert_double_le(fabs(true_ratio(cpu) * factors[i / 4] / fit.ratio - 1) * 1e6,
 				    fit.error_ppm);
+	}
+}
+
+/* Wander that is slower than one run is for the warm-up to see. */
+START_TEST(wander_widens_the_bound_and_is_no_disturbance)
+{
+	static const double periods_ns[] = { 33e3, 1e6, 7e6 };
+
+	for (size_t i = 0; i < COUNT(periods_ns); i++) {
+		struct cpu cpu = plain;
+
+		cpu.wander = 1e-4;
+		cpu.wander_period_ns = periods_ns[i];
+		expect_within(cpu, 100, 400);
 	}
 }
 
@@ -259,5 +285,6 @@ START_TEST(estimates_give_their_spread)
 
 SUITE(quiet_cpu, jitter, interrupts, slow_timer, timer_that_moves_42_at_a_time, timer_that_misreads,
       stuck_timer_ends_the_run, stuck_counter_gives_no_ratio, change_of_speed_is_reported,
-      pause_of_the_counter_is_reported, even_pauses_are_reported, step_is_measured,
-      reads_of_two_speeds_are_no_step, estimates_give_their_spread)
+      wander_widens_the_bound_and_is_no_disturbance, pause_of_the_counter_is_reported,
+      even_pauses_are_reported, step_is_measured, reads_of_two_speeds_are_no_step,
+      estimates_give_their_spread)

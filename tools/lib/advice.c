@@ -101,17 +101,18 @@ const char *source_fix(enum pmcyc_source source, int err)
 	return source == PMCYC_SOURCE_MODULE ? module_fix(err) : perf_fix(source, err);
 }
 
-static const char *what_it_counts(enum pmcyc_source source)
+static json_t *what_it_counts(enum pmcyc_source source, bool in_guest)
 {
-	if (source == PMCYC_SOURCE_MODULE)
-		return "the CPU's cycles, kernel included";
+	const bool module = source == PMCYC_SOURCE_MODULE;
+
 	if (source > PMCYC_SOURCE_PERF_SYSCALL)
-		return "time, scaled to an estimate of cycles";
-	return perf_error(true) ? "the thread's cycles, kernel left out" :
-				  "the thread's cycles, kernel included";
+		return json_string("time, scaled to an estimate of cycles");
+	return json_sprintf("the %s's cycles, kernel %s%s", module ? "CPU" : "thread",
+			    module || !perf_error(true) ? "included" : "left out",
+			    in_guest ? ", host left out" : "");
 }
 
-json_t *source_advice(void)
+json_t *source_advice(bool in_guest)
 {
 	json_t *better = json_array();
 	enum pmcyc_source source = PMCYC_SOURCE_MODULE;
@@ -123,6 +124,6 @@ json_t *source_advice(void)
 					      json_pack("{ss ss}", "name", pmcyc_name_of(source),
 							"fix", source_fix(source, err)));
 	}
-	return json_pack("{ss ss so}", "name", pmcyc_name_of(source), "counts",
-			 what_it_counts(source), "better", better);
+	return json_pack("{ss so so}", "name", pmcyc_name_of(source), "counts",
+			 what_it_counts(source, in_guest), "better", better);
 }

@@ -5,9 +5,10 @@
 
 #include <jansson.h>
 #include <pmcyc.h>
+#include <stdbool.h>
 
-/* { name, counts, better: [{ name, fix }] }. The caller owns it. */
-json_t *source_advice(void);
+/* { name, counts, better: [{ name, fix }] }. The caller owns it. "in_guest": under a hypervisor that traps the PMU. */
+json_t *source_advice(bool in_guest);
 
 /* What mends this error, which opening that source returned. */
 const char *source_fix(enum pmcyc_source source, int err);

@@ -7,8 +7,12 @@
 
 #define BATCH 32
 
+/* Above an ordinary read of the timer, whose 20 to 50 ns do not shrink as the core gets faster. */
+#define SHORTEST_TRAP_NS 80
+
 PMCYC_INLINE_ void run_batch(enum cost_of what)
 {
+#pragma GCC unroll 32
 	for (int i = 0; i < BATCH; i++) {
 		if (what == COST_SYSCALL)
 			getppid();
@@ -38,5 +42,5 @@ double cost_ns(enum cost_of what)
 
 bool cost_is_trap(double read_ns, double syscall_ns)
 {
-	return syscall_ns > 0 && read_ns > 0.4 * syscall_ns;
+	return syscall_ns > 0 && read_ns > fmax(0.4 * syscall_ns, SHORTEST_TRAP_NS);
 }

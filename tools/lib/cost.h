@@ -18,6 +18,7 @@ double cost_ns(enum cost_of what);
 /* A read that leaves user space costs a good part of a system call, or more. */
 bool cost_is_trap(double read_ns, double syscall_ns);
 
-#define TRAPPED_COUNTER_FIX "time spans much longer than a read, or run outside the virtual machine"
+#define TRAPPED_COUNTER_FIX \
+	"spans leave that out, but slow the program; where they are frequent, set PMCYC_SOURCE=timer, which has no such cost"
 
 #endif

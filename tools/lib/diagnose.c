@@ -168,17 +168,16 @@ static json_t *describe_module(json_t *warnings)
 			 repair, "users", (json_int_t)read_number(0, PMCYC_SYSFS "/users"));
 }
 
-static void check_for_traps(json_t *warnings)
+/* Returns whether a hypervisor traps reads of the PMU. */
+static bool check_for_traps(json_t *warnings)
 {
-	double ns;
+	const double ns = machine_has_pmu() ? cost_ns(COST_PMU) : 0;
 
-	if (!machine_has_pmu())
-		return;
-	ns = cost_ns(COST_PMU);
-	if (cost_is_trap(ns, cost_ns(COST_SYSCALL)))
-		warning_add(warnings, "counter-trapped", TRAPPED_COUNTER_FIX,
-			    "reads of the PMU are trapped, as in a KVM guest: one takes %.0f ns",
-			    ns);
+	if (!cost_is_trap(ns, cost_ns(COST_SYSCALL)))
+		return false;
+	warning_add(warnings, "counter-trapped", TRAPPED_COUNTER_FIX,
+		    "reads of the PMU are trapped, as in a KVM guest: one takes %.0f ns", ns);
+	return true;
 }
 
 json_t *diagnose(void)
@@ -186,6 +185,7 @@ json_t *diagnose(void)
 	json_t *warnings = json_array(), *cpus = json_array();
 	json_t *module = describe_module(warnings);
 	json_t *absent = json_is_true(json_object_get(module, "loaded")) ? NULL : why_not_loaded();
+	const bool in_guest = check_for_traps(warnings);
 	struct cpuset present;
 
 	machine_cpus(&present, "present");
@@ -196,9 +196,8 @@ json_t *diagnose(void)
 		json_array_append_new(cpus, row);
 	}
 	json_decref(absent);
-	check_for_traps(warnings);
 	return json_pack("{si so so so so}", "format", 1, "module", module, "cpus", cpus, "source",
-			 source_advice(), "warnings", warnings);
+			 source_advice(in_guest), "warnings", warnings);
 }
 
 bool diagnosis_is_good(const json_t *diagnosis)

@@ -162,3 +162,24 @@ json_t *machine_governors(const struct cpuset *cpus)
 	}
 	return governors;
 }
+
+double machine_top_hz(int cpu)
+{
+	return 1e3 * (double)read_number(0, CPU_FOLDER "/cpu%d/cpufreq/scaling_max_freq", cpu);
+}
+
+/* schedutil has the first file, and ondemand and conservative the second: for each CPU, or for all. */
+uint64_t machine_governor_period_ns(int cpu)
+{
+	static const char *const files[] = { "rate_limit_us", "sampling_rate" };
+	char governor[32];
+	long long us = 0;
+
+	if (read_line(governor, sizeof(governor), CPU_FOLDER "/cpu%d/cpufreq/scaling_governor",
+		      cpu))
+		return 0;
+	for (size_t i = 0; i < sizeof(files) / sizeof(files[0]) && us <= 0; i++)
+		us = read_number(0, CPU_FOLDER "/cpu%d/cpufreq/%s/%s", cpu, governor, files[i]) ?:
+			     read_number(0, CPU_FOLDER "/cpufreq/%s/%s", governor, files[i]);
+	return us > 0 ? (uint64_t)us * 1000 : 0;
+}

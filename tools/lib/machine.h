@@ -38,6 +38,10 @@ uint32_t machine_midr(const char *root, int cpu);
 json_t *machine_core_types(const char *root, const struct cpuset *cpus);
 json_t *machine_governors(const struct cpuset *cpus);
 
+/* From cpufreq's files; 0 where there are none. */
+double machine_top_hz(int cpu);
+uint64_t machine_governor_period_ns(int cpu);
+
 /* Adds a CPU to the group of this name, in an array such as those. */
 void machine_group_add(json_t *groups, const char *name, int cpu);
 

@@ -28,6 +28,13 @@ uint64_t pace_start(void)
 	return pmcyc_kernel_now_();
 }
 
+bool pace_interrupted(void)
+{
+	const sigset_t signals = ending_signals();
+
+	return sigtimedwait(&signals, NULL, &(struct timespec){ 0, 0 }) > 0;
+}
+
 bool pace_wait(uint64_t start, uint64_t interval_ns)
 {
 	const sigset_t signals = ending_signals();

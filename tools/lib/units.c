@@ -29,7 +29,7 @@ static double unit_ns(const char *text, uint64_t bare_ns)
 	return length ? 0 : (double)bare_ns;
 }
 
-const char *parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
+const char *parse_time_or_zero(const char *text, uint64_t bare_ns, uint64_t *ns)
 {
 	char *end;
 	const double number = strtod(text, &end);
@@ -39,12 +39,19 @@ const char *parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
 		return "a comma is ambiguous in a number; write a fraction with a point";
 	if (end == text || unit == 0)
 		return "expected a time such as 10ms or 0.5s";
-	if (!(number * unit >= 1))
-		return "the time must be above 0";
+	if (!(number >= 0))
+		return "the time must not be below 0";
 	if (number * unit > 1e18)
 		return "the time is too long";
 	*ns = (uint64_t)(number * unit + 0.5);
 	return NULL;
+}
+
+const char *parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
+{
+	const char *problem = parse_time_or_zero(text, bare_ns, ns);
+
+	return problem || *ns ? problem : "the time must be above 0";
 }
 
 const char *parse_count(const char *text, uint64_t *count)

@@ -10,6 +10,7 @@
 
 /* A time above 0 such as "10ms" or "0.5 s". A bare number is in units of bare_ns. */
 const char *parse_time(const char *text, uint64_t bare_ns, uint64_t *ns);
+const char *parse_time_or_zero(const char *text, uint64_t bare_ns, uint64_t *ns);
 
 /* A whole number above 0. */
 const char *parse_count(const char *text, uint64_t *count);

@@ -28,6 +28,11 @@ double number_of(const json_t *object, const char *key)
 	return json_number_value(json_object_get(object, key));
 }
 
+bool warning_is_normal(const json_t *warning)
+{
+	return json_is_true(json_object_get(warning, "normal"));
+}
+
 void warnings_print(const json_t *warnings)
 {
 	const json_t *warning;
@@ -35,6 +40,8 @@ void warnings_print(const json_t *warnings)
 
 	fflush(stdout);
 	json_array_foreach(warnings, i, warning) {
+		if (warning_is_normal(warning))
+			continue;
 		fputs("warning: ", stderr);
 		print_plain(stderr, text_of(warning, "message"));
 		fprintf(stderr, "\n    fix: %s\n", text_of(warning, "fix"));

@@ -4,6 +4,7 @@
 #define WARNING_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 /* Appends a warning to a JSON array, and returns it. */
 json_t *warning_add(json_t *warnings, const char *code, const char *fix, const char *format, ...)
@@ -15,7 +16,10 @@ const char *text_of(const json_t *object, const char *key);
 /* Likewise its number, or 0. */
 double number_of(const json_t *object, const char *key);
 
-/* To stderr. */
+/* Whether it only states a fact about a healthy machine. */
+bool warning_is_normal(const json_t *warning);
+
+/* All but the normal ones, to stderr. */
 void warnings_print(const json_t *warnings);
 
 #endif

@@ -35,6 +35,10 @@ _Noreturn void usage_error(const char *format, ...) __attribute__((format(printf
 /* One line on stderr. */
 void note(const char *text);
 
+/* A line on stderr that the next one overwrites, once the work has taken a while. For a terminal. */
+void show_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void clear_progress(void);
+
 /* A usage error, if a parser found a problem with an option's value. */
 void check_value(const char *option, const char *value, const char *problem);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli.h"
 #include "lib/advice.h"
@@ -12,6 +13,7 @@
 
 #define MIN_DURATION NS_PER_MS
 #define MAX_DURATION (60 * NS_PER_S)
+#define MAX_WARM_UP (3600 * NS_PER_S)
 
 struct request {
 	struct calibration run;
@@ -29,11 +31,19 @@ static void parse_duration(struct calibration *run, const char *text)
 		check_value("duration", text, "expected 1ms to 60s; a bare number is milliseconds");
 }
 
+static void parse_warm_up(struct calibration *run, const char *text)
+{
+	check_value("warm-up", text, parse_time_or_zero(text, NS_PER_MS, &run->warm_up_ns));
+	if (run->warm_up_ns > MAX_WARM_UP)
+		check_value("warm-up", text, "expected 0 to 60min; a bare number is milliseconds");
+}
+
 static void parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "cpus", required_argument, NULL, 'c' },
 		{ "duration", required_argument, NULL, 'd' },
+		{ "warm-up", required_argument, NULL, 'u' },
 		{ "source", required_argument, NULL, 's' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "plot", required_argument, NULL, 'p' },
@@ -50,6 +60,8 @@ static void parse(struct request *request, int argc, char **argv)
 			list = optarg;
 		else if (option == 'd')
 			parse_duration(&request->run, optarg);
+		else if (option == 'u')
+			parse_warm_up(&request->run, optarg);
 		else if (option == 's' && (request->run.source = pmcyc_source_by_name(optarg)) < 0)
 			check_value("source", optarg, SOURCE_NAMES);
 		else if (option == 'p')
@@ -87,21 +99,42 @@ static void check_measured(const struct calibration *run)
 	}
 }
 
+static uint64_t began;
+
+static void show_warm_up(size_t warming)
+{
+	/* --watch holds signals back, and a warm-up can be long. */
+	if (pace_interrupted()) {
+		clear_progress();
+		_exit(EXIT_SUCCESS);
+	}
+	show_progress("Warming up %zu CPU%s: %.1f s", warming, warming == 1 ? "" : "s",
+		      (double)(pmcyc_kernel_now_() - began) / 1e9);
+}
+
+/* It leaves its measurements in request->run.cpus, for the next one and then for the caller to free. */
 static json_t *calibrate(struct request *request)
 {
+	struct measurement *earlier = request->run.cpus;
 	json_t *document;
 	int err;
 
+	began = pmcyc_kernel_now_();
+	request->run.earlier = earlier;
 	if (measure_cpus(&request->run, &request->cpus))
 		fail("out of memory; try fewer --cpus");
+	free(earlier);
+	clear_progress();
 	check_measured(&request->run);
 	err = request->plot ? replace_file(request->plot, plot_calibration, &request->run) : 0;
 	if (err)
 		fail("cannot write %s: %s", request->plot, strerror(-err));
 	document = calibration_json(&request->run, json_incref(request->skipped));
-	json_object_set(document, "machine", request->machine);
-	free(request->run.cpus);
-	request->run.cpus = NULL;
+	/* Not before: the work would raise the speed at the start. */
+	if (request->json && !request->machine)
+		request->machine = calibration_machine();
+	if (request->json)
+		json_object_set(document, "machine", request->machine);
 	return document;
 }
 
@@ -122,14 +155,17 @@ static void print_new_warnings(const json_t *document, json_t *seen)
 
 static void watch(struct request *request)
 {
-	const uint64_t start = pace_start();
 	json_t *seen = json_object();
-	uint64_t done = 0;
+	uint64_t start = 0, done = 0;
 
+	pace_start();
 	do {
-		const double seconds = (double)(pmcyc_kernel_now_() - start) / 1e9;
 		json_t *document = calibrate(request);
+		double seconds;
 
+		/* The first warm-up is the longest, so time counts from the first result. */
+		start = start ?: pmcyc_kernel_now_();
+		seconds = done ? (double)(began - start) / 1e9 : 0;
 		json_object_set_new(document, "seconds", json_real(seconds));
 		if (request->json) {
 			print_json(document, true);
@@ -148,12 +184,14 @@ static void watch(struct request *request)
 static int run(int argc, char **argv)
 {
 	struct request request = {
-		.run = { .duration_ns = 10 * NS_PER_MS, .source = -1 },
+		.run = { .duration_ns = 10 * NS_PER_MS,
+			 .warm_up_ns = WARM_UP_UNTIL_STEADY,
+			 .progress = isatty(STDERR_FILENO) ? show_warm_up : NULL,
+			 .source = -1 },
 		.skipped = json_array(),
 	};
 
 	parse(&request, argc, argv);
-	request.machine = request.json ? calibration_machine() : json_null();
 	if (request.watch) {
 		watch(&request);
 	} else {
@@ -167,6 +205,7 @@ static int run(int argc, char **argv)
 		}
 		json_decref(document);
 	}
+	free(request.run.cpus);
 	json_decref(request.skipped);
 	json_decref(request.machine);
 	return EXIT_SUCCESS;
@@ -178,9 +217,11 @@ const struct command calibrate_command = {
 	.options =
 		"  --cpus LIST      such as 0,2-5 or all (default: those allowed and not isolated)\n"
 		"  --duration TIME  1ms to 60s; a bare number is milliseconds (default: 10ms)\n"
+		"  --warm-up TIME   keep each CPU busy this long first; 0 measures at once\n"
+		"                   (default: until its rate is steady, for up to 3s)\n"
 		"  --source NAME    module, perf, perf-syscall, timer or clock (default: the best)\n"
 		"  --json           print JSON; with --watch, one document a line\n"
-		"  --plot FILE      draw the rates and the residuals as SVG\n"
+		"  --plot FILE      draw the rates, the warm-up and the residuals as SVG\n"
 		"  --watch          measure again and again, until interrupted\n"
 		"  --interval TIME  between measurements; a bare number is seconds (default: 1s)\n"
 		"  --count N        stop watching after N measurements\n",

@@ -6,7 +6,6 @@
 
 #include "cli.h"
 #include "lib/file.h"
-#include "lib/units.h"
 #include "lib/warning.h"
 #include "report/report.h"
 #include "report/symbols.h"
@@ -27,26 +26,9 @@ struct request {
 	bool by_thread;
 };
 
-static bool progress_shown;
-
-/* Only once the work has taken a while. */
-static void show_progress(double share)
+static void show_share_read(double share)
 {
-	static uint64_t due;
-	const uint64_t now = pmcyc_kernel_now_();
-
-	if (due && now < due)
-		return;
-	if (due)
-		fprintf(stderr, "\rReading the trace: %3.0f%%", 100 * share);
-	progress_shown = due;
-	due = now + 200 * NS_PER_MS;
-}
-
-static void clear_progress(void)
-{
-	if (progress_shown)
-		fputs("\r\033[K", stderr);
+	show_progress("Reading the trace: %3.0f%%", 100 * share);
 }
 
 static void parse(struct request *request, int argc, char **argv)
@@ -94,7 +76,8 @@ static int run(int argc, char **argv)
 
 	parse(&request, argc, argv);
 	if (!report_read(&report, open(request.trace, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
-			 request.by_thread, isatty(STDERR_FILENO) ? show_progress : NULL, &problem))
+			 request.by_thread, isatty(STDERR_FILENO) ? show_share_read : NULL,
+			 &problem))
 		fail("%s: %s", request.trace, problem.text);
 	symbols_resolve(&report.world, request.sysroot, report.warnings);
 	clear_progress();

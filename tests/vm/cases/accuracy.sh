@@ -9,7 +9,7 @@
 
 test_within_a_tenth_of_a_ppm_and_its_bound() {
 	load
-	exits 0 as_user 'for i in 1 2 3 4 5; do pmcyc calibrate --json; done'
+	exits 0 as_user 'for i in 1 2 3 4 5; do pmcyc calibrate --warm-up 0 --json; done'
 	hz=$(echo "$BOOT" | sed 's/.*cntfrq=\([0-9]*\).*/\1/')
 	holds "all(.[]; .format == 1 and .timer == {hz: $hz, step: 1} and .warnings == [])"
 	holds "all(.[]; (.cpus | length) == $(nproc)) and all(.[].cpus[];

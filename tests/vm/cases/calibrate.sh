@@ -5,12 +5,12 @@
 
 test_skips_isolated_and_forbidden_cpus() {
 	load
-	exits 0 on_cpu 0,1 pmcyc calibrate --json
+	exits 0 on_cpu 0,1 pmcyc calibrate --warm-up 0 --json
 	holds '[.cpus[].cpu] == [0, 1] and [.skipped[].cpu] == [2, 3]'
 	holds '(.skipped[0].reason | contains("affinity")) and .skipped[1].reason == "isolated"'
-	exits 0 pmcyc calibrate
+	exits 0 pmcyc calibrate --warm-up 0
 	has "$out" 'Skipped CPU 3: isolated'
-	exits 0 on_cpu 0 pmcyc calibrate --json --cpus '2, 3'
+	exits 0 on_cpu 0 pmcyc calibrate --warm-up 0 --json --cpus '2, 3'
 	holds '[.cpus[].cpu] == [2, 3] and .skipped == []'
 	refuses 1 'name some with --cpus' on_cpu 3 pmcyc calibrate
 }
@@ -23,7 +23,7 @@ test_refuses_cpus_that_it_cannot_use() {
 
 test_table_groups_by_core_type() {
 	load
-	exits 0 pmcyc calibrate
+	exits 0 pmcyc calibrate --warm-up 0
 	is "$err" ''
 	has "$out" 'Timer: 62500000 Hz, step 1 (16.0 ns)'
 	is "$(echo "$out" | grep -c 'Core type: ')" 1
@@ -34,12 +34,12 @@ test_table_groups_by_core_type() {
 # shellcheck disable=SC2016 # for the inner shell
 test_longer_runs_are_tighter() {
 	load
-	exits 0 sh -c 'for time in 2 0.04s; do pmcyc calibrate --cpus 3 --json --duration $time; done'
+	exits 0 sh -c 'for time in 2 0.04s; do pmcyc calibrate --warm-up 0 --cpus 3 --json --duration $time; done'
 	holds 'map(.duration_ns) == [2e6, 4e7] and .[1].cpus[0].error_ppm * 10 < .[0].cpus[0].error_ppm'
 }
 
 calibrates_with() {
-	exits 0 $2 pmcyc calibrate --cpus 1 --json --source $1
+	exits 0 $2 pmcyc calibrate --warm-up 0 --cpus 1 --json --source $1
 	holds ".cpus[0] | .source == \"$1\" and (.hz / 1e9 - 1 | fabs) * 1e6 <= ([.error_ppm, $3] | min)"
 }
 
@@ -66,10 +66,10 @@ test_perf_source_is_within_its_bound() {
 test_disturbed_run_says_so() {
 	load
 	start rival taskset -c 1 rival toggle 1
-	exits 0 pmcyc calibrate --cpus 1 --json --duration 50
+	exits 0 pmcyc calibrate --warm-up 0 --cpus 1 --json --duration 50
 	holds '.cpus[0] | .disturbed and (.ratio / 16 - 1 | fabs) * 1e6 <= .error_ppm'
 	holds 'any(.warnings[]; .code == "rate-moved" and .cpus == [1] and .fix != "")'
-	exits 0 pmcyc calibrate --cpus 1 --duration 50
+	exits 0 pmcyc calibrate --warm-up 0 --cpus 1 --duration 50
 	has "$out" disturbed
 	has "$err" 'warning: CPU 1: the run was disturbed'
 	finish rival
@@ -98,10 +98,10 @@ test_selftest_fails_on_a_stopped_counter() {
 
 test_watch_follows_the_rate() {
 	load
-	exits 0 pmcyc calibrate --cpus 1 --watch --count 3 --interval 0.1 --json
+	exits 0 pmcyc calibrate --warm-up 0 --cpus 1 --watch --count 3 --interval 0.1 --json
 	is "$(echo "$out" | wc -l)" 3
 	holds 'all(.[]; (.cpus[0].hz - 1e9 | fabs) < 1e3) and map(.seconds * 10 | round) == [0, 1, 2]'
-	pmcyc calibrate --cpus 1 --watch --interval 50ms >"$scratch/lines" &
+	pmcyc calibrate --warm-up 0 --cpus 1 --watch --interval 50ms >"$scratch/lines" &
 	eventually grep -q ' 1000.000' "$scratch/lines"
 	kill $!
 	wait $!
@@ -109,7 +109,7 @@ test_watch_follows_the_rate() {
 
 test_plot_is_written_whole_or_not_at_all() {
 	load
-	exits 0 pmcyc calibrate --plot "$scratch/a.svg"
+	exits 0 pmcyc calibrate --warm-up 0 --plot "$scratch/a.svg"
 	is "$(grep -c "class='residuals'" "$scratch/a.svg")" 3
 	is "$(tail -n 1 "$scratch/a.svg")" '</svg>'
 	mkdir "$scratch/small"

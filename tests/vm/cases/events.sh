@@ -8,7 +8,7 @@ test_caches_as_perf_prints_them() {
 	oracle=$(perf report --header-only -I -i "$scratch/data" | grep -E '^# (CPU cache| L[0-9] )')
 	has "$oracle" '1024K [0-1]'
 	is "$(pmcyc caches --format perf)" "$oracle"
-	exits 0 pmcyc calibrate --json
+	exits 0 pmcyc calibrate --warm-up 0 --json
 	holds ".machine | .kernel == \"$(uname -r)\" and (.caches | length) >= 5 and .governors == [] and
 		.core_types[0].cpus == [0, 1]"
 }

@@ -29,7 +29,7 @@ test_header_falls_back_to_the_timer() {
 }
 
 test_calibrate_says_that_it_estimates() {
-	exits 0 pmcyc calibrate --json
+	exits 0 pmcyc calibrate --warm-up 0 --json
 	holds 'all(.cpus[]; .source == "timer" and .estimated and .hz > 0) and any(.warnings[]; .code == "estimated")'
 	refuses 1 'it needs a PMU' pmcyc calibrate --source module
 }

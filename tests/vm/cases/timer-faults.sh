@@ -12,7 +12,7 @@ test_calibrate_warns_of_just_that() {
 	*) code=timer-coarse ;;
 	esac
 	load
-	exits 0 pmcyc calibrate --json
+	exits 0 pmcyc calibrate --warm-up 0 --json
 	holds "[.warnings[].code] == [\"$code\"] and .warnings[0].fix != \"\""
 	holds 'all(.cpus[]; (.ratio / (1e9 / .cntfrq | floor) - 1 | fabs) * 1e6 <= .error_ppm)'
 }

@@ -14,7 +14,7 @@ test_both_are_served() {
 	finish little
 	finish big
 	finish_readers
-	exits 0 pmcyc calibrate --json
+	exits 0 pmcyc calibrate --warm-up 0 --json
 	holds '(.cpus | length) == 4 and all(.cpus[]; .source == "module" and (.ratio - 16 | fabs) < 1e-4)'
 	rmmod pmcyc
 	cannot_read $cpus

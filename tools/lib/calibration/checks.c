@@ -13,6 +13,7 @@ struct check {
 	const char *code;
 	json_t *(*find)(const struct measurement *m); /* a message, or null if all is well */
 	const char *fix;
+	bool normal; /* a fact about healthy cores, and no fault */
 };
 
 static json_t *estimated(const struct measurement *m)
@@ -38,6 +39,16 @@ static json_t *cntfrq_wrong(const struct measurement *m)
 	return json_sprintf(
 		"CNTFRQ says %llu Hz, but by the kernel's clock, which is used here, the timer runs at %.0f Hz",
 		(unsigned long long)m->stated_hz, m->kernel_hz);
+}
+
+static json_t *unsettled(const struct measurement *m)
+{
+	if (m->warm_up.outcome != WARM_UP_UNSETTLED)
+		return NULL;
+	return json_sprintf(
+		"the rate did not settle in %.2f s of warm-up: it still moved between %.0f and %.0f MHz",
+		(double)m->warm_up.ns / 1e9, m->warm_up.lowest * timer_hz(m) / 1e6,
+		m->warm_up.highest * timer_hz(m) / 1e6);
 }
 
 static json_t *rate_moved(const struct measurement *m)
@@ -95,28 +106,30 @@ static json_t *counter_trapped(const struct measurement *m)
 
 static json_t *stops_in_idle(const struct measurement *m)
 {
-	if (m->idle_share >= 0.5)
+	if (m->idle_share >= IDLE_SHARE_LIMIT)
 		return NULL;
-	return json_sprintf("the counter stops in idle: it saw %.0f%% of a sleep",
+	return json_sprintf("the counter stops in idle, which is normal: it saw %.0f%% of a sleep",
 			    100 * m->idle_share);
 }
 
 static const struct check checks[] = {
-	{ "estimated", estimated, "pmcyc status says what would give real cycles" },
-	{ "cntfrq-differs", cntfrq_differs, FIRMWARE_FIX },
-	{ "cntfrq-wrong", cntfrq_wrong, FIRMWARE_FIX },
+	{ "estimated", estimated, .fix = "pmcyc status says what would give real cycles" },
+	{ "cntfrq-differs", cntfrq_differs, .fix = FIRMWARE_FIX },
+	{ "cntfrq-wrong", cntfrq_wrong, .fix = FIRMWARE_FIX },
+	{ "unsettled", unsettled,
+	  .fix = "give a longer --warm-up; if the CPU is throttling, cool it or lower its top speed (sudo cpupower frequency-set -u)" },
 	{ "rate-moved", rate_moved,
-	  "fix the speed (sudo cpupower frequency-set -g performance), stop perf, and run again" },
-	{ "noisy", noisy, "run again on a quieter machine, or with a longer --duration" },
+	  .fix = "fix the speed (sudo cpupower frequency-set -g performance), stop perf, and run again" },
+	{ "noisy", noisy, .fix = "run again on a quieter machine, or with a longer --duration" },
 	{ "timer-coarse", timer_coarse,
-	  "time short code in cycles, and trust the timer to a step only" },
+	  .fix = "time short code in cycles, and trust the timer to a step only" },
 	{ "timer-trapped", timer_trapped,
-	  "use pmcyc_begin_cycles() and pmcyc_end_cycles(), which do not read the timer" },
+	  .fix = "use pmcyc_begin_cycles() and pmcyc_end_cycles(), which seldom read the timer" },
 	{ "timer-misreads", timer_misreads,
-	  "use a kernel with the workaround for this timer's erratum, and PMCYC_SOURCE=clock until then" },
-	{ "counter-trapped", counter_trapped, TRAPPED_COUNTER_FIX },
-	{ "stops-in-idle", stops_in_idle,
-	  "take time across a sleep from pmcyc_now_ns() or a span's ns, never from cycles" },
+	  .fix = "use a kernel with the workaround for this timer's erratum, and PMCYC_SOURCE=clock until then" },
+	{ "counter-trapped", counter_trapped, .fix = TRAPPED_COUNTER_FIX },
+	{ "stops-in-idle", stops_in_idle, .normal = true,
+	  .fix = "take time across a sleep from pmcyc_now_ns() or a span's ns, never from cycles" },
 };
 
 /* One warning for all the CPUs that fail a check, with the first one's figures. */
@@ -139,9 +152,10 @@ static void run_check(const struct calibration *run, const struct check *check, 
 			found = here;
 	}
 	if (found)
-		json_object_set(warning_add(warnings, check->code, check->fix, "CPU %s: %s",
-					    cpuset_format(&set, &list), json_string_value(found)),
-				"cpus", cpus);
+		json_object_update_new(warning_add(warnings, check->code, check->fix, "CPU %s: %s",
+						   cpuset_format(&set, &list),
+						   json_string_value(found)),
+				       json_pack("{sO sb}", "cpus", cpus, "normal", check->normal));
 	json_decref(found);
 	json_decref(cpus);
 }

@@ -11,6 +11,12 @@
 /* Standard errors in the bound: Student's t at 6 degrees of freedom leaves 0.25% outside. */
 #define COVERAGE 5.0
 
+/* A healthy clock wanders by about this share either way, ... */
+#define USUAL_WANDER 1e-4
+
+/* ... and rates that lie further apart than this are different speeds. */
+#define WIDEST_WANDER 5e-4
+
 struct line {
 	double slope, mean_ticks, mean_cycles;
 };
@@ -126,10 +132,11 @@ static size_t drop_strays(struct residual *points, size_t count, double width)
 
 /*
  * Errors come in bursts, so the bound is taken from the scatter of whole blocks
- * and not of single samples. Returns the slope's standard error.
+ * and not of single samples. Returns the slope's standard error, and sets
+ * "off_line" if a block as a whole misses the line.
  */
 static double judge_blocks(struct fit *fit, const struct residual *residuals, double mean_ticks,
-			   double width)
+			   double width, bool *off_line)
 {
 	double squares = 0, leverage = 0;
 
@@ -144,7 +151,7 @@ static double judge_blocks(struct fit *fit, const struct residual *residuals, do
 		leverage += (block.mean_ticks - mean_ticks) * (block.mean_ticks - mean_ticks);
 		fit->lowest = fmin(fit->lowest, fit->ratio + block.slope);
 		fit->highest = fmax(fit->highest, fit->ratio + block.slope);
-		fit->moved |= fabs(block.mean_cycles) > width / 2 + 1;
+		*off_line |= fabs(block.mean_cycles) > width / 2 + 1;
 	}
 	return sqrt(squares / (FIT_BLOCKS - 2) / leverage);
 }
@@ -157,6 +164,19 @@ static bool most_miss_the_line(const struct residual *residuals, size_t count, d
 	for (size_t i = 0; i < count; i++)
 		missed += fabs(residuals[i].cycles) > width + 2;
 	return missed > count / 2;
+}
+
+/* A pause parts two neighbouring samples at once. Wander only bends the line. */
+static bool has_a_jump(const struct fit *fit, const struct residual *residuals, double width)
+{
+	for (size_t i = 1; i < fit->used; i++) {
+		const double gap = (residuals[i].ticks - residuals[i - 1].ticks) * fit->ratio;
+
+		if (fabs(residuals[i].cycles - residuals[i - 1].cycles) >
+		    1.25 * width + 2 + WIDEST_WANDER * gap)
+			return true;
+	}
+	return false;
 }
 
 /* Pauses that come evenly lower every block's rate alike. This finds the rate between them. */
@@ -180,6 +200,7 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 {
 	struct fit fit = { 0 };
 	double width = 0, scatter, resolution;
+	bool off_line = false;
 	struct line line;
 
 	if (count >= MIN_SAMPLES)
@@ -197,8 +218,10 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 	for (size_t i = 0; i < count; i++)
 		residuals[i].cycles -=
 			line.mean_cycles + line.slope * (residuals[i].ticks - line.mean_ticks);
-	scatter = COVERAGE * judge_blocks(&fit, residuals, line.mean_ticks, width);
-	fit.moved |= most_miss_the_line(residuals, count, width);
+	scatter = COVERAGE * judge_blocks(&fit, residuals, line.mean_ticks, width, &off_line);
+	off_line |= most_miss_the_line(residuals, count, width);
+	fit.moved = off_line && (fit.highest - fit.lowest > WIDEST_WANDER * fit.ratio ||
+				 has_a_jump(&fit, residuals, width));
 
 	/*
 	 * A change of the timer is seen late by up to a step or one pass of the
@@ -207,12 +230,12 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 	resolution = fmin((double)step * fit.ratio, width / 2) /
 		     (residuals[count - 1].ticks - residuals[0].ticks);
 	fit.error_ppm = (scatter + resolution) / fit.ratio * 1e6;
-	fit.noisy = scatter > 10 * resolution && fit.error_ppm > 10;
-	if (fit.moved) {
+	fit.noisy = scatter > 10 * resolution && scatter > 2 * USUAL_WANDER * fit.ratio;
+	if (fit.moved)
 		include_short_stretches(&fit, residuals);
+	if (off_line)
 		fit.error_ppm +=
 			fmax(fit.highest - fit.ratio, fit.ratio - fit.lowest) / fit.ratio * 1e6;
-	}
 	return fit;
 }
 

@@ -19,8 +19,8 @@ struct fit {
 	double ratio; /* cycles per tick; 0 if there were too few samples */
 	double error_ppm;
 	double lowest, highest; /* the ratio, over parts of the run */
-	bool moved; /* no one line fits: the rate changed, or the counter paused */
-	bool noisy; /* the samples scatter far more than their brackets explain */
+	bool moved; /* the rate changed by more than a clock wanders, or the counter paused */
+	bool noisy; /* the samples scatter far more than their brackets and wander explain */
 	size_t used;
 };
 

@@ -3,137 +3,48 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <time.h>
 
 #include "../cost.h"
-#include "sampler.h"
+#include "../units.h"
+#include "rate.h"
 
-#define STEP_READS 512
-#define MAX_ESTIMATES 1024
+#define PROGRESS_EVERY_NS (100 * NS_PER_MS)
 
-/* What one estimate of pmcyc_recalibrate() is good to, from a counter and without one. */
-#define COUNTED_FLOOR_PPM 200
-#define ESTIMATED_FLOOR_PPM 5000
-
-struct job {
-	const struct calibration *run;
-	struct measurement *result;
-	struct pmcyc_clock clock;
-	struct trace trace, stretch;
-	pthread_t thread;
+/* No thread warms up before all have the speed at the start, as CPUs may share a governor. */
+struct start {
+	sem_t opened, go;
 };
 
-PMCYC_INLINE_ uint64_t read_timer(void *clock)
-{
-	(void)clock;
-	return pmcyc_ticks_ordered();
-}
+struct job {
+	struct start *start;
+	const struct calibration *run;
+	struct measurement *result;
+	const struct measurement *earlier; /* or null */
+	struct rate_meter meter;
+	pthread_t thread;
+	bool warming; /* atomic */
+};
 
-PMCYC_INLINE_ uint64_t read_module(void *clock)
-{
-	(void)clock;
-	return pmcyc_read_ordered();
-}
-
-/* The CPU's counter runs on while another thread has the CPU. */
-PMCYC_INLINE_ uint64_t module_stay(void *clock)
-{
-	(void)clock;
-	return 0;
-}
-
-PMCYC_INLINE_ uint64_t read_perf(void *clock)
-{
-	pmcyc_barrier_();
-	return pmcyc_source_cycles_(clock);
-}
-
-PMCYC_INLINE_ uint64_t perf_stay(void *clock)
-{
-	pmcyc_prepare_(clock);
-	return ((const struct pmcyc_clock *)clock)->epoch;
-}
-
-static uint64_t measure_step(const struct pmcyc_clock *clock)
-{
-	double differences[STEP_READS];
-
-	for (size_t i = 0; i < STEP_READS; i++) {
-		const uint64_t first = pmcyc_source_ticks_(clock);
-
-		sampler_delay(i / 2 % 32, i & 1);
-		pmcyc_barrier_();
-		differences[i] = (double)(pmcyc_source_ticks_(clock) - first);
-	}
-	/* A very slow timer may not have moved; opening the clock waited for it. */
-	return timer_step(differences, STEP_READS) ?: clock->tick_step;
-}
-
-/* A thread's cycles lie on a line only between two switches: take the longest stretch. */
-static void sample_perf(struct job *job, struct plan plan)
-{
-	const struct counters from = { read_perf, read_timer, perf_stay, &job->clock };
-	bool whole = false;
-
-	for (int tries = 0; tries < 10 && !whole && job->trace.count < FIT_MAX_SAMPLES / 2;
-	     tries++) {
-		whole = sampler_run(from, plan, &job->stretch);
-		if (job->stretch.count > job->trace.count)
-			job->trace = job->stretch;
-	}
-}
-
-static void fit_line(struct job *job)
-{
-	struct measurement *m = job->result;
-	/* A step of 41.7 ticks is sometimes 42, and the first estimate of the rate is rough. */
-	const double step_cycles = (double)(m->step + (m->step > 1)) * job->clock.cycles_per_tick;
-	const struct plan plan = { pmcyc_ns_to_ticks(&job->clock, job->run->duration_ns), m->step,
-				   (uint64_t)(1.02 * step_cycles + 1) };
-
-	if (m->source == PMCYC_SOURCE_MODULE)
-		sampler_run((struct counters){ read_module, read_timer, module_stay, NULL }, plan,
-			    &job->trace);
-	else
-		sample_perf(job, plan);
-	m->misreads = job->trace.misreads;
-	m->fit = fit_samples(job->trace.samples, job->trace.count, m->step, m->residuals);
-}
-
-/* A source that misses interrupts, or counts nothing, lies on no line. */
-static void repeat_estimates(struct job *job)
+static void warm_up(struct job *job)
 {
 	const uint64_t start = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_);
-	const uint64_t every = job->run->duration_ns / MAX_ESTIMATES;
-	const uint64_t first_tick = pmcyc_source_ticks_(&job->clock);
-	struct measurement *m = job->result;
-	double ratios[MAX_ESTIMATES];
-	uint64_t elapsed = 0, last_tick = first_tick;
-	size_t count = 0;
+	const struct pmcyc_clock *clock = &job->meter.clock;
+	struct warm_up *w = &job->result->warm_up;
+	struct warm_up_plan plan = { .ns = job->run->warm_up_ns };
 
-	for (size_t tries = 0; tries < 3 || elapsed < job->run->duration_ns; tries++) {
-		const int err = pmcyc_recalibrate(&job->clock);
+	plan.governor_period_ns = machine_governor_period_ns(job->result->cpu);
+	plan.top_ratio = machine_top_hz(job->result->cpu) / (double)pmcyc_timer_hz(clock);
+	if (job->earlier && job->earlier->warm_up.outcome == WARM_UP_SETTLED)
+		plan.settled_ratio = job->earlier->fit.ratio;
+	warm_up_begin(w, plan, clock->cycles_per_tick);
+	while (!warm_up_is_over(w)) {
+		const struct fit fit = measure_rate_quickly(&job->meter);
 
-		for (int reads = 0; reads < 256; reads++) {
-			const uint64_t now = pmcyc_source_ticks_(&job->clock);
-
-			m->misreads += now < last_tick;
-			last_tick = now;
-		}
-		elapsed = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start;
-		if (err || count == MAX_ESTIMATES || elapsed < count * every)
-			continue;
-		ratios[count] = job->clock.cycles_per_tick;
-		m->residuals[count] =
-			(struct residual){ (double)(last_tick - first_tick), ratios[count] };
-		count++;
+		warm_up_add(w, pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start, &fit);
 	}
-	m->fit = fit_estimates(ratios, count,
-			       pmcyc_counts(&job->clock) ? COUNTED_FLOOR_PPM : ESTIMATED_FLOOR_PPM);
-	/* In cycles, over the time that one estimate stands for. */
-	for (size_t i = 0; i < count; i++)
-		m->residuals[i].cycles = (m->residuals[i].cycles - m->fit.ratio) *
-					 (double)(last_tick - first_tick) / (double)count;
+	__atomic_store_n(&job->warming, false, __ATOMIC_RELAXED);
 }
 
 static double measure_idle_share(const struct measurement *m)
@@ -149,13 +60,16 @@ static double measure_idle_share(const struct measurement *m)
 static void measure_with_clock(struct job *job)
 {
 	struct measurement *m = job->result;
-	const struct pmcyc_stamp_ first = pmcyc_stamp_now_();
+	struct pmcyc_stamp_ first;
 
-	m->step = measure_step(&job->clock);
-	if (pmcyc_counts(&job->clock) & PMCYC_COUNTS_KERNEL)
-		fit_line(job);
-	else
-		repeat_estimates(job);
+	job->meter.step = measure_step(&job->meter.clock);
+	warm_up(job);
+	first = pmcyc_stamp_now_();
+	/* Again, since a slow core overstates it. */
+	m->step = job->meter.step = measure_step(&job->meter.clock);
+	m->fit = measure_rate(&job->meter, job->run->duration_ns, m->residuals);
+	m->misreads = job->meter.misreads;
+	warm_up_conclude(&m->warm_up, &m->fit);
 
 	m->idle_share = 1;
 	m->stated_hz = PMCYC_NS_HZ_;
@@ -167,12 +81,18 @@ static void measure_with_clock(struct job *job)
 	m->kernel_hz = pmcyc_timer_rate_(first, pmcyc_stamp_now_(), m->step, &m->kernel_hz_error);
 	m->syscall_ns = cost_ns(COST_SYSCALL);
 	m->timer_ns = cost_ns(COST_TIMER);
-	if (pmcyc_counts(&job->clock) && machine_has_pmu())
+	if (pmcyc_counts(&job->meter.clock) && machine_has_pmu())
 		m->counter_ns = cost_ns(COST_PMU);
 	if (m->source == PMCYC_SOURCE_MODULE) {
 		m->counter_ns = fmax(m->counter_ns, cost_ns(COST_COUNTER));
 		m->idle_share = m->fit.ratio > 0 ? measure_idle_share(m) : 1;
 	}
+}
+
+static void await(sem_t *semaphore)
+{
+	while (sem_wait(semaphore) && errno == EINTR)
+		;
 }
 
 static void *measure_here(void *argument)
@@ -181,12 +101,15 @@ static void *measure_here(void *argument)
 	struct measurement *m = job->result;
 
 	m->err = job->run->source < 0 ?
-			 pmcyc_open(&job->clock, 0) :
-			 pmcyc_open_source(&job->clock, (enum pmcyc_source)job->run->source);
-	m->source = pmcyc_source_of(&job->clock);
+			 pmcyc_open(&job->meter.clock, 0) :
+			 pmcyc_open_source(&job->meter.clock, (enum pmcyc_source)job->run->source);
+	m->source = pmcyc_source_of(&job->meter.clock);
+	sem_post(&job->start->opened);
+	await(&job->start->go);
 	if (!m->err)
 		measure_with_clock(job);
-	pmcyc_close(&job->clock);
+	__atomic_store_n(&job->warming, false, __ATOMIC_RELAXED);
+	pmcyc_close(&job->meter.clock);
 	return NULL;
 }
 
@@ -206,8 +129,46 @@ static int start_pinned(struct job *job)
 	return -err;
 }
 
+static void start_all(struct job *jobs, size_t count, struct start *start)
+{
+	size_t started = 0;
+
+	sem_init(&start->opened, 0, 0);
+	sem_init(&start->go, 0, 0);
+	for (struct job *job = jobs; job < jobs + count; job++) {
+		int err;
+
+		job->start = start;
+		err = start_pinned(job);
+		job->result->pinned = !err;
+		started += !err;
+		if (err)
+			job->result->err = err;
+	}
+	for (size_t i = 0; i < started; i++)
+		await(&start->opened);
+	for (size_t i = 0; i < started; i++)
+		sem_post(&start->go);
+}
+
+static void report_progress(const struct calibration *run, const struct job *jobs)
+{
+	for (;;) {
+		size_t warming = 0;
+
+		for (size_t i = 0; i < run->count; i++)
+			warming += run->cpus[i].pinned &&
+				   __atomic_load_n(&jobs[i].warming, __ATOMIC_RELAXED);
+		if (!warming)
+			return;
+		run->progress(warming);
+		nanosleep(&(struct timespec){ 0, PROGRESS_EVERY_NS }, NULL);
+	}
+}
+
 int measure_cpus(struct calibration *run, const struct cpuset *cpus)
 {
+	struct start start;
 	struct job *jobs;
 	size_t count = 0;
 
@@ -225,21 +186,13 @@ int measure_cpus(struct calibration *run, const struct cpuset *cpus)
 		run->cpus[count].type = core_type_of(machine_midr("", cpu));
 		jobs[count].run = run;
 		jobs[count].result = &run->cpus[count];
+		jobs[count].earlier = run->earlier ? &run->earlier[count] : NULL;
+		jobs[count].warming = run->warm_up_ns != 0;
 		count++;
 	}
-	/* The thread for our own CPU would hold up the starting of the others. */
-	for (int pass = 0, own = sched_getcpu(); pass < 2; pass++) {
-		for (size_t i = 0; i < count; i++) {
-			int err;
-
-			if ((run->cpus[i].cpu == own) != pass)
-				continue;
-			err = start_pinned(&jobs[i]);
-			run->cpus[i].pinned = !err;
-			if (err)
-				run->cpus[i].err = err;
-		}
-	}
+	start_all(jobs, count, &start);
+	if (run->progress)
+		report_progress(run, jobs);
 	for (size_t i = 0; i < count; i++) {
 		if (run->cpus[i].pinned)
 			pthread_join(jobs[i].thread, NULL);
@@ -261,4 +214,9 @@ double timer_hz(const struct measurement *m)
 double cpu_hz(const struct measurement *m)
 {
 	return m->fit.ratio * timer_hz(m);
+}
+
+bool is_disturbed(const struct measurement *m)
+{
+	return m->fit.moved || m->fit.noisy || m->warm_up.outcome == WARM_UP_UNSETTLED;
 }

@@ -7,7 +7,7 @@
 
 #include "../cpuset.h"
 #include "../machine.h"
-#include "fit.h"
+#include "warm_up.h"
 
 struct measurement {
 	int cpu;
@@ -16,6 +16,7 @@ struct measurement {
 	int err; /* 0, or -errno from pinning the thread or opening the source */
 	bool pinned;
 	enum pmcyc_source source;
+	struct warm_up warm_up;
 	struct fit fit;
 	struct residual residuals[FIT_MAX_SAMPLES]; /* fit.used of them */
 
@@ -29,6 +30,9 @@ struct measurement {
 
 struct calibration {
 	uint64_t duration_ns;
+	uint64_t warm_up_ns; /* or WARM_UP_UNTIL_STEADY */
+	const struct measurement *earlier; /* of the same CPUs, to shorten the warm-up; or null */
+	void (*progress)(size_t warming); /* or null; hears how many CPUs still warm up */
 	int source; /* an enum pmcyc_source, or -1 for the best on each CPU */
 	size_t count;
 	struct measurement *cpus;
@@ -43,5 +47,10 @@ bool stated_hz_holds(const struct measurement *m);
 /* The timer's rate to go by, and the CPU's. */
 double timer_hz(const struct measurement *m);
 double cpu_hz(const struct measurement *m);
+
+bool is_disturbed(const struct measurement *m);
+
+/* A counter that sees less than this share of a sleep stops in idle. */
+#define IDLE_SHARE_LIMIT 0.5
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* Writes SVG: each CPU's rate, and its residuals. Takes a struct calibration. */
+/* Writes SVG: each CPU's rate, its warm-up and its residuals. Takes a struct calibration. */
 void plot_calibration(FILE *out, const void *calibration);
 
 #endif

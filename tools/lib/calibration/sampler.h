@@ -17,6 +17,7 @@ struct counters {
 	uint64_t (*cycles)(void *context);
 	uint64_t (*ticks)(void *context);
 	uint64_t (*stay)(void *context); /* changes when the cycles have skipped some time */
+	void (*delay)(uint64_t rounds, uint64_t odd); /* sampler_delay(), except in a simulation */
 	void *context;
 };
 
@@ -24,6 +25,7 @@ struct plan {
 	uint64_t ticks; /* how long */
 	uint64_t step; /* of the timer, in ticks ... */
 	uint64_t step_cycles; /* ... and, at the most, in cycles */
+	size_t samples; /* at the most; up to FIT_MAX_SAMPLES */
 };
 
 struct trace {
@@ -83,12 +85,12 @@ PMCYC_INLINE_ void sampler_pause(const struct counters from, struct trace *trace
 		const uint64_t previous = last;
 
 		/* Under a hypervisor or an emulator, CPUs may queue for the timer. */
-		sampler_delay(511, 0);
+		from.delay(511, 0);
 		last = from.ticks(from.context);
 		trace->misreads += last < previous;
 	}
 	*random = *random * 1664525U + 1013904223U;
-	sampler_delay(*random >> 26, *random >> 25 & 1);
+	from.delay(*random >> 26, *random >> 25 & 1);
 }
 
 /*
@@ -99,15 +101,15 @@ PMCYC_INLINE_ void sampler_pause(const struct counters from, struct trace *trace
 PMCYC_INLINE_ bool sampler_run(const struct counters from, const struct plan plan,
 			       struct trace *trace)
 {
-	const uint64_t spacing = plan.ticks / FIT_MAX_SAMPLES, stay = from.stay(from.context);
+	const uint64_t spacing = plan.ticks / plan.samples, stay = from.stay(from.context);
 	const uint64_t room = plan.ticks / (spacing + 2 * plan.step + 1);
-	const size_t enough = (room < FIT_MAX_SAMPLES ? (size_t)room : FIT_MAX_SAMPLES) / 2;
+	const size_t enough = (room < plan.samples ? (size_t)room : plan.samples) / 2;
 	uint64_t spent = 0;
 	uint32_t random = 1;
 
 	trace->count = trace->misreads = 0;
 	trace->stuck = false;
-	for (size_t tries = 0; tries < (size_t)4 * FIT_MAX_SAMPLES && !trace->stuck; tries++) {
+	for (size_t tries = 0; tries < 4 * plan.samples && !trace->stuck; tries++) {
 		struct sample *sample = &trace->samples[trace->count];
 
 		if (!sampler_catch_edge(from, plan.step_cycles, trace, sample))
@@ -120,7 +122,7 @@ PMCYC_INLINE_ bool sampler_run(const struct counters from, const struct plan pla
 
 			spent += gap < plan.ticks / 4 ? gap : plan.ticks / 4;
 		}
-		if (trace->count == FIT_MAX_SAMPLES || spent > 10 * plan.ticks ||
+		if (trace->count == plan.samples || spent > 10 * plan.ticks ||
 		    (spent >= plan.ticks && trace->count >= enough))
 			break;
 		sampler_pause(from, trace, sample->ticks, spacing, &random);

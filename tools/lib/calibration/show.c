@@ -8,18 +8,31 @@
 #include "../warning.h"
 #include "checks.h"
 
+static json_t *warm_up_json(const struct measurement *m)
+{
+	const struct warm_up *w = &m->warm_up;
+
+	return json_pack("{sf sI so}", "start_hz", w->points[0].ratio * timer_hz(m), "warm_up_ns",
+			 (json_int_t)w->ns, "settled",
+			 w->outcome == WARM_UP_TOO_SHORT ?
+				 json_null() :
+				 json_boolean(w->outcome == WARM_UP_SETTLED));
+}
+
 static json_t *cpu_json(const struct measurement *m)
 {
 	/* Where the kernel's clock gave the timer's rate, its error is in the CPU's too. */
 	const double timer_ppm = stated_hz_holds(m) ? 0 : m->kernel_hz_error / m->kernel_hz * 1e6;
+	json_t *row =
+		json_pack("{si ss ss sf sf sf sb sb sI sI sf sf}", "cpu", m->cpu, "core_type",
+			  m->type.name, "source", pmcyc_name_of(m->source), "ratio", m->fit.ratio,
+			  "hz", cpu_hz(m), "error_ppm", m->fit.error_ppm + timer_ppm, "estimated",
+			  m->source > PMCYC_SOURCE_PERF_SYSCALL, "disturbed", is_disturbed(m),
+			  "samples", (json_int_t)m->fit.used, "cntfrq", (json_int_t)m->stated_hz,
+			  "timer_read_ns", m->timer_ns, "counter_read_ns", m->counter_ns);
 
-	return json_pack("{si ss ss sf sf sf sb sb sI sI sf sf}", "cpu", m->cpu, "core_type",
-			 m->type.name, "source", pmcyc_name_of(m->source), "ratio", m->fit.ratio,
-			 "hz", cpu_hz(m), "error_ppm", m->fit.error_ppm + timer_ppm, "estimated",
-			 m->source > PMCYC_SOURCE_PERF_SYSCALL, "disturbed",
-			 m->fit.moved || m->fit.noisy, "samples", (json_int_t)m->fit.used, "cntfrq",
-			 (json_int_t)m->stated_hz, "timer_read_ns", m->timer_ns, "counter_read_ns",
-			 m->counter_ns);
+	json_object_update_new(row, warm_up_json(m));
+	return row;
 }
 
 json_t *calibration_json(const struct calibration *run, json_t *skipped)
@@ -62,6 +75,8 @@ static int decimals(double value, double error_ppm)
 
 static const char *remark(const json_t *row)
 {
+	if (json_is_false(json_object_get(row, "settled")))
+		return "  unsettled";
 	if (json_is_true(json_object_get(row, "disturbed")))
 		return "  disturbed";
 	return json_is_true(json_object_get(row, "estimated")) ? "  estimate" : "";
@@ -72,9 +87,9 @@ static void print_row(const json_t *row)
 	const double ratio = number_of(row, "ratio"), mhz = number_of(row, "hz") / 1e6;
 	const double error = number_of(row, "error_ppm");
 
-	printf("%5.0f  %-12s %14.*f %14.*f %11.*f%s\n", number_of(row, "cpu"),
+	printf("%5.0f  %-12s %14.*f %14.*f %11.*f %13.0f%s\n", number_of(row, "cpu"),
 	       text_of(row, "source"), decimals(ratio, error), ratio, decimals(mhz, error), mhz,
-	       error < 100 ? 2 : 0, error, remark(row));
+	       error < 100 ? 2 : 0, error, number_of(row, "start_hz") / 1e6, remark(row));
 }
 
 static void print_skipped(const json_t *skipped)
@@ -106,12 +121,16 @@ void calibration_print(const json_t *document)
 	printf("Timer: %.0f Hz, step %.0f (%.1f ns)\n", number_of(timer, "hz"),
 	       number_of(timer, "step"), number_of(timer, "step") * 1e9 / number_of(timer, "hz"));
 	json_array_foreach(json_object_get(document, "core_types"), t, type) {
-		printf("\nCore type: %s\n%5s  %-12s %14s %14s %11s\n", text_of(type, "name"), "CPU",
-		       "source", "cycles/tick", "MHz", "error, ppm");
+		printf("\nCore type: %s\n%5s  %-12s %14s %14s %11s %13s\n", text_of(type, "name"),
+		       "CPU", "source", "cycles/tick", "MHz", "error, ppm", "MHz at start");
 		json_array_foreach(json_object_get(document, "cpus"), i, row) {
 			if (!strcmp(text_of(row, "core_type"), text_of(type, "name")))
 				print_row(row);
 		}
+	}
+	json_array_foreach(json_object_get(document, "warnings"), i, row) {
+		if (warning_is_normal(row))
+			printf("\n%s\n", text_of(row, "message"));
 	}
 	print_skipped(json_object_get(document, "skipped"));
 }

@@ -45,7 +45,7 @@ static json_t *repeat_outcome(const struct probe *probe, const struct measuremen
 		return outcome("skipped", "an earlier check failed");
 	if (!a || !b || a->fit.ratio == 0 || b->fit.ratio == 0)
 		return outcome("failed", "calibrating gave no result");
-	if (a->fit.moved || a->fit.noisy || b->fit.moved || b->fit.noisy)
+	if (is_disturbed(a) || is_disturbed(b))
 		return outcome("skipped",
 			       "a run was disturbed; fix the CPU's speed, and run again");
 	if (fabs(a->fit.ratio / b->fit.ratio - 1) * 1e6 > a->fit.error_ppm + b->fit.error_ppm + 1)
@@ -71,7 +71,8 @@ static json_t *describe_cpu(int cpu, const struct probe *probe, const struct mea
 		json_object_set_new(costs, cost_names[i], json_real(probe->costs[i]));
 	if (probe->reached > STAGE_SLEEP)
 		json_object_update_new(row, json_pack("{sf sb}", "idle_share", probe->idle_share,
-						      "stops_in_idle", probe->idle_share < 0.5));
+						      "stops_in_idle",
+						      probe->idle_share < IDLE_SHARE_LIMIT));
 	if (b && b->fit.ratio > 0)
 		json_object_update_new(row, json_pack("{sf sf sf sI}", "hz", cpu_hz(b), "error_ppm",
 						      b->fit.error_ppm, "timer_hz", timer_hz(b),
@@ -105,7 +106,7 @@ static json_t *describe_machine(const struct cpuset *cpus)
 json_t *selftest_run(const struct cpuset *cpus)
 {
 	struct probe *probes = calloc(cpuset_count(cpus), sizeof(*probes));
-	struct calibration runs[3] = { 0 };
+	struct calibration runs[2] = { 0 };
 	struct cpuset readable = { 0 };
 	json_t *rows = json_array(), *document;
 	size_t i = 0, measured = 0;
@@ -120,10 +121,10 @@ json_t *selftest_run(const struct cpuset *cpus)
 			cpuset_add(&readable, cpu);
 	}
 	calibrated = cpuset_count(&readable);
-	/* The first only brings the CPUs up to speed. */
-	for (int run = 0; run < 3 && calibrated; run++) {
-		runs[run] = (struct calibration){ .duration_ns = run ? CALIBRATION_NS :
-								       10 * CALIBRATION_NS,
+	for (int run = 0; run < 2 && calibrated; run++) {
+		runs[run] = (struct calibration){ .duration_ns = CALIBRATION_NS,
+						  .warm_up_ns = WARM_UP_UNTIL_STEADY,
+						  .earlier = runs[0].cpus,
 						  .source = PMCYC_SOURCE_MODULE };
 		calibrated = !measure_cpus(&runs[run], &readable);
 	}
@@ -132,14 +133,14 @@ json_t *selftest_run(const struct cpuset *cpus)
 		const bool has = calibrated && cpuset_has(&readable, cpu);
 
 		json_array_append_new(rows, describe_cpu(cpu, &probes[i++],
-							 has ? &runs[1].cpus[measured] : NULL,
-							 has ? &runs[2].cpus[measured] : NULL));
+							 has ? &runs[0].cpus[measured] : NULL,
+							 has ? &runs[1].cpus[measured] : NULL));
 		measured += has;
 	}
 	document = json_pack("{si so so so}", "format", 1, "machine", describe_machine(cpus),
 			     "cpus", rows, "warnings",
-			     calibrated ? calibration_warnings(&runs[2]) : json_array());
-	for (int run = 0; run < 3; run++)
+			     calibrated ? calibration_warnings(&runs[1]) : json_array());
+	for (int run = 0; run < 2; run++)
 		free(runs[run].cpus);
 	free(probes);
 	return document;
