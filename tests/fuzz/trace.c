@@ -9,9 +9,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void mend(char *bytes, size_t size)
 {
-	if (size >= sizeof(struct trace_header))
-		((struct trace_header *)bytes)->check =
-			checksum(bytes, offsetof(struct trace_header, check));
+	struct trace_header *header = (struct trace_header *)bytes;
+
+	if (size >= sizeof(*header)) {
+		header->check = checksum(header, offsetof(struct trace_header, check));
+		header->timing.check =
+			checksum(&header->timing, offsetof(struct trace_timing, check));
+	}
 	for (size_t at = 0; at + sizeof(struct chunk) <= size; at += 16) {
 		struct chunk *chunk = (struct chunk *)(bytes + at);
 

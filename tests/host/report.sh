@@ -90,8 +90,11 @@ test_cut_and_damaged_traces() {
 	head -c 50 cut.trace >short
 	refuses 1 'short: the trace is cut off in its header' pmcyc report short
 	refuses 1 'not a trace' pmcyc report calls
-	printf '\2' | dd of=cut.trace bs=1 seek=8 conv=notrunc 2>/dev/null
-	refuses 1 'format 2' pmcyc report cut.trace
+	cp cut.trace timing
+	printf 'x' | dd of=timing bs=1 seek=81 conv=notrunc 2>/dev/null
+	refuses 1 'header is damaged' pmcyc report timing
+	printf '\3' | dd of=cut.trace bs=1 seek=8 conv=notrunc 2>/dev/null
+	refuses 1 'format 3' pmcyc report cut.trace
 }
 
 test_deep_recursion_is_bounded() {
@@ -108,7 +111,16 @@ test_deep_recursion_is_bounded() {
 test_format_1_opens_whole() {
 	exits 0 pmcyc report --json tests/host/marked/format-1.trace
 	holds '.source == "module" and (.functions | map({(.name): .calls}) | add | .outer == 1 and .first == 2)'
+	holds '.functions[] | select(.name == "outer") | .total_cycles == 32319 and (.total_ns / 32319 - 1 | fabs) < 0.002'
 	holds '.calls == 612 and [.warnings[].code] == ["missing"]'
+}
+
+# Recorded on the model of real cores, which changed between 600 and 1,750 MHz.
+test_format_2_opens_whole() {
+	exits 0 pmcyc report --json tests/host/marked/format-2.trace
+	holds '.calls == 611 and [.warnings[].code] == ["missing"] and (.start_hz / 1e6 | round) == 600'
+	holds '[.functions[] | select(.calls == 200) | [.median_cycles, (.total_cycles / .total_ns * 20 | round) * 50]] |
+		sort == [[201, 1750], [203, 600], [205, 600]]'
 }
 
 # With the recorder that the static build carries inside.

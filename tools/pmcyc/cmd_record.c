@@ -8,6 +8,7 @@
 
 #include "cli.h"
 #include "lib/advice.h"
+#include "lib/cost.h"
 #include "lib/file.h"
 #include "lib/launch.h"
 #include "report/chunks.h"
@@ -17,6 +18,22 @@ enum {
 	EXIT_NOT_FOUND = 127
 };
 
+static struct trace_timing timing_of(const struct pmcyc_clock *c)
+{
+	/* In a read() of a perf event, the kernel reads the timer too. */
+	const int reads = 1 + (pmcyc_source_of(c) == PMCYC_SOURCE_PERF_SYSCALL && !c->misses_time);
+	struct trace_timing timing = {
+		.timer_read = (float)(reads * cost_ns(COST_TIMER) / c->ns_per_tick),
+		.noise = (float)pmcyc_noise_(c),
+		.round_cycles = c->round_cycles,
+		.tick_step = (uint32_t)c->tick_step,
+		.misses_time = c->misses_time || !pmcyc_counts(c),
+	};
+
+	timing.check = checksum(&timing, offsetof(struct trace_timing, check));
+	return timing;
+}
+
 static void write_header(FILE *out, const void *clock)
 {
 	const struct pmcyc_clock *c = clock;
@@ -25,7 +42,8 @@ static void write_header(FILE *out, const void *clock)
 				       .hz = pmcyc_hz(c),
 				       .tick_hz = pmcyc_timer_hz(c),
 				       .watched = c->descriptor != NULL,
-				       .end = sizeof(header) };
+				       .end = sizeof(header),
+				       .timing = timing_of(c) };
 
 	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
 	header.check = checksum(&header, offsetof(struct trace_header, check));

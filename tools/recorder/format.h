@@ -8,12 +8,23 @@
 #include <string.h>
 
 #define TRACE_MAGIC "pmcyctrc"
-#define TRACE_FORMAT 1
+#define TRACE_FORMAT 2
 #define TRACE_VARIABLE "PMCYC_TRACE" /* gives the recorder the file's path */
 #define CHUNK_MAGIC UINT64_C(0x6b6e68636379636d)
 #define CHUNK_MAX_BODY (1U << 20)
 #define NOTE_MAX_TEXT 4352
 #define NAME_MAX_BYTES 1024
+
+/* What pmcyc record found out about the source. Format 1 has zeros here. */
+struct trace_timing {
+	float timer_read; /* the ticks that a mark spends on reading the timer */
+	float noise; /* how far the two counters stray from each other, in ticks */
+	float round_cycles; /* for probes, as in struct pmcyc_clock */
+	uint32_t tick_step;
+	uint32_t misses_time; /* the counter leaves out the kernel's time, or the host's */
+	uint32_t reserved;
+	uint64_t check; /* of all before it in this structure */
+};
 
 struct trace_header {
 	char magic[8];
@@ -29,7 +40,9 @@ struct trace_header {
 	uint64_t lost; /* marks that could not be written ... */
 	uint32_t error; /* ... and the first errno that stopped one */
 	uint32_t finished; /* pmcyc record saw its command end */
-	uint64_t spare[6];
+
+	struct trace_timing timing;
+	uint64_t spare[2];
 };
 
 enum chunk_type {
@@ -107,8 +120,12 @@ enum {
 	SYNC_SWITCHED = 1,
 	SYNC_NO_CYCLES = 2,
 	SYNC_OWN_CYCLES = 4, /* the count is the thread's alone */
-	SYNC_MISSED = 8 /* marks were left out, for a pause */
+	SYNC_MISSED = 8, /* marks were left out, for a pause */
+	SYNC_SAME_CPU = 16 /* as at the last sync */
 };
+
+/* Above these bits, that value has the CPU's rate in Hz if it was just measured. */
+#define SYNC_FLAG_BITS 16
 
 struct event {
 	uint64_t head; /* the type in the top byte, and a value */

@@ -48,13 +48,33 @@ static void put_pair(struct event *slot, uint64_t head, uint64_t stamp, uint64_t
 	slot[0].head = head;
 }
 
+static bool probe_is_due(const struct stream *s, uint64_t now)
+{
+	return now - s->clock.probed_at >= s->clock.probe_gap;
+}
+
+/*
+ * The CPU's rate, or 0 if there is no need to measure it. Where the counter sees
+ * all of the time, the marks tell the rate, except just after a switch or a long gap.
+ */
+static uint64_t probe_hz(struct stream *s, uint64_t now, bool switched)
+{
+	struct pmcyc_clock *c = &s->clock;
+
+	if (!probe_is_due(s, now) ||
+	    !(switched || now - s->last_ticks >= longest_gap || pmcyc_needs_probes_(c)))
+		return 0;
+	pmcyc_probe_(c);
+	return LOW_BITS(pmcyc_hz(c), VALUE_BITS - SYNC_FLAG_BITS);
+}
+
 /* Under shelter. "early" is a reading from before that, or null. */
 static struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_reading_ *early)
 {
 	struct pmcyc_clock *c = &s->clock;
 	const uint64_t before = s->epoch;
 	struct pmcyc_reading_ now;
-	uint64_t flags;
+	uint64_t flags, cpu_ns;
 
 	pmcyc_prepare_(c);
 	s->epoch = c->epoch;
@@ -64,14 +84,17 @@ static struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_readi
 	if (early && s->epoch == before && !s->has_cycles)
 		now.cycles = PMCYC_NO_CYCLES_;
 	s->has_cycles = now.cycles != PMCYC_NO_CYCLES_;
-	s->key = s->has_cycles ? s->key : PMCYC_NO_KEY_;
+	/* The usual path never probes. */
+	s->key = s->has_cycles && !c->misses_time ? s->key : PMCYC_NO_KEY_;
 
 	flags = (s->epoch != before ? SYNC_SWITCHED : 0) | (s->has_cycles ? 0 : SYNC_NO_CYCLES);
 	flags |= s->missed ? SYNC_MISSED : 0;
 	if (c->counts & PMCYC_COUNTS_THREAD && !((s->epoch ^ before) & PMCYC_EPOCH_OWNER_))
 		flags |= SYNC_OWN_CYCLES;
-	put_pair(s->next, event_head(EVENT_SYNC, flags), now.ticks, now.cycles,
-		 pmcyc_kernel_ns_(CLOCK_THREAD_CPUTIME_ID));
+	flags |= (s->epoch ^ before) & PMCYC_EPOCH_CPU_ ? 0 : SYNC_SAME_CPU;
+	cpu_ns = pmcyc_kernel_ns_(CLOCK_THREAD_CPUTIME_ID);
+	flags |= probe_hz(s, now.ticks, s->epoch != before) << SYNC_FLAG_BITS;
+	put_pair(s->next, event_head(EVENT_SYNC, flags), now.ticks, now.cycles, cpu_ns);
 	s->next += 2;
 	s->last_ticks = now.ticks;
 	return now;
@@ -192,7 +215,10 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 		struct event *slot = s->next;
 		struct pmcyc_reading_ now;
 		const bool read = slot && limit && !s->ignored && try_reading(s, &now);
-		const bool fits = read && slot < s->end && now.ticks - s->last_ticks < longest_gap;
+		const bool fits = read && slot < s->end &&
+				  now.ticks - s->last_ticks < longest_gap &&
+				  !(s->ready && !tries && pmcyc_needs_probes_(&s->clock) &&
+				    probe_is_due(s, now.ticks));
 		/* Under a debugger or strace, every system call is another switch. */
 		const struct delayed_mark delayed = { head, stack, slot, read ? &now : NULL,
 						      tries >= 3 };

@@ -73,6 +73,19 @@ static int open_clock(struct pmcyc_clock *c, enum pmcyc_source source)
 	return err;
 }
 
+/* All that a probe of the speed needs. */
+static void take_calibration(struct pmcyc_clock *c)
+{
+	c->tick_hz = trace->tick_hz;
+	c->ns_per_tick = 1e9 / (double)trace->tick_hz;
+	c->tick_step = trace->timing.tick_step;
+	c->timer_read = trace->timing.timer_read;
+	c->round_cycles = trace->timing.round_cycles;
+	c->misses_time = (uint8_t)trace->timing.misses_time;
+	c->probe_gap = (uint32_t)pmcyc_probe_gap_(c);
+	pmcyc_set_rate_(c, (double)trace->hz / (double)trace->tick_hz, 0);
+}
+
 static void finish(void *unused)
 {
 	struct stream *s = self;
@@ -135,6 +148,7 @@ struct stream *stream_start(void)
 	if (!s || (open_clock(&s->clock, source) &&
 		   (source == PMCYC_SOURCE_CLOCK || open_clock(&s->clock, PMCYC_SOURCE_TIMER))))
 		return NULL;
+	take_calibration(&s->clock);
 	pthread_once(&once, set_up);
 	pthread_setspecific(at_thread_exit, s);
 	s->id = childs_id && forker != getpid() ? childs_id : process_new_id();

@@ -14,6 +14,20 @@
 #define SCAN_BYTES 4096
 #define HIGHEST_RATE (UINT64_C(1) << 40)
 
+/* For format 1, which does not say: a timer that is off by a tick or two, and by 50 ns. */
+static struct trace_timing usual_timing(const struct trace_header *header)
+{
+	return (struct trace_timing){ .noise = 2 + 50e-9F * (float)header->tick_hz,
+				      .misses_time = header->source != PMCYC_SOURCE_MODULE };
+}
+
+static bool timing_is_whole(const struct trace_timing *timing)
+{
+	return timing->check == checksum(timing, offsetof(struct trace_timing, check)) &&
+	       timing->timer_read >= 0 && timing->timer_read < (float)HIGHEST_RATE &&
+	       timing->noise > 0 && timing->noise < (float)HIGHEST_RATE;
+}
+
 bool trace_open(struct trace_file *file, int fd, struct problem *problem)
 {
 	const struct trace_header *header = &file->header;
@@ -34,14 +48,17 @@ bool trace_open(struct trace_file *file, int fd, struct problem *problem)
 		return refuse(problem, got ? "not a trace from pmcyc record" : "the file is empty");
 	if (got < (ssize_t)sizeof(*header))
 		return refuse(problem, "the trace is cut off in its header, at byte %zd", got);
-	if (header->format != TRACE_FORMAT)
+	if (header->format - 1 >= TRACE_FORMAT)
 		return refuse(problem,
-			      "the trace has format %u, and this pmcyc reads %u; upgrade it",
+			      "the trace has format %u, and this pmcyc reads 1 to %u; upgrade it",
 			      header->format, TRACE_FORMAT);
 	if (header->check != checksum(header, offsetof(struct trace_header, check)) ||
 	    header->source >= PMCYC_SOURCES || header->hz - 1 >= HIGHEST_RATE ||
-	    header->tick_hz - 1 >= HIGHEST_RATE)
+	    header->tick_hz - 1 >= HIGHEST_RATE ||
+	    (header->format > 1 && !timing_is_whole(&header->timing)))
 		return refuse(problem, "the trace's header is damaged");
+	if (header->format == 1)
+		file->header.timing = usual_timing(header);
 	chunks_rewind(file);
 	return true;
 }

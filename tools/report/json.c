@@ -65,10 +65,11 @@ void show_json(FILE *out, const void *data)
 {
 	const struct report *report = data;
 	const struct trace_header *header = &report->file.header;
-	json_t *head = json_pack("{si ss sI sb sI sf sO}", "format", 1, "source",
+	json_t *head = json_pack("{si ss so sI sb sI sf sO}", "format", 1, "source",
 				 pmcyc_name_of((enum pmcyc_source)header->source), "hz",
-				 (json_int_t)header->hz, "estimated", report->replay.estimated,
-				 "calls", (json_int_t)report->replay.calls, "overhead_cycles",
+				 count(report->replay.hz + 0.5), "start_hz", (json_int_t)header->hz,
+				 "estimated", report->replay.estimated, "calls",
+				 (json_int_t)report->replay.calls, "overhead_cycles",
 				 report->replay.overhead, "warnings", report->warnings);
 
 	fputs("{\n  ", out);

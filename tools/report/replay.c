@@ -2,15 +2,9 @@
 #include "stack.h"
 
 #include <math.h>
-#include <pmcyc/stats.h>
+#include <stdlib.h>
 
-#define CALIBRATION_GAPS 24
-
-/* The gaps between a thread's first events, which are of empty calls: after an entry, and after the rest. */
-struct calibration {
-	double gaps[2][CALIBRATION_GAPS];
-	size_t counts[2];
-};
+#include "overhead.h"
 
 struct stream {
 	struct stack stack;
@@ -20,13 +14,17 @@ struct stream {
 	bool synced, has_cycles;
 	bool skipping; /* the time until the next event is the recorder's */
 	bool entered; /* the last event was an entry */
-	struct calibration *calibration; /* until the thread is ready */
-	double overhead[2];
+	struct speed speed;
+	struct empty_calls *calibration; /* until the thread is ready */
+	struct overhead overhead[2]; /* by "entered" */
 };
 
 struct player {
 	struct replay *replay;
-	double ns_per_tick, cycles_per_tick, ns_per_cycle;
+	const struct trace_header *header;
+	double ns_per_tick;
+	struct gap
+		running; /* the time that all threads ran, and the cycles that their CPUs had in it */
 	ARRAY(struct stream *) streams; /* by thread */
 };
 
@@ -39,64 +37,84 @@ static struct stream *stream_of(struct player *player, uint64_t id)
 	if (!player->streams.items[thread]) {
 		player->streams.items[thread] = zeroed(1, sizeof(struct stream));
 		player->streams.items[thread]->stack.thread = thread;
+		speed_init(&player->streams.items[thread]->speed, player->header);
 	}
 	return player->streams.items[thread];
 }
 
-static void pass_time(struct player *player, struct stream *s, double cycles, uint64_t ticks)
+/* "counted" says that the gap's cycles are from the counter, and that the thread kept its CPU. */
+static void pass_time(struct player *player, struct stream *s, struct gap gap, bool counted)
 {
-	const double ns = (double)ticks * player->ns_per_tick, overhead = s->overhead[s->entered];
+	struct gap own;
 
-	s->stack.ticks += ticks;
-	s->clean_ns += ns;
+	s->clean_ns += gap.ticks * player->ns_per_tick;
 	if (s->skipping)
 		return;
-	if (!s->calibration)
-		stack_charge(player->replay, &s->stack, cycles - overhead,
-			     ns - overhead * player->ns_per_cycle);
-	else if (s->calibration->counts[s->entered] < CALIBRATION_GAPS)
-		s->calibration->gaps[s->entered][s->calibration->counts[s->entered]++] = cycles;
+	if (s->calibration) {
+		empty_calls_add(s->calibration, s->entered, &s->speed, gap);
+		return;
+	}
+	own = less_overhead(&s->overhead[s->entered], &s->speed, gap, counted);
+	stack_charge(player->replay, &s->stack, own.cycles, own.ticks * player->ns_per_tick);
 }
 
-/* The mean of the middle half: interrupts stay out of it, and a coarse timer does not round it. */
-static double usual_gap(double *gaps, size_t count)
+/* For the mean speed. "ratio" serves where the counter misses some of the time. */
+static void add_running(struct player *player, const struct stream *s, struct gap gap, double ratio)
 {
-	const size_t from = count / 4, to = count - from;
-	double sum = 0;
-
-	qsort(gaps, count, sizeof(*gaps), pmcyc_by_value_);
-	for (size_t i = from; i < to; i++)
-		sum += gaps[i] / (double)(to - from);
-	return sum;
+	if (s->skipping)
+		return;
+	player->running.cycles += s->speed.from_marks ? gap.cycles : gap.ticks * ratio;
+	player->running.ticks += gap.ticks;
 }
 
 static void end_calibration(struct player *player, struct stream *s)
 {
-	for (int i = 0; i < 2; i++)
-		s->overhead[i] = usual_gap(s->calibration->gaps[i], s->calibration->counts[i]);
-	player->replay->overhead = s->overhead[0] + s->overhead[1];
+	player->replay->overhead = 0;
+	for (int i = 0; i < 2; i++) {
+		s->overhead[i] = empty_calls_overhead(s->calibration, i, &s->speed);
+		player->replay->overhead += overhead_cycles(&s->overhead[i], &s->speed);
+	}
 	free(s->calibration);
 	s->calibration = NULL;
 }
 
+/* Others had the CPU for a part of the gap. The kernel's account of the thread says how much was left. */
+static double own_ticks(const struct player *player, const struct stream *s, uint64_t cpu_ns,
+			double ticks)
+{
+	const double ns = (double)(int64_t)(cpu_ns - s->cpu_ns) - s->clean_ns;
+
+	return fmax(fmin(ns / player->ns_per_tick, ticks), 0);
+}
+
 static void take_sync(struct player *player, struct stream *s, const struct event *pair)
 {
-	const uint64_t flags = pair[0].head, cycles = LOW_BITS(pair[1].head, VALUE_BITS);
+	const uint64_t flags = LOW_BITS(pair[0].head, VALUE_BITS);
+	const uint64_t cycles = LOW_BITS(pair[1].head, VALUE_BITS);
 	const uint64_t ticks = pair[0].stamp > s->stack.ticks ? pair[0].stamp - s->stack.ticks : 0;
 	const bool switched = flags & SYNC_SWITCHED, has_cycles = !(flags & SYNC_NO_CYCLES);
-	const bool counted = has_cycles && s->has_cycles && cycles >= s->cycles &&
-			     (!switched || flags & SYNC_OWN_CYCLES);
-	double own_ns = (double)ticks * player->ns_per_tick;
+	const bool has_both = s->synced && has_cycles && s->has_cycles && cycles >= s->cycles;
+	const bool counted = has_both && !switched;
+	const double ratio_before = s->speed.ratio;
+	struct gap gap = { (double)(cycles - s->cycles), (double)ticks };
+	const double own = switched ? own_ticks(player, s, pair[1].stamp, gap.ticks) : gap.ticks;
+	double ratio;
 
-	/* Others had the CPU for a part of the gap. The kernel's account of the thread says how much was left. */
-	if (switched)
-		own_ns = fmax(
-			fmin((double)(int64_t)(pair[1].stamp - s->cpu_ns) - s->clean_ns, own_ns),
-			0);
+	if (counted)
+		speed_add(&s->speed, gap);
+	speed_set(&s->speed, (double)(flags >> SYNC_FLAG_BITS) / (double)player->header->tick_hz);
+	/* Nothing says when in the gap the speed changed. */
+	ratio = (ratio_before + s->speed.ratio) / 2;
+	if (!counted && !(has_both && flags & SYNC_OWN_CYCLES))
+		gap.cycles = has_both && flags & SYNC_SAME_CPU ?
+				     speed_own_cycles(&s->speed, ratio_before, gap, own) :
+				     own * ratio;
+
 	s->skipping |= !s->synced || flags & SYNC_MISSED;
 	s->stack.now.switches += switched && !s->skipping;
-	pass_time(player, s, counted ? (double)(cycles - s->cycles) : own_ns / player->ns_per_cycle,
-		  ticks);
+	s->stack.ticks += ticks;
+	add_running(player, s, (struct gap){ gap.cycles, own }, ratio);
+	pass_time(player, s, gap, counted);
 
 	player->replay->estimated |= !has_cycles;
 	s->cycles = cycles;
@@ -117,9 +135,9 @@ static void take_frame(struct player *player, const struct stream *s, const stru
 
 	replay->calls++;
 	figures->calls++;
-	figures->total_cycles += (double)(to - from) * player->cycles_per_tick;
+	figures->total_cycles += (double)(to - from) * s->speed.ratio;
 	figures->total_ns += (double)(to - from) * player->ns_per_tick;
-	figures_add_call(figures, (double)(to - from) * player->cycles_per_tick, true);
+	figures_add_call(figures, (double)(to - from) * s->speed.ratio, true);
 	if (replay->observer)
 		replay->observer->frame(replay->observer->context, thread, function, from, to);
 }
@@ -189,10 +207,15 @@ static void take_stamped(struct player *player, struct stream *s, const struct e
 	const enum event_type type = (enum event_type)(event->head >> VALUE_BITS);
 	const uint64_t cycles = LOW_BITS(event->stamp - s->cycles, CYCLE_BITS);
 	const uint64_t ticks = LOW_BITS((event->stamp >> CYCLE_BITS) - s->stack.ticks, TICK_BITS);
+	const struct gap gap = { s->has_cycles ? (double)cycles : (double)ticks * s->speed.ratio,
+				 (double)ticks };
 
 	s->cycles += cycles;
-	pass_time(player, s,
-		  s->has_cycles ? (double)cycles : (double)ticks * player->cycles_per_tick, ticks);
+	s->stack.ticks += ticks;
+	if (s->has_cycles)
+		speed_add(&s->speed, gap);
+	add_running(player, s, gap, s->speed.ratio);
+	pass_time(player, s, gap, s->has_cycles);
 	s->skipping = type == EVENT_SKIP;
 	if (type != EVENT_SKIP)
 		s->entered = type == EVENT_ENTER || type == EVENT_BEGIN || type == EVENT_BEGIN_AT;
@@ -253,8 +276,10 @@ static void take_chunk(struct player *player, struct trace_file *file)
 
 void replay_run(struct replay *replay, struct trace_file *file)
 {
-	const double hz = (double)file->header.hz, tick_hz = (double)file->header.tick_hz;
-	struct player player = { replay, 1e9 / tick_hz, hz / tick_hz, 1e9 / hz, { 0 } };
+	const double tick_hz = (double)file->header.tick_hz;
+	struct player player = { .replay = replay,
+				 .header = &file->header,
+				 .ns_per_tick = 1e9 / tick_hz };
 	uint64_t *places;
 	const size_t count = chunks_in_order(file, &places);
 
@@ -266,6 +291,9 @@ void replay_run(struct replay *replay, struct trace_file *file)
 			replay->progress((double)i / (double)count);
 	}
 	free(places);
+	replay->hz = player.running.ticks > 0 ?
+			     player.running.cycles / player.running.ticks * tick_hz :
+			     (double)file->header.hz;
 	for (size_t i = 0; i < player.streams.count; i++) {
 		if (player.streams.items[i]) {
 			stack_finish(replay, &player.streams.items[i]->stack);

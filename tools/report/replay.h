@@ -26,6 +26,7 @@ struct replay {
 	uint64_t unmatched; /* ends of what was not seen to begin */
 	uint64_t bad_chunks;
 	bool estimated; /* some cycles were scaled from time, besides those of frames and switches */
+	double hz; /* the mean speed of the CPUs while the threads ran */
 	double overhead; /* cycles taken off for each call, in the last thread to start */
 };
 

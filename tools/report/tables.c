@@ -13,9 +13,10 @@ static void print_heading(FILE *out, const struct report *report)
 	const struct replay *replay = &report->replay;
 
 	fprintf(out,
-		"Source %s at %.1f MHz; %" PRIu64 " calls, less %.0f cycles each for recording\n",
-		pmcyc_name_of((enum pmcyc_source)report->file.header.source),
-		(double)report->file.header.hz / 1e6, replay->calls, replay->overhead);
+		"Source %s at %.1f MHz on average; %" PRIu64
+		" calls, less %.0f cycles each for recording\n",
+		pmcyc_name_of((enum pmcyc_source)report->file.header.source), replay->hz / 1e6,
+		replay->calls, replay->overhead);
 	if (replay->disturbed)
 		fprintf(out,
 			"%" PRIu64

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/* The report's arithmetic on a simulated core: 25 MHz of timer, whose read takes 40 ns. */
+#include "report/overhead.h"
+#include "suite.h"
+
+#define MARK_CYCLES 50
+#define TIMER_READ 1.0
+
+static struct speed speed;
+static double now; /* in ticks */
+
+static void start(bool misses_time)
+{
+	const struct trace_header header = {
+		.hz = 500000000,
+		.tick_hz = 25000000,
+		.timing = { .timer_read = TIMER_READ, .noise = 1.5F, .misses_time = misses_time },
+	};
+
+	speed_init(&speed, &header);
+}
+
+/* The gap between two marks that have these cycles between them. */
+static struct gap run(double cycles, double ratio)
+{
+	const double before = floor(now);
+	struct gap gap = { cycles + MARK_CYCLES + TIMER_READ * ratio, 0 };
+
+	now += gap.cycles / ratio;
+	gap.ticks = floor(now) - before;
+	speed_add(&speed, gap);
+	return gap;
+}
+
+static struct overhead learn_overhead(double ratio)
+{
+	struct empty_calls calls = { 0 };
+
+	for (int i = 0; i < EMPTY_GAPS; i++)
+		empty_calls_add(&calls, true, &speed, run(0, ratio));
+	return empty_calls_overhead(&calls, true, &speed);
+}
+
+START_TEST(short_calls_are_right_at_each_speed)
+{
+	static const double ratios[] = { 20, 96, 60, 20 };
+	struct overhead overhead;
+
+	start(false);
+	overhead = learn_overhead(20);
+	for (size_t i = 0; i < COUNT(ratios); i++) {
+		struct gap own = { 0, 0 };
+
+		for (int call = 0; call < 40; call++)
+			own = less_overhead(&overhead, &speed, run(200, ratios[i]), true);
+		ck_assert_double_eq_tol(own.cycles, 200, 4);
+		ck_assert_double_eq_tol(own.ticks * ratios[i], 200, 8);
+	}
+}
+
+START_TEST(call_across_a_change_has_the_timers_time)
+{
+	struct overhead overhead;
+	struct gap own;
+
+	start(true);
+	overhead = learn_overhead(20);
+	own = less_overhead(&overhead, &speed, (struct gap){ 1e6, 2e4 }, true);
+	ck_assert_double_eq_tol(own.ticks, 2e4, 5);
+}
+
+START_TEST(counter_that_misses_time_teaches_nothing)
+{
+	start(true);
+	run(1e6, 10);
+	ck_assert(speed.ratio == 20);
+	speed_set(&speed, 96);
+	speed_set(&speed, 0);
+	ck_assert(speed.ratio == 96);
+}
+
+START_TEST(cycles_of_a_shared_cpu)
+{
+	start(false);
+	/* Another task had half of the time; the CPU was idle for half of it. */
+	ck_assert_double_eq(speed_own_cycles(&speed, 20, (struct gap){ 2e6, 1e5 }, 5e4), 1e6);
+	ck_assert_double_eq(speed_own_cycles(&speed, 20, (struct gap){ 1e6, 1e5 }, 5e4), 1e6);
+}
+
+SUITE(short_calls_are_right_at_each_speed, call_across_a_change_has_the_timers_time,
+      counter_that_misses_time_teaches_nothing, cycles_of_a_shared_cpu)

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "overhead.h"
+
+#include <math.h>
+#include <pmcyc/stats.h>
+
+/* How far the ratio may be off, as a share, where it comes from the recorder's probes. */
+#define PROBE_ERROR 0.03
+
+void empty_calls_add(struct empty_calls *calls, bool entered, const struct speed *speed,
+		     struct gap gap)
+{
+	const size_t i = calls->count[entered];
+
+	if (i == EMPTY_GAPS)
+		return;
+	calls->counted[entered][i] = gap.cycles - speed->timer_read * speed->ratio;
+	calls->timed[entered][i] = (gap.ticks - speed->timer_read) * speed->ratio;
+	calls->count[entered]++;
+}
+
+/* The mean of the middle half: interrupts stay out of it, and a coarse timer does not round it. */
+static double usual_value(double *values, size_t count)
+{
+	const size_t from = count / 4, to = count - from;
+	double sum = 0;
+
+	qsort(values, count, sizeof(*values), pmcyc_by_value_);
+	for (size_t i = from; i < to; i++)
+		sum += values[i] / (double)(to - from);
+	return sum;
+}
+
+struct overhead empty_calls_overhead(struct empty_calls *calls, bool entered,
+				     const struct speed *speed)
+{
+	const double counted = usual_value(calls->counted[entered], calls->count[entered]);
+	const double timed = usual_value(calls->timed[entered], calls->count[entered]);
+
+	return (struct overhead){ counted, speed->from_marks ? counted : timed };
+}
+
+double overhead_cycles(const struct overhead *overhead, const struct speed *speed)
+{
+	return overhead->counted + speed->timer_read * speed->ratio;
+}
+
+struct gap less_overhead(const struct overhead *overhead, const struct speed *speed, struct gap gap,
+			 bool counted)
+{
+	const double cycles = gap.cycles - overhead_cycles(overhead, speed);
+	const double marks_ticks = overhead->timed / speed->ratio;
+	const double ticks = gap.ticks - speed->timer_read - marks_ticks;
+	const double noise = speed->noise + (speed->from_marks ? 0 : PROBE_ERROR * marks_ticks);
+
+	/* While the two agree, the counter is the finer clock. */
+	if (counted && fabs(cycles / speed->ratio - ticks) <= noise)
+		return (struct gap){ cycles, cycles / speed->ratio };
+	return (struct gap){ cycles, ticks };
+}
