@@ -4,7 +4,7 @@
 #   make run           load the module, calibrate, and time a loop
 #   make static        build/static/pmcyc: one ARM64 file for any board
 #   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
-#   make test, lint    what CI runs
+#   make test, test-model, lint    what CI runs
 #   make test-kernels, test-in-tree, test-install, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)

@@ -52,7 +52,7 @@ refuses() {
 # holds FILTER: jq's filter is true of $out. Several documents come as an array.
 holds() {
 	[ "$(printf '%s\n' "$out" | jq -s "if length == 1 then .[0] else . end | $1")" = true ] ||
-		fail "not true: $1; of: $out"
+		fail "not true: $1; of: $(printf '%s\n' "$out" | jq -c . 2>/dev/null || echo "$out")"
 }
 
 # eventually COMMAND...: waits for it to succeed. The limit only guards against a hang.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-model test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -24,7 +24,7 @@ EXAMPLES := $(wildcard Documentation/examples/*.c)
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang calls)
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang calls readme b67f9c2-loop b67f9c2-regions)
 
 STRIP := -s
 
@@ -37,6 +37,9 @@ build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
 	@mkdir -p $(@D)
 	$(CROSS_CC) $(TEST_FLAGS) $(STRIP) -o $@ $< $(EXTRA)
 
+build/guest/readme: README.md $(GUEST_NEEDS)
+	sed -n '/^```c/,/^```/{//!p}' $< | $(CROSS_CC) -O2 -Iinclude -s -x c -o $@ -
+
 # Programs to record.
 MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h
 from_debian = $$(r=$$(tools/setup/sysroot $(1)); echo -idirafter $$r/usr/include \
@@ -45,6 +48,11 @@ from_debian = $$(r=$$(tools/setup/sysroot $(1)); echo -idirafter $$r/usr/include
 build/guest/timed build/guest/example-regions: EXTRA = $(MARKED)
 build/guest/timed build/guest/example-regions: STRIP =
 build/guest/onednn: EXTRA = $(call from_debian,libdnnl-dev) -ldnnl
+
+# That release's examples, with its own headers.
+build/guest/b67f9c2-%: tests/released/b67f9c2/sources.tar.gz
+	mkdir -p build/released/$* && tar -C build/released/$* -xf $<
+	$(CROSS_CC) -O2 -g -Ibuild/released/$*/include -o $@ build/released/$*/Documentation/examples/$*.c
 
 build/guest/calls: tests/host/marked/calls.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -O0 $(MARKED) -no-pie -fno-pie -o $@ $<
@@ -103,6 +111,10 @@ fuzz: fuzzers
 
 test: unit fuzzers guest
 	@tests/run --host 6.1:cortex-a72 6.12:max,pauth=off,sve=off
+
+test-model: guest
+	@tests/vm/model/qemu >/dev/null
+	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/model/cases/*.sh
 
 SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
 

@@ -160,6 +160,29 @@ finish_readers() {
 	done
 }
 
+# in_guest TEXT: runs the shell text in a KVM guest, and leaves what it printed in $out.
+# The boot needs --board el2, --with-kernel and QEMU.
+in_guest() {
+	root=$scratch/root
+	mkdir -p "$root/sys" "$root/proc" "$root/tmp" "$root/lib"
+	cp pmcyc.ko /usr/bin/pmcyc guest/speeds guest/timed "$root"
+	for library in ld-linux-aarch64.so.1 libc.so.6 libm.so.6; do
+		cp /lib/$library "$root/lib"
+	done
+	cp /bin/su "$root/busybox"
+	printf '%s\n' '#!/busybox sh' '/busybox --install -s /; export PATH=/ RAMP_MS=1' \
+		'mount -t sysfs s /sys; mount -t proc p /proc; mount -t devtmpfs d /dev' \
+		'insmod pmcyc.ko; sysctl -qew kernel.perf_user_access=1' \
+		"($1) >/tmp/out 2>&1; echo BEGIN; cat /tmp/out; echo END; stty sane; reboot -f" >"$root/init"
+	chmod +x "$root/init"
+	(cd "$root" && find . | cpio -o -H newc) >"$scratch/initramfs"
+	exits 0 qemu-system-aarch64 -M virt,gic-version=3 -accel kvm -cpu host -m 256 -nodefaults -display none \
+		-no-reboot -serial "file:$scratch/console" -kernel Image -initrd "$scratch/initramfs" \
+		-append 'console=ttyAMA0 quiet loglevel=1 panic=-1 cryptomgr.notests initcall_blacklist=jent_mod_init nokaslr'
+	out=$(tr -d '\r' <"$scratch/console" | awk '/^END/ { on = 0 } on; /^BEGIN/ { on = 1 }')
+	[ -n "$out" ] || fail "the guest printed: $(cat "$scratch/console")"
+}
+
 # Undoes whatever a test left, and fails it if the kernel warned.
 after_each() {
 	for file in "$scratch"/job-*.pid; do

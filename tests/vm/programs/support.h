@@ -7,11 +7,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 __attribute__((format(printf, 1, 2), noreturn)) static inline void die(const char *format, ...)
@@ -38,6 +40,27 @@ static inline long number(const char *text)
 static inline void spin(uint64_t rounds)
 {
 	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+}
+
+/* On the model of real cores: longer than two of any governor's periods. */
+static inline void let_the_core_slow_down(void)
+{
+	usleep(500000);
+}
+
+/* Likewise, busy for RAMP_MS, which is what this board's governor needs to reach the top. */
+static inline void let_the_core_speed_up(void)
+{
+	const char *ms = getenv("RAMP_MS");
+	struct timespec start, now;
+
+	require(ms);
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	do {
+		spin(100000);
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	} while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 <
+		 number(ms));
 }
 
 /* Fails while the CPU is offline. */

@@ -77,11 +77,60 @@ static void disturbed(char **args)
 	rare();
 }
 
+/* Each is 200 or 2,000,000 instructions, and runs at one speed only. */
+#define KNOWN(name, rounds)          \
+	APART static void name(void) \
+	{                            \
+		spin(rounds);        \
+	}
+
+KNOWN(short_slow, 100)
+KNOWN(short_fast, 100)
+KNOWN(short_slow_again, 100)
+KNOWN(once_fast, 100)
+KNOWN(once_woken, 100)
+KNOWN(long_slow, 1000000)
+KNOWN(long_fast, 1000000)
+KNOWN(long_slow_again, 1000000)
+
+/* 100 million instructions from idle, after a sleep within the call. */
+APART static void wakes_and_works(void)
+{
+	let_the_core_slow_down();
+	spin(50000000);
+}
+
+static void repeat(void (*function)(void))
+{
+	for (int i = 0; i < 200; i++)
+		function();
+}
+
+/* On the model of real cores. Idle work stays well within half of the governor's period. */
+static void speeds(char **args)
+{
+	(void)args;
+	let_the_core_slow_down();
+	repeat(short_slow);
+	let_the_core_slow_down();
+	long_slow();
+	let_the_core_speed_up();
+	once_fast();
+	repeat(short_fast);
+	long_fast();
+	let_the_core_slow_down();
+	once_woken();
+	repeat(short_slow_again);
+	let_the_core_slow_down();
+	long_slow_again();
+	wakes_and_works();
+}
+
 int main(int argc, char **argv)
 {
-	static const struct scenario list[] = { { "known", known },
-						{ "disturbed", disturbed },
-						{ NULL, NULL } };
+	static const struct scenario list[] = {
+		{ "known", known }, { "disturbed", disturbed }, { "speeds", speeds }, { NULL, NULL }
+	};
 
 	(void)argc;
 	pin(0);

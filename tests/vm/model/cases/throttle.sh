@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# A core that falls to 1,200 MHz after 150 ms of load, and stays there.
+# boot: --smp 1 --model mhz=600-1750 --model stall=30 --model throttle=1200,150000
+
+test_calibrate_gives_the_lasting_speed() {
+	load
+	go_idle
+	exits 0 pmcyc calibrate --json
+	agrees '.cpus[0] | .settled and (.disturbed | not) and (.hz | near(1.2e9; 0.01))'
+}
+
+test_bench_gives_the_lasting_speed() {
+	load
+	exits 0 speeds bench
+	agrees 'all(.[]; (.ns | near(1003 / 1.2; 1)) and .changed == 0)'
+}
+
+clock_follows_it_down() {
+	exits 0 env RAMP_MS=200 speeds from-idle
+	agrees 'all(.[]; .mhz | near(1200; 1)) and (.[2].ns | near(1000 / 1.2; 5))'
+}
+
+test_clock_follows_it_down() {
+	each_source clock_follows_it_down
+}
