@@ -30,11 +30,11 @@ COLLECTD_CFLAGS ?= -idirafter /usr/include/collectd
 has_header = $(shell $(CC) $(2) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
 HAS_LIBDW := $(call has_header,elfutils/libdwfl.h)
 HAS_COLLECTD = $(call has_header,collectd/core/daemon/plugin.h,$(COLLECTD_CFLAGS))
-NEEDS_LIBDW := tools/report/symbols.c tools/pmcyc/cmd_report.c
+NEEDS_LIBDW := tools/trace/report/symbols.c tools/pmcyc/cmd_report.c
 TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
-HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h)
-LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*.c tools/lib/*/*.c tools/report/*.c))
+HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h include/pmcyc/impl/*.h)
+LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*.c tools/lib/*/*.c tools/trace/report/*.c))
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
 RECORDER := $(O)/libpmcyc-record.so
 ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
@@ -59,10 +59,10 @@ $(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o) $(O)/lib.
 # It runs inside other programs: so no sanitizer, no lazy binding, and always optimised.
 RECORDER_FLAGS = $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 -U_FORTIFY_SOURCE
 
-$(RECORDER): $(wildcard tools/recorder/*.[ch]) $(HEADERS) $(O)/flags
+$(RECORDER): $(wildcard tools/trace/record/*.[ch]) tools/trace/format.h $(HEADERS) $(O)/flags
 	$(CC) $(TOOL_FLAGS) $(RECORDER_FLAGS) $(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
 
-$(O)/static.o: tools/setup/static.c $(RECORDER)
+$(O)/static.o: tools/trace/embedded_recorder.c $(RECORDER)
 	$(CC) -DRECORDER='"$(RECORDER)"' -c -o $@ $<
 
 plugin:
@@ -89,13 +89,13 @@ endif
 $(O)/flags:
 	$(shell mkdir -p $(@D))$(file >$@,$(FLAGS))
 
--include $(wildcard $(O)/tools/*/*.d $(O)/tools/*/*/*.d)
+-include $(wildcard $(O)/tools/*/*.d $(O)/tools/*/*/*.d $(O)/tools/*/*/*/*.d)
 
 $(O)/example-%: Documentation/examples/%.c $(HEADERS) $(O)/flags
 	$(CC) -Iinclude $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $<
 
 run:
-	@tools/setup/first-run
+	@scripts/first-run
 
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/kmod ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE)
 
@@ -108,15 +108,15 @@ module:
 	$(KBUILD) modules
 
 # For ARM64 from any machine, against Debian's libraries.
-CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(tools/setup/sysroot)
+CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(scripts/sysroot)
 CROSS_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc) CC="$(CROSS_CC)" JANSSON_CFLAGS= \
 	JANSSON_LIBS=-ljansson AR=aarch64-linux-gnu-ar
 
 STATIC_LIBDW := -ldw -lelf -lz -llzma -lbz2 -lstdc++
 
 static:
-	@tools/setup/need cross
-	@tools/setup/sysroot >/dev/null
+	@scripts/need cross
+	@scripts/sysroot >/dev/null
 	@$(CROSS_MAKE) O=build/static STATIC=1 LIBDW_LIBS='$(STATIC_LIBDW)' tool
 	@echo build/static/pmcyc
 
@@ -125,4 +125,4 @@ clean:
 	rm -f kmod/*.o kmod/*.ko kmod/*.mod kmod/*.mod.c kmod/.*.cmd kmod/.*.o \
 		kmod/Module.symvers kmod/modules.order
 
-include tools/install/install.mk tests/tests.mk
+include scripts/install/install.mk tests/tests.mk

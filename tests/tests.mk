@@ -11,7 +11,7 @@ QUIET_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc)
 GUEST_SOURCES := $(wildcard tests/vm/programs/*.c)
 GUEST_NEEDS := $(HEADERS) tests/vm/programs/support.h tests/tests.mk
 GUEST_CLANG := clang --target=aarch64-linux-gnu
-DPDK = $$(tools/setup/sysroot --bare libdpdk-dev libbsd-dev libmd-dev)
+DPDK = $$(scripts/sysroot --bare libdpdk-dev libbsd-dev libmd-dev)
 DPDK_FLAGS = -isystem $(DPDK)/usr/include/dpdk -isystem $(DPDK)/usr/include/aarch64-linux-gnu/dpdk \
 	-idirafter $(DPDK)/usr/include -idirafter $(DPDK)/usr/include/aarch64-linux-gnu \
 	-include rte_config.h
@@ -19,7 +19,7 @@ DPDK_FLAGS = -isystem $(DPDK)/usr/include/dpdk -isystem $(DPDK)/usr/include/aarc
 DPDK_LIBS = $(foreach ring,net mempool,$(call from_debian,librte-$(ring)-ring23)) -Wl,--no-as-needed \
 	$(patsubst %,-l:librte_%.so.23,eal ethdev mbuf mempool net_ring mempool_ring)
 COLLECTD = $(foreach folder,. collectd,-idirafter \
-	$$(tools/setup/sysroot --bare collectd-dev)/usr/include/$(folder))
+	$$(scripts/sysroot --bare collectd-dev)/usr/include/$(folder))
 EXAMPLES := $(wildcard Documentation/examples/*.c)
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
@@ -42,7 +42,7 @@ build/guest/readme: README.md $(GUEST_NEEDS)
 
 # Programs to record.
 MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h
-from_debian = $$(r=$$(tools/setup/sysroot $(1)); echo -idirafter $$r/usr/include \
+from_debian = $$(r=$$(scripts/sysroot $(1)); echo -idirafter $$r/usr/include \
 	-L$$r/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)
 
 build/guest/timed build/guest/example-regions: EXTRA = $(MARKED)
@@ -70,7 +70,7 @@ build/guest/reader-dpdk: tests/vm/programs/reader.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(DPDK_FLAGS) -s -DREAD_WITH_DPDK -DRTE_ARM_EAL_RDTSC_USE_PMU -o $@ $<
 
 guest:
-	@tools/setup/need test
+	@scripts/need test
 	@mkdir -p build/guest
 	@$(MAKE) --no-print-directory -s static >/dev/null
 	@$(CROSS_MAKE) O=build/arm64 COLLECTD_CFLAGS="$(COLLECTD)" build/arm64/arm_pmu.so
@@ -89,7 +89,7 @@ build/unit/%: tests/unit/%.c tests/unit/main.c tests/unit/suite.h $(UNIT_LIB) $(
 		$$($(PKG_CONFIG) --cflags --libs check jansson) -lm
 
 unit:
-	@tools/setup/need test
+	@scripts/need test
 	@$(QUIET_MAKE) O=build/unit CFLAGS='-O1 -g $(SANITIZE)' tool
 	@$(QUIET_MAKE) unit-files
 
@@ -103,7 +103,7 @@ build/fuzz/%: tests/fuzz/%.c build/fuzz/lib.a
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ $(JANSSON_LIBS) -lm
 
 fuzzers:
-	@tools/setup/need test
+	@scripts/need test
 	@$(QUIET_MAKE) O=build/fuzz CC=clang CFLAGS='-O1 -g $(FUZZ_FLAGS)' fuzz-files
 
 fuzz: fuzzers
@@ -127,13 +127,13 @@ test-in-tree: guest
 		$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
 
 # The peers. Debian 12 has no libcpucycles, but Debian 13's needs nothing newer.
-PAPI = $$(tools/setup/sysroot libpapi-dev libpfm4-dev)
-CPUCYCLES = $$(tools/setup/sysroot --suite trixie --bare libcpucycles-dev)
+PAPI = $$(scripts/sysroot libpapi-dev libpfm4-dev)
+CPUCYCLES = $$(scripts/sysroot --suite trixie --bare libcpucycles-dev)
 PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES)/usr/include
 
 peer-flags:
 	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD) \
-		-idirafter $$(tools/setup/sysroot libdnnl-dev)/usr/include -DNAME=name -DRECORDER=\"\"
+		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -DNAME=name -DRECORDER=\"\"
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(PEER_FLAGS) -static -o $@ $< -lm \
@@ -149,7 +149,7 @@ build/bench/%-here: tests/bench/%.c $(HEADERS)
 	$(CC) $(TEST_FLAGS) -o $@ $< $(EXTRA)
 
 bench: guest tool
-	@tools/setup/need time uftrace
+	@scripts/need time uftrace
 	@mkdir -p build/bench
 	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here hooks hooks-here)
 	@tests/bench/run $(PARTS)

@@ -76,7 +76,7 @@ test_bad_lists_name_the_file_and_the_place() {
 }
 
 test_every_list_in_the_kernel() {
-	tree=$(tools/setup/linux-source 'tools/perf/pmu-events/arch/arm64')/tools/perf/pmu-events/arch/arm64
+	tree=$(scripts/linux-source 'tools/perf/pmu-events/arch/arm64')/tools/perf/pmu-events/arch/arm64
 	exits 0 env XDG_CACHE_HOME="$scratch" pmcyc events import "$tree" --json
 	holds "(.imported | length) == $(grep ^0x "$tree/mapfile.csv" | cut -d, -f3 | sort -u | wc -l) and
 		all(.imported[]; .events >= 20)"
@@ -107,6 +107,6 @@ test_promtool_accepts_the_guests_text() {
 	printf '%s' '[{"EventName": "a\"\\é", "EventCode": "0x11"}]' >"$scratch/list.json"
 	tests/vm/run --icount --add "$scratch/list.json" "pmcyc monitor --event-list list.json -e 'a\"\\é,r8' \
 		--format prometheus --output a.prom --count 2 --interval 10ms && cat a.prom*" >"$scratch/text"
-	"$(tools/setup/sysroot --native --bare prometheus)/usr/bin/promtool" check metrics <"$scratch/text"
+	"$(scripts/sysroot --native --bare prometheus)/usr/bin/promtool" check metrics <"$scratch/text"
 	is "$(grep -cF 'pmcyc_events_total{cpus="1",event="a\"\\é"} ' "$scratch/text")" 1
 }

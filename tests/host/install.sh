@@ -73,7 +73,7 @@ test_make_run_knows_the_header_packages() {
 		printf '#!/bin/sh\ncase $1 in -m) echo aarch64 ;; *) echo %s ;; esac\n' "${board%:*}" >"$scratch/uname"
 		printf '#!/bin/sh\nexec "$@"\n' >"$scratch/sudo"
 		chmod +x "$scratch"/*
-		exits 1 env PATH="$scratch:$PATH" KDIR=/none tools/setup/first-run
+		exits 1 env PATH="$scratch:$PATH" KDIR=/none scripts/first-run
 		has "$err" "installing with apt-get: ${board#*:}"
 		has "$err" 'set KDIR'
 	done

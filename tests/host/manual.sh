@@ -34,7 +34,7 @@ test_links_lead_somewhere() {
 
 # completes WORDS EXPECTED: the last word is the one being typed.
 completes() {
-	is "$(bash -c '. tools/install/completion.bash; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	is "$(bash -c '. scripts/install/completion.bash; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
 		_pmcyc pmcyc; echo "${COMPREPLY[*]}"' - pmcyc $1)" "$2"
 }
 

@@ -59,7 +59,7 @@ test_changed_binary_gets_no_names() {
 }
 
 test_names_stay_text_in_every_export() {
-	flamegraph=$(tools/setup/sysroot --native --bare libdevel-nytprof-perl)
+	flamegraph=$(scripts/sysroot --native --bare libdevel-nytprof-perl)
 	build calls.c calls
 	odd='a"<b>&]]>;c\é'
 	profile ./calls regions "$odd" "$(printf 'two\nlines\377')"

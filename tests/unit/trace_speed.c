@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report's arithmetic on a simulated core: 25 MHz of timer, whose read takes 40 ns. */
-#include "report/overhead.h"
+#include "trace/report/overhead.h"
 #include "suite.h"
 
 #define MARK_CYCLES 50

@@ -45,7 +45,7 @@ lay_out_base() {
 	cp "$base/bin/busybox" "$root/bin"
 	ln -s busybox "$root/bin/sh"
 	# Only the static build has su, but its shell prefers applets to real programs.
-	cp "$("$top/tools/setup/sysroot" --bare busybox-static)/bin/busybox" "$root/bin/su"
+	cp "$("$top/scripts/sysroot" --bare busybox-static)/bin/busybox" "$root/bin/su"
 	printf '%s:x:%d:%d::/tmp:/bin/sh\n' root 0 0 user 1000 1000 nobody 65534 65534 >"$root/etc/passwd"
 	printf '%s:x:%d:\n' root 0 user 1000 nogroup 65534 >"$root/etc/group"
 

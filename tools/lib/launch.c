@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "file.h"
-#include "recorder/format.h"
+#include "trace/format.h"
 
 #define RECORDER_NAME "libpmcyc-record.so"
 

@@ -11,7 +11,7 @@
 #include "lib/cost.h"
 #include "lib/file.h"
 #include "lib/launch.h"
-#include "report/chunks.h"
+#include "trace/report/chunks.h"
 
 enum {
 	EXIT_CANNOT_RUN = 126,

@@ -7,8 +7,8 @@
 #include "cli.h"
 #include "lib/file.h"
 #include "lib/warning.h"
-#include "report/report.h"
-#include "report/symbols.h"
+#include "trace/report/report.h"
+#include "trace/report/symbols.h"
 
 enum format {
 	FLAT,

@@ -22,12 +22,13 @@ install: all
 	$(if $(HAS_COLLECTD),$(DATA) -t "$(DESTDIR)$(COLLECTD_DIR)" $(O)/arm_pmu.so)
 	$(DATA) -t "$(TO)/include" include/pmcyc.h
 	$(DATA) -t "$(TO)/include/pmcyc" include/pmcyc/*.h
-	$(call fill_in,tools/install/pmcyc.pc,$(TO)/share/pkgconfig)
-	$(call fill_in,tools/install/pmcyc-config-version.cmake,$(TO)/share/cmake/pmcyc)
-	$(DATA) -t "$(TO)/share/cmake/pmcyc" tools/install/pmcyc-config.cmake
+	$(DATA) -t "$(TO)/include/pmcyc/impl" include/pmcyc/impl/*.h
+	$(call fill_in,scripts/install/pmcyc.pc,$(TO)/share/pkgconfig)
+	$(call fill_in,scripts/install/pmcyc-config-version.cmake,$(TO)/share/cmake/pmcyc)
+	$(DATA) -t "$(TO)/share/cmake/pmcyc" scripts/install/pmcyc-config.cmake
 	$(DATA) -t "$(TO)/share/man/man1" Documentation/man/pmcyc.1
 	$(DATA) -t "$(TO)/share/man/man3" Documentation/man/pmcyc.3
-	$(DATA) tools/install/completion.bash "$(TO)/share/bash-completion/completions/pmcyc"
+	$(DATA) scripts/install/completion.bash "$(TO)/share/bash-completion/completions/pmcyc"
 ifneq ($(HAS_KERNEL),)
 	@if [ -z "$(DESTDIR)" ] && [ ! -w /lib/modules ]; then \
 		echo "Leaving out the module: only root can write to /lib/modules."; \
@@ -65,7 +66,7 @@ dist:
 
 # From a copy, so that it works in an unpacked tarball too, and leaves nothing above this folder.
 deb:
-	@tools/setup/need deb
+	@scripts/need deb
 	rm -rf build/deb && mkdir -p build/deb/pmcyc-$(VERSION)
 	tar -c --exclude=./build --exclude=./.git . | tar -x -C build/deb/pmcyc-$(VERSION)
 	cd build/deb/pmcyc-$(VERSION) && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign

@@ -4,7 +4,7 @@
 #define REPORT_CHUNKS_H
 
 #include "lib/problem.h"
-#include "recorder/format.h"
+#include "trace/format.h"
 
 struct trace_file {
 	int fd;

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "recorder/format.h"
+#include "trace/format.h"
 
 /* The time from one event to the next, by both counters. */
 struct gap {

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Sourced by every script that runs on the build machine.
 
-top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${PMCYC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pmcyc}
 export top cache
 

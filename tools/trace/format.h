@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The trace file, which Documentation/trace-format.md describes. All of it is little-endian. */
-#ifndef RECORDER_FORMAT_H
-#define RECORDER_FORMAT_H
+#ifndef TRACE_FORMAT_H
+#define TRACE_FORMAT_H
 
 #include <stddef.h>
 #include <stdint.h>
