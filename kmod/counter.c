@@ -53,7 +53,7 @@ static enum pmcyc_state create_event(struct pmcyc_cpu *pc)
 	return PMCYC_STATE_OFF;
 }
 
-/* Under RCU, from any CPU: the event on a counter, if it can keep ours out. */
+/* Under RCU, from any CPU: the event on a counter if it is a rival, one that can keep ours out. */
 static const struct perf_event *rival_at(const struct pmcyc_cpu *pc, unsigned int idx)
 {
 	const struct pmu_hw_events *hw = per_cpu_ptr(pc->pmu->hw_events, pc->event->cpu);

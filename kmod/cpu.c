@@ -7,14 +7,12 @@
 
 #include <clocksource/arm_arch_timer.h>
 #include <linux/cpu.h>
-#include <linux/irq_work.h>
 #include <linux/workqueue.h>
 #include <asm/arch_timer.h>
 
-#define REVIEW_INTERVAL (HZ / 10)
+#define RECHECK_INTERVAL (HZ / 10)
 #define TIMER_ACCESS (ARCH_TIMER_USR_VT_ACCESS_EN | ARCH_TIMER_USR_PT_ACCESS_EN)
 
-DEFINE_PER_CPU(struct pmcyc_cpu, pmcyc_cpus);
 DEFINE_MUTEX(pmcyc_lock);
 atomic_t pmcyc_users;
 bool pmcyc_enabled = true;
@@ -22,8 +20,7 @@ bool pmcyc_timer_access;
 
 static int hotplug_state;
 static bool unloading;
-static struct irq_work review_kick;
-static struct delayed_work review_work;
+static struct delayed_work recheck_work;
 
 const char *pmcyc_cause(enum pmcyc_state state)
 {
@@ -44,9 +41,9 @@ const char *pmcyc_cause(enum pmcyc_state state)
 }
 
 /* The kernel keeps unbound work off isolated CPUs. */
-static void review_after(unsigned long delay)
+static void recheck_after(unsigned long delay)
 {
-	mod_delayed_work(PMCYC_UNBOUND_WQ, &review_work, delay);
+	mod_delayed_work(PMCYC_UNBOUND_WQ, &recheck_work, delay);
 }
 
 static long write_timer_access(void *on)
@@ -61,7 +58,7 @@ static long write_timer_access(void *on)
 }
 
 /* From a kernel thread on the CPU, while someone holds pmcyc_lock for it. */
-static long settle(void *unused)
+static long update_cpu(void *unused)
 {
 	struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
 	enum pmcyc_state state = PMCYC_STATE_OFF;
@@ -72,7 +69,7 @@ static long settle(void *unused)
 		pmcyc_counter_release(pc);
 	WRITE_ONCE(pc->state, state);
 	if (state == PMCYC_STATE_TAKEN)
-		review_after(REVIEW_INTERVAL);
+		recheck_after(RECHECK_INTERVAL);
 	return 0;
 }
 
@@ -88,8 +85,8 @@ static void unlock_all(void)
 	cpus_read_unlock();
 }
 
-/* Runs only after a wrapper saw cause, and while some CPU's counter is taken. */
-static void review(struct work_struct *work)
+/* Runs after a wrapper saw an event that may have pushed ours out, and while a counter is taken. */
+static void recheck(struct work_struct *work)
 {
 	unsigned int cpu;
 
@@ -100,24 +97,18 @@ static void review(struct work_struct *work)
 		if (unloading)
 			break;
 		if (pc->state == PMCYC_STATE_ON && !READ_ONCE(pc->counting))
-			work_on_cpu(cpu, settle, NULL);
+			work_on_cpu(cpu, update_cpu, NULL);
 		else if (pc->state == PMCYC_STATE_TAKEN && pmcyc_counter_worth_claiming(pc))
-			work_on_cpu(cpu, settle, NULL);
+			work_on_cpu(cpu, update_cpu, NULL);
 		else if (pc->state == PMCYC_STATE_TAKEN)
-			review_after(REVIEW_INTERVAL);
+			recheck_after(RECHECK_INTERVAL);
 	}
 	unlock_all();
 }
 
-static void review_now(struct irq_work *work)
+static void recheck_now(struct irq_work *work)
 {
-	review_after(0);
-}
-
-/* For perf's scheduler, which may hold the run queue's lock. */
-void pmcyc_review_soon(void)
-{
-	irq_work_queue(&review_kick);
+	recheck_after(0);
 }
 
 /* Turning off fails with EBUSY while /dev/pmcyc is open, unless forced. */
@@ -138,7 +129,7 @@ int pmcyc_set_enabled(bool on, bool force)
 		if (!cpu_online(cpu))
 			WRITE_ONCE(pc->reserved, pc->reserved && on);
 		else if (pc->state != (on ? PMCYC_STATE_ON : PMCYC_STATE_OFF))
-			work_on_cpu(cpu, settle, NULL);
+			work_on_cpu(cpu, update_cpu, NULL);
 	}
 out:
 	unlock_all();
@@ -165,7 +156,7 @@ static int cpu_arrives(unsigned int cpu)
 		return 0;
 
 	mutex_lock(&pmcyc_lock);
-	settle(NULL);
+	update_cpu(NULL);
 	WRITE_ONCE(per_cpu(pmcyc_cpus, cpu).leaving, false);
 	if (pmcyc_timer_access)
 		write_timer_access(&pmcyc_timer_access);
@@ -216,8 +207,8 @@ int pmcyc_cpus_init(void)
 	unsigned int cpu;
 	int err;
 
-	init_irq_work(&review_kick, review_now);
-	INIT_DELAYED_WORK(&review_work, review);
+	pmcyc_hooks_init(recheck_now);
+	INIT_DELAYED_WORK(&recheck_work, recheck);
 	for_each_possible_cpu(cpu) {
 		if (!cpumask_test_cpu(cpu, &pmcyc_listed))
 			per_cpu(pmcyc_cpus, cpu).state = PMCYC_STATE_EXCLUDED;
@@ -246,6 +237,5 @@ void pmcyc_cpus_exit(void)
 	/* Each of these can start the next, so they are stopped in this order. */
 	cpuhp_remove_state(hotplug_state);
 	pmcyc_hooks_detach_all();
-	irq_work_sync(&review_kick);
-	cancel_delayed_work_sync(&review_work);
+	cancel_delayed_work_sync(&recheck_work);
 }

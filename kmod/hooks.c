@@ -14,6 +14,11 @@
 #define USERENR_CYCLES BIT(2) /* CR */
 #define USERENR_ALL GENMASK(3, 0) /* EN, SW, CR, ER */
 
+DEFINE_PER_CPU(struct pmcyc_cpu, pmcyc_cpus);
+
+/* perf may hold the run queue's lock in a wrapper, so no other work can be queued there. */
+static struct irq_work recheck_work;
+
 /* All PMUv3 instances share one driver, and so these. */
 static struct {
 	int (*add)(struct perf_event *event, int flags);
@@ -88,7 +93,7 @@ static int add_ahead_of_ours(struct perf_event *event, int flags)
 	/* The driver's start() expects an event behind each bit. */
 	if (!was_busy)
 		clear_bit(PMCYC_CYCLE_IDX, used);
-	pmcyc_review_soon();
+	irq_work_queue(&recheck_work);
 	return err;
 }
 
@@ -150,6 +155,12 @@ static void hook_write_counter(struct perf_event *event, u64 value)
 	driver.write_counter(event, value);
 }
 
+/* "recheck" is called soon after another event may have pushed ours off the PMU. */
+void pmcyc_hooks_init(void (*recheck)(struct irq_work *work))
+{
+	init_irq_work(&recheck_work, recheck);
+}
+
 /* Fails with EBUSY if someone else has wrapped one PMU and not another. */
 int pmcyc_hooks_attach(struct arm_pmu *pmu)
 {
@@ -178,7 +189,7 @@ int pmcyc_hooks_attach(struct arm_pmu *pmu)
 	return 0;
 }
 
-/* Call it once all our events are gone. On return, no CPU is in a wrapper. */
+/* Call it once all our events are gone. On return, no wrapper or recheck runs. */
 void pmcyc_hooks_detach_all(void)
 {
 	unsigned int cpu;
@@ -196,4 +207,5 @@ void pmcyc_hooks_detach_all(void)
 	}
 	/* An IPI waits for interrupts to come on, also in idle, which RCU ignores. */
 	kick_all_cpus_sync();
+	irq_work_sync(&recheck_work);
 }

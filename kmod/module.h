@@ -6,6 +6,7 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/cpumask.h>
+#include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/percpu.h>
@@ -22,7 +23,7 @@ struct pmcyc_cpu {
 	struct perf_event *event;
 	struct arm_pmu *pmu;
 	u64 base; /* cycles that this CPU's earlier events counted */
-	u64 rivals; /* identifies the pinned events that last kept ours out */
+	u64 rivals; /* the sum of the IDs of the pinned events that last kept ours out */
 	char holder[PMCYC_HOLDER_LEN]; /* "kernel" or "PID NAME", while taken */
 	bool reserved; /* perf must place other events on other counters */
 	bool leaving; /* was on, and is on its way offline */
@@ -34,9 +35,10 @@ struct pmcyc_cpu {
 
 DECLARE_PER_CPU(struct pmcyc_cpu, pmcyc_cpus);
 
-/* main.c: the parameters, fixed once loaded. */
+/* params.c */
 extern struct cpumask pmcyc_listed;
 extern bool pmcyc_full_access;
+int pmcyc_params_init(void);
 bool pmcyc_inject_fault(void);
 
 /* cpu.c: which CPUs are served. Take cpus_read_lock() before pmcyc_lock. */
@@ -48,7 +50,6 @@ int pmcyc_cpus_init(void);
 void pmcyc_cpus_exit(void);
 int pmcyc_set_enabled(bool on, bool force);
 void pmcyc_set_timer_access(bool on);
-void pmcyc_review_soon(void);
 const char *pmcyc_cause(enum pmcyc_state state);
 
 /* counter.c: one CPU's perf event. Called under pmcyc_lock. */
@@ -58,6 +59,7 @@ void pmcyc_counter_destroy(struct pmcyc_cpu *pc);
 bool pmcyc_counter_worth_claiming(const struct pmcyc_cpu *pc);
 
 /* hooks.c: the wrappers around the PMU driver, and PMUSERENR_EL0. */
+void pmcyc_hooks_init(void (*recheck)(struct irq_work *work));
 int pmcyc_hooks_attach(struct arm_pmu *pmu);
 void pmcyc_hooks_detach_all(void);
 void pmcyc_access_reset(void);
@@ -68,9 +70,9 @@ int pmcyc_trap_init(void);
 void pmcyc_trap_exit(void);
 const char *pmcyc_trap_state(void);
 
-/* switches.c, sysfs.c, device.c, pmuctl.c */
-int pmcyc_switches_init(void);
-void pmcyc_switches_exit(void);
+/* rseq.c, sysfs.c, device.c, pmuctl.c */
+int pmcyc_rseq_init(void);
+void pmcyc_rseq_exit(void);
 int pmcyc_sysfs_init(void);
 void pmcyc_sysfs_exit(void);
 int pmcyc_device_init(void);

@@ -26,14 +26,14 @@ static void hook_if_switch(struct tracepoint *point, void *unused)
 }
 
 /* Never fails: a clock tests this, and does without at the cost of system calls. */
-int pmcyc_switches_init(void)
+int pmcyc_rseq_init(void)
 {
 	if (PMCYC_RSEQ_SKIPS_SYSCALLS)
 		for_each_kernel_tracepoint(hook_if_switch, NULL);
 	return 0;
 }
 
-void pmcyc_switches_exit(void)
+void pmcyc_rseq_exit(void)
 {
 	if (!PMCYC_RSEQ_SKIPS_SYSCALLS || !hooked)
 		return;
