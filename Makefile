@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: MIT
 #
-#   make               the tool, and the module where the target is ARM64
+#   make               the tool and libpmcyc.so, and the module where the target is ARM64
 #   make run           load the module, calibrate, and time a loop
 #   make static        build/static/pmcyc: one ARM64 file for any board
 #   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
 #   make test, test-model, lint    what CI runs
-#   make test-kernels, test-in-tree, test-install, soak, fuzz, bench    longer; see Documentation/testing.md
+#   make test-kernels, test-in-tree, test-install, test-mutations, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -34,17 +34,19 @@ NEEDS_LIBDW := tools/trace/report/symbols.c tools/pmcyc/cmd_report.c
 TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
 HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h include/pmcyc/impl/*.h)
-LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*.c tools/lib/*/*.c tools/trace/report/*.c))
+LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*/*.c tools/lib/*/*/*.c \
+	tools/pmcyc/show/*.c tools/trace/launch.c tools/trace/report/*.c))
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
 RECORDER := $(O)/libpmcyc-record.so
+SONAME := libpmcyc.so.0
 ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 HAS_KERNEL := $(and $(ARM64),$(wildcard $(KDIR)/Makefile))
 NO_KERNEL = there are no kernel headers in $(KDIR); install them (make run does), or set KDIR.
 
-.PHONY: all tool plugin module static run clean
+.PHONY: all tool library plugin module static run clean
 .DELETE_ON_ERROR:
 
-all: tool plugin $(if $(HAS_KERNEL),module)
+all: tool library plugin $(if $(HAS_KERNEL),module)
 	@$(if $(ARM64),$(if $(HAS_KERNEL),:,echo "Leaving out the module: $(NO_KERNEL)"),:)
 
 tool: $(O)/pmcyc $(RECORDER)
@@ -61,6 +63,16 @@ RECORDER_FLAGS = $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 
 
 $(RECORDER): $(wildcard tools/trace/record/*.[ch]) tools/trace/format.h $(HEADERS) $(O)/flags
 	$(CC) $(TOOL_FLAGS) $(RECORDER_FLAGS) $(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
+
+library: $(O)/libpmcyc.so
+
+$(O)/libpmcyc.so: $(O)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# Always optimised, so that a call adds as little as can be to a span.
+$(O)/$(SONAME): tools/ffi/ffi.c tools/ffi/libpmcyc.map $(HEADERS) $(O)/flags
+	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -O2 -shared -o $@ $< \
+		-Wl,-soname,$(SONAME),--version-script,tools/ffi/libpmcyc.map,-Bsymbolic-functions,-z,now
 
 $(O)/static.o: tools/trace/embedded_recorder.c $(RECORDER)
 	$(CC) -DRECORDER='"$(RECORDER)"' -c -o $@ $<

@@ -11,7 +11,8 @@
  *		pmcyc_close(&c);
  *	}
  *
- * Names that end in an underscore are private.
+ * The headers below have the types and calls, and say how each call fails.
+ * Names that end in an underscore, and all under pmcyc/impl/, are private.
  */
 #ifndef PMCYC_H
 #define PMCYC_H

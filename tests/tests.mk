@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-model test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -110,11 +110,15 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 test: unit fuzzers guest
+	@$(QUIET_MAKE) library
 	@tests/run --host 6.1:cortex-a72 6.12:max,pauth=off,sve=off
 
 test-model: guest
 	@tests/vm/model/qemu >/dev/null
 	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/model/cases/*.sh
+
+test-mutations: guest
+	@tests/mutations/run
 
 SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
 
@@ -133,7 +137,8 @@ PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES
 
 peer-flags:
 	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD) \
-		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -DNAME=name -DRECORDER=\"\"
+		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -isystem $$(scripts/debian-source onetbb)/src/tbb/tools_api \
+		-DNAME=name -DRECORDER=\"\"
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(PEER_FLAGS) -static -o $@ $< -lm \
@@ -148,7 +153,7 @@ build/bench/hooks-here: EXTRA = -finstrument-functions
 build/bench/%-here: tests/bench/%.c $(HEADERS)
 	$(CC) $(TEST_FLAGS) -o $@ $< $(EXTRA)
 
-bench: guest tool
+bench: guest tool library
 	@scripts/need time uftrace
 	@mkdir -p build/bench
 	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here hooks hooks-here)

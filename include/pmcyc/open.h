@@ -3,82 +3,17 @@
 #ifndef PMCYC_OPEN_H
 #define PMCYC_OPEN_H
 
-#include <stdlib.h>
-#include <string.h>
+#include "convert.h"
+#include "span.h"
 
-#include "rate.h"
-
-/* Safe after a failed open, and twice. The module can be unloaded after it. */
-static inline void pmcyc_close(struct pmcyc_clock *c)
-{
-#if PMCYC_HAVE_COUNTER
-	if (c->owner)
-		pmcyc_perf_close_(c);
-#endif
-	if (c->device >= 0)
-		pmcyc_close_file_(c->device);
-	pmcyc_watch_close_(c);
-	c->device = -1;
-	c->owner = NULL;
-	c->descriptor = NULL;
-	c->module_key = PMCYC_NO_KEY_;
-}
-
-#if PMCYC_HAVE_COUNTER
-static inline int pmcyc_attach_module_(struct pmcyc_clock *c)
-{
-	c->counts = PMCYC_COUNTS_CPU | PMCYC_COUNTS_KERNEL;
-	c->device = pmcyc_open_file_(PMCYC_AT_FDCWD_, PMCYC_DEVICE);
-	/* The device's node can outlive the module. */
-	if (c->device == -ENODEV || c->device == -ENXIO)
-		return -ENOENT;
-	if (c->device < 0)
-		return c->device;
-	pmcyc_recheck_source_(c, 0);
-	return (int)pmcyc_sys_(SYS_ioctl, c->device, PMCYC_IOC_CHECK_AFFINITY, 0, 0, 0);
-}
-
-static inline int pmcyc_attach_perf_(struct pmcyc_clock *c)
-{
-	int err;
-
-	c->counts = PMCYC_COUNTS_THREAD | PMCYC_COUNTS_KERNEL;
-	err = pmcyc_perf_open_(c);
-	if (err == -EACCES) {
-		c->counts = PMCYC_COUNTS_THREAD;
-		err = pmcyc_perf_open_(c);
-	}
-	if (err || pmcyc_source_cycles_(c) != PMCYC_NO_CYCLES_)
-		return err;
-	/* If the events count, it is reading them directly that the kernel forbids. */
-	return pmcyc_perf_read_syscall_(c) == PMCYC_NO_CYCLES_ ? -EBUSY : -EPERM;
-}
-#endif
-
-static inline int pmcyc_attach_(struct pmcyc_clock *c)
-{
-#if PMCYC_HAVE_COUNTER
-	const int err = pmcyc_wipe_on_fork_(c->owner);
-
-	if (c->source == PMCYC_SOURCE_MODULE)
-		return pmcyc_attach_module_(c);
-	if (c->source == PMCYC_SOURCE_PERF || c->source == PMCYC_SOURCE_PERF_SYSCALL)
-		return err ? err : pmcyc_attach_perf_(c);
-	return 0;
-#else
-	return c->source == PMCYC_SOURCE_CLOCK ? 0 : -ENOTSUP;
-#endif
-}
-
-static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
-{
-	memset(c, 0, sizeof(*c));
-	c->source = (int32_t)source;
-	c->device = -1;
-	c->module_key = PMCYC_NO_KEY_;
-	c->round_cycles = 160;
-	c->served = source != PMCYC_SOURCE_MODULE;
-}
+/*
+ * Opens the best source that works, or the one that the environment variable
+ * PMCYC_SOURCE names, and calibrates it for a millisecond or two.
+ *
+ * Returns 0, or as pmcyc_open_source() for the last source that the flags
+ * allow. -EINVAL: an unknown flag or name, or a name that the flags rule out.
+ */
+PMCYC_API_ int pmcyc_open(struct pmcyc_clock *c, unsigned int flags);
 
 /*
  * Opens this source and no other, whatever the environment says. Returns 0, or:
@@ -90,88 +25,23 @@ static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
  *   any           -ENOTSUP not on this architecture; -EIO it does not count;
  *                 -EINVAL no such source; -ENOMEM, -EMFILE
  */
-static inline int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source)
-{
-	int err;
+PMCYC_API_ int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source);
 
-	pmcyc_reset_(c, source);
-	if (!pmcyc_name_of(source))
-		return -EINVAL;
-	err = pmcyc_watch_open_(c);
-	if (!err) {
-		c->thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
-		pmcyc_adopt_(c);
-		err = pmcyc_attach_(c);
-	}
-	if (!err) {
-		pmcyc_watch_test_(c);
-		err = pmcyc_calibrate_timer_(c);
-	}
-	if (!err) {
-		c->trapped = c->counts && pmcyc_is_trapped_(c);
-		c->misses_time = c->trapped || c->counts == PMCYC_COUNTS_THREAD;
-		err = pmcyc_calibrate_cpu_(c);
-	}
-	if (err)
-		pmcyc_close(c);
-	return err;
-}
-
-/* The source of a name, in any letter case and with blanks around it; else -EINVAL. */
-static inline int pmcyc_source_by_name(const char *text)
-{
-	const char *const blanks = " \t\r\n";
-
-	text += strspn(text, blanks);
-	for (int source = 0; source < PMCYC_SOURCES; source++) {
-		const char *name = pmcyc_name_of((enum pmcyc_source)source), *rest = text;
-
-		while (*name &&
-		       (*name == '-' ? *rest == '-' || *rest == '_' : (*rest | 0x20) == *name)) {
-			name++;
-			rest++;
-		}
-		if (!*name && !rest[strspn(rest, blanks)])
-			return source;
-	}
-	return -EINVAL;
-}
-
-/*
- * Opens the best source that works, or the one that the environment variable
- * PMCYC_SOURCE names, and calibrates it for a millisecond or two.
- *
- * Returns 0, or as pmcyc_open_source() for the last source that the flags
- * allow. -EINVAL: an unknown flag or name, or a name that the flags rule out.
- */
-static inline int pmcyc_open(struct pmcyc_clock *c, unsigned int flags)
-{
-	const char *name = getenv("PMCYC_SOURCE");
-	int source = PMCYC_SOURCE_MODULE, worst = PMCYC_SOURCE_CLOCK, err = -EINVAL;
-
-	pmcyc_reset_(c, PMCYC_SOURCE_CLOCK);
-	if (flags & ~(PMCYC_NEED_MODULE | PMCYC_NEED_CYCLES))
-		return -EINVAL;
-	if (flags)
-		worst = flags & PMCYC_NEED_MODULE ? PMCYC_SOURCE_MODULE : PMCYC_SOURCE_PERF_SYSCALL;
-	if (name && *name) {
-		source = pmcyc_source_by_name(name);
-		if (source < 0 || source > worst)
-			return -EINVAL;
-		worst = source;
-	}
-	for (; err && source <= worst; source++)
-		err = pmcyc_open_source(c, (enum pmcyc_source)source);
-	return err;
-}
+/* Safe after a failed open, and twice. The module can be unloaded after it. */
+PMCYC_API_ void pmcyc_close(struct pmcyc_clock *c);
 
 /*
  * Measures the CPU's rate again, for a millisecond. Spans keep it up to date, so
  * this is for programs that make none. Returns 0, or -EIO and changes nothing.
  */
-static inline int pmcyc_recalibrate(struct pmcyc_clock *c)
-{
-	return pmcyc_calibrate_cpu_(c);
-}
+PMCYC_API_ int pmcyc_recalibrate(struct pmcyc_clock *c);
+
+/* The source of a name, in any letter case and with blanks around it; else -EINVAL. */
+PMCYC_API_ int pmcyc_source_by_name(const char *text);
+
+#if PMCYC_WITH_COLD_
+#include "impl/calibrate.h"
+#include "impl/open.h"
+#endif
 
 #endif

@@ -1,157 +1,109 @@
 /* SPDX-License-Identifier: MIT */
-/* Private: perf's interface, without kernel headers, and the PMUs that it offers. */
+/*
+ * The machine's PMUs, and the names of events, for programs that call
+ * perf_event_open() themselves. To count around some code, events.h is enough.
+ */
 #ifndef PMCYC_PMU_H
 #define PMCYC_PMU_H
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "clock.h"
 
-#define PMCYC_PMU_FOLDER_ "/sys/bus/event_source/devices"
+/* Returns how many there are; or -ENODEV none, -E2BIG too many, or -errno from sysfs. */
+PMCYC_API_ int pmcyc_find_pmus(struct pmcyc_pmu pmus[PMCYC_MAX_PMUS]);
 
-/* The first version of struct perf_event_attr, which every kernel takes. */
-struct pmcyc_perf_attr_ {
-	uint32_t type, size;
-	uint64_t config, period, sample_type, read_format, flags, wakeup, config1;
+/* These have the values of the kernel's PERF_TYPE_*. */
+enum pmcyc_event_type {
+	PMCYC_TYPE_HARDWARE = 0,
+	PMCYC_TYPE_SOFTWARE = 1,
+	PMCYC_TYPE_CACHE = 3,
+	PMCYC_TYPE_RAW = 4
 };
 
-/* The start of struct perf_event_mmap_page. */
-struct pmcyc_perf_page_ {
-	uint32_t version, compat_version;
-	volatile uint32_t lock; /* moves whenever the rest does */
-	volatile uint32_t index; /* the counter's number plus 1; 0 if it cannot be read */
-	volatile uint64_t offset, enabled, running, capabilities;
-	volatile uint16_t width, time_shift;
-	volatile uint32_t time_mult;
-	volatile uint64_t time_offset, time_zero, size, time_cycles, time_mask;
+struct pmcyc_event_id {
+	uint32_t type; /* for struct perf_event_attr */
+	int32_t code; /* the core's own, or -1 if it is for the kernel to choose */
+	uint64_t config; /* for struct perf_event_attr */
 };
 
-enum {
-	PMCYC_PERF_PINNED_ = 1 << 2,
-	PMCYC_PERF_USER_ONLY_ = 1 << 5 | 1 << 6, /* exclude_kernel, exclude_hv */
-	PMCYC_PERF_KERNEL_ONLY_ = 1 << 4 | 1 << 6, /* exclude_user, exclude_hv */
-	PMCYC_PERF_WITH_TIMES_ = 3, /* in read_format: enabled and running */
-	PMCYC_PERF_HAS_TIME_ = 1 << 3 | 1 << 5, /* cap_user_time, cap_user_time_short */
-	PMCYC_PERF_USER_READ_ = 1 << 1, /* in config1 */
-	PMCYC_PERF_FD_CLOEXEC_ = 1 << 3,
-	PMCYC_PERF_IOC_ENABLE_ = 0x2400,
-	PMCYC_EVENT_INSTRUCTIONS_ = 0x08,
-	PMCYC_EVENT_CYCLES_ = 0x11
+/*
+ * Takes one of perf's generic names, a common event of the architecture, or a code
+ * (r11, 0x11). Returns 0, -ENOENT for another name, or -ERANGE for a code above 0xffff.
+ */
+PMCYC_API_ int pmcyc_event_by_name(const char *name, struct pmcyc_event_id *id);
+PMCYC_API_ struct pmcyc_event_id pmcyc_event_by_code(uint32_t code);
+
+/* Each of those names in turn, from index 0; null after the last. Aliases follow one another. */
+PMCYC_API_ const char *pmcyc_known_event(size_t index, struct pmcyc_event_id *id);
+
+/* The architecture's name for a code, or null if it is no common event. */
+PMCYC_API_ const char *pmcyc_common_event_name(uint32_t code);
+
+/* Names are the same in any letter case, and with "-" for "_". */
+PMCYC_API_ int pmcyc_same_event_name(const char *a, const char *b);
+
+enum pmcyc_support {
+	PMCYC_UNSUPPORTED,
+	PMCYC_SUPPORTED,
+	PMCYC_UNVERIFIED /* it will open, and count 0 if the core lacks it */
 };
 
-/* Opens an event of this thread. Returns its descriptor, or -errno. */
-static inline int pmcyc_perf_event_(struct pmcyc_perf_attr_ *attr, int leader)
-{
-	attr->size = sizeof(*attr);
-	return (int)pmcyc_sys_(SYS_perf_event_open, (long)attr, 0, -1, leader,
-			       PMCYC_PERF_FD_CLOEXEC_);
-}
+PMCYC_API_ enum pmcyc_support pmcyc_pmu_has(const struct pmcyc_pmu *pmu, uint32_t code);
 
-/* There is one for each core type. */
-struct pmcyc_pmu_ {
-	uint32_t type;
-	char name[44];
+/* Sets the type and config to ask perf for on this PMU, which may be null. Opening can still fail. */
+PMCYC_API_ enum pmcyc_support pmcyc_event_for_pmu(const struct pmcyc_event_id *id,
+						  const struct pmcyc_pmu *pmu,
+						  struct pmcyc_event_id *request);
+
+/* Whether this -errno from perf_event_open() means that the machine has no such event. */
+PMCYC_API_ int pmcyc_is_no_such_event(int err);
+
+#define PMCYC_EVENT_NAME_MAX 127
+#define PMCYC_ONLY_USER 1U
+#define PMCYC_ONLY_KERNEL 2U
+
+/* One event of a list such as "cycles,{l1d_cache,r3:u},armv8_pmuv3_0/event=0x8/k". */
+struct pmcyc_event_spec {
+	char label[PMCYC_EVENT_NAME_MAX + 1]; /* as it was typed */
+	char name[PMCYC_EVENT_NAME_MAX + 1]; /* without the PMU and the modifier */
+	char pmu[PMCYC_EVENT_NAME_MAX + 1]; /* empty for every PMU */
+	unsigned int only; /* PMCYC_ONLY_*, or 0 */
+	int follows; /* it is in one group with the event before it */
 };
 
-/* The number in a PMU's file, after any "=", or -1. */
-static inline long pmcyc_pmu_number_(const char *pmu, const char *folder, const char *file)
-{
-	const char *const parts[] = { PMCYC_PMU_FOLDER_, pmu, folder, file };
-	int fd = PMCYC_AT_FDCWD_;
-	char text[32] = { 0 };
+struct pmcyc_event_parser {
+	const char *at; /* how far it has come */
+	const char *error; /* what is wrong there, in words; or null */
+	int in_group_, group_has_events_;
+};
 
-	for (int i = 0; i < 4; i++) {
-		const int next = pmcyc_open_file_(fd, parts[i]);
+/* Begins on a list, in which commas or blanks part the events. The text is not copied. */
+PMCYC_API_ struct pmcyc_event_parser pmcyc_parse_events(const char *text);
 
-		if (i)
-			pmcyc_close_file_(fd);
-		if (next < 0)
-			return -1;
-		fd = next;
-	}
-	pmcyc_sys_(SYS_read, fd, (long)text, sizeof(text) - 1, 0, 0);
-	pmcyc_close_file_(fd);
-	return text[0] ? strtol(strchr(text, '=') ? strchr(text, '=') + 1 : text, NULL, 0) : -1;
-}
+/* Returns 1 for an event, 0 at the end, or -EINVAL. It does not look the name up. */
+PMCYC_API_ int pmcyc_next_event(struct pmcyc_event_parser *parser, struct pmcyc_event_spec *spec);
 
-/* Adds this entry of the PMUs' folder if it is a core's. Returns the new count. */
-static inline int pmcyc_add_pmu_(struct pmcyc_pmu_ *pmus, int count, const char *name)
-{
-	long type;
+/* Whether the event names this PMU, or none. "pmu" may be null. */
+PMCYC_API_ int pmcyc_event_is_for(const struct pmcyc_event_spec *spec, const struct pmcyc_pmu *pmu);
 
-	if ((strncmp(name, "armv8", 5) != 0 && strncmp(name, "armv9", 5) != 0) ||
-	    strlen(name) >= sizeof(pmus->name))
-		return count;
-	type = pmcyc_pmu_number_(name, ".", "type");
-	if (type >= 0 && count < PMCYC_MAX_PMUS_) {
-		pmus[count].type = (uint32_t)type;
-		memcpy(pmus[count].name, name, strlen(name) + 1);
-	}
-	return count + (type >= 0);
-}
+/* What read() gives with PERF_FORMAT_TOTAL_TIME_ENABLED and _RUNNING. Times are nanoseconds. */
+struct pmcyc_event_totals {
+	uint64_t count, enabled, running;
+};
 
-/* Returns how many there are, or -errno. */
-static inline int pmcyc_find_pmus_(struct pmcyc_pmu_ pmus[PMCYC_MAX_PMUS_])
-{
-	const int devices = pmcyc_open_file_(PMCYC_AT_FDCWD_, PMCYC_PMU_FOLDER_);
-	char entries[1024] = { 0 };
-	int count = 0;
-	long size;
+struct pmcyc_scaled {
+	double count;
+	double share; /* of the time, the part in which the event had a counter */
+};
 
-	memset(pmus, 0, PMCYC_MAX_PMUS_ * sizeof(*pmus));
-	if (devices < 0)
-		return devices == -ENOENT ? -ENODEV : devices;
-	while ((size = pmcyc_sys_(SYS_getdents64, devices, (long)entries, sizeof(entries), 0, 0)) >
-	       0) {
-		uint16_t length = 0;
+/* The count between two readings, scaled up for multiplexing. Both are 0 if it never ran. */
+PMCYC_API_ struct pmcyc_scaled pmcyc_scale_count(struct pmcyc_event_totals first,
+						 struct pmcyc_event_totals last);
 
-		/* struct linux_dirent64 has its length at 16 and its name at 19. */
-		for (long at = 0; at < size; at += length) {
-			memcpy(&length, entries + at + 16, sizeof(length));
-			count = pmcyc_add_pmu_(pmus, count, entries + at + 19);
-		}
-	}
-	pmcyc_close_file_(devices);
-	if (count > PMCYC_MAX_PMUS_)
-		return -E2BIG;
-	return count ? count : -ENODEV;
-}
-
-#if PMCYC_HAVE_COUNTER
-
-#ifdef __ARM_FEATURE_BTI_DEFAULT
-#define PMCYC_PERF_ENTRY_ "hint #36\n\t"
-#define PMCYC_PERF_ENTRY_END_ "nop\n\t"
-#define PMCYC_PERF_ENTRY_SHIFT_ "4"
-#else
-#define PMCYC_PERF_ENTRY_ ""
-#define PMCYC_PERF_ENTRY_END_ ""
-#define PMCYC_PERF_ENTRY_SHIFT_ "3"
-#endif
-
-/* Each counter has an instruction of its own: jump into a table of them, 0 to 31. */
-PMCYC_INLINE_ uint64_t pmcyc_perf_counter_(uint64_t number)
-{
-	uint64_t value;
-
-	/* clang-format off */
-	__asm__ __volatile__("adr %0, 1f\n\t"
-			     "add %0, %0, %1, lsl #" PMCYC_PERF_ENTRY_SHIFT_ "\n\t"
-			     "br %0\n"
-			     "1:\n\t"
-			     ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,"
-			     "21,22,23,24,25,26,27,28,29,30\n\t"
-			     PMCYC_PERF_ENTRY_ "mrs %0, pmevcntr\\n\\()_el0\n\t"
-			     "b 2f\n\t" PMCYC_PERF_ENTRY_END_
-			     ".endr\n\t"
-			     PMCYC_PERF_ENTRY_ "mrs %0, pmccntr_el0\n"
-			     "2:"
-			     : "=&r"(value) : "r"(number) : "memory");
-	/* clang-format on */
-	return value;
-}
-
+#if PMCYC_WITH_COLD_
+#include "impl/pmu_list.h"
+#include "impl/event_tables.h"
+#include "impl/event_names.h"
+#include "impl/event_parser.h"
 #endif
 
 #endif

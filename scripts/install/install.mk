@@ -19,16 +19,20 @@ fill_in = mkdir -p "$(2)" && sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|
 install: all
 	install -D $(O)/pmcyc "$(TO)/bin/pmcyc"
 	$(DATA) -t "$(TO)/lib/pmcyc" $(RECORDER)
+	$(DATA) -t "$(TO)/lib" $(O)/$(SONAME)
+	ln -sf $(SONAME) "$(TO)/lib/libpmcyc.so"
 	$(if $(HAS_COLLECTD),$(DATA) -t "$(DESTDIR)$(COLLECTD_DIR)" $(O)/arm_pmu.so)
 	$(DATA) -t "$(TO)/include" include/pmcyc.h
 	$(DATA) -t "$(TO)/include/pmcyc" include/pmcyc/*.h
 	$(DATA) -t "$(TO)/include/pmcyc/impl" include/pmcyc/impl/*.h
 	$(call fill_in,scripts/install/pmcyc.pc,$(TO)/share/pkgconfig)
+	$(call fill_in,scripts/install/libpmcyc.pc,$(TO)/share/pkgconfig)
 	$(call fill_in,scripts/install/pmcyc-config-version.cmake,$(TO)/share/cmake/pmcyc)
 	$(DATA) -t "$(TO)/share/cmake/pmcyc" scripts/install/pmcyc-config.cmake
 	$(DATA) -t "$(TO)/share/man/man1" Documentation/man/pmcyc.1
 	$(DATA) -t "$(TO)/share/man/man3" Documentation/man/pmcyc.3
 	$(DATA) scripts/install/completion.bash "$(TO)/share/bash-completion/completions/pmcyc"
+	@[ -n "$(DESTDIR)" ] || [ ! -w /etc/ld.so.cache ] || ldconfig
 ifneq ($(HAS_KERNEL),)
 	@if [ -z "$(DESTDIR)" ] && [ ! -w /lib/modules ]; then \
 		echo "Leaving out the module: only root can write to /lib/modules."; \
@@ -45,6 +49,7 @@ install-dkms:
 	$(if $(DESTDIR),,dkms install pmcyc/$(VERSION))
 
 INSTALLED := bin/pmcyc lib/pmcyc include/pmcyc.h include/pmcyc share/pkgconfig/pmcyc.pc share/cmake/pmcyc \
+	lib/$(SONAME) lib/libpmcyc.so share/pkgconfig/libpmcyc.pc \
 	share/man/man1/pmcyc.1 share/man/man3/pmcyc.3 share/bash-completion/completions/pmcyc
 
 # The module is the whole machine's: it is removed where that is allowed, unless it is a package's.

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* What people type: CPU lists, event specifications and times. */
 #include <assert.h>
-#include <pmcyc/event_names.h>
+#include <pmcyc/pmu.h>
 
 #include "lib/events/spec.h"
 #include "lib/monitor/groups.h"
-#include "lib/units.h"
+#include "lib/base/units.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -14,9 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *text = strndup((const char *)data, size);
 	struct event_specs specs = { 0 };
 	struct cpu_groups groups = { 0 };
-	struct pmcyc_event_id_ id;
+	struct pmcyc_event_id id;
 	struct cpuset set, again;
-	struct problem problem;
+	struct error error;
 	struct cpulist list;
 	uint64_t number;
 
@@ -24,12 +24,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(!cpuset_parse(&again, cpuset_format(&set, &list)));
 		assert(!memcmp(&set, &again, sizeof(set)));
 	}
-	groups_parse(&groups, text, false, &problem);
+	groups_parse(&groups, text, false, &error);
 	groups_free(&groups);
-	specs_parse(&specs, text, size % 2, &problem);
+	specs_parse(&specs, text, size % 2, &error);
 	for (size_t i = 0; i < specs.count; i++) {
-		assert(strstr(text, specs.events[i].label) && (i || !specs.events[i].follows));
-		if (!pmcyc_event_by_name_(specs.events[i].name, strlen(specs.events[i].name), &id))
+		assert(strstr(text, specs.events[i].spec.label) &&
+		       (i || !specs.events[i].spec.follows));
+		if (!pmcyc_event_by_name(specs.events[i].spec.name, &id))
 			assert(id.code <= 0xffff);
 	}
 	free(specs.events);

@@ -34,14 +34,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const int fd = memfd_create("trace", 0);
 	char *bytes = memcpy(zeroed(size, 1), data, size);
 	FILE *out = fopen("/dev/null", "w");
-	struct problem problem;
+	struct error error;
 	struct report report;
 
 	if (size % 8 != 1)
 		mend(bytes, size);
 	if (write(fd, bytes, size) < 0)
 		abort();
-	if (report_read(&report, fd, size % 2, NULL, &problem))
+	if (report_read(&report, fd, size % 2, NULL, &error))
 		writers[checksum(data, size) % 6](out, &report);
 	report_close(&report);
 	fclose(out);

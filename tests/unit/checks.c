@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Each warning of calibrate, and how the result is grouped. */
 #include "lib/calibration/checks.h"
-#include "lib/calibration/show.h"
-#include "lib/warning.h"
+#include "pmcyc/show/calibration.h"
+#include "lib/base/warning.h"
 #include "suite.h"
 
 static struct measurement cpus[3];
@@ -32,22 +32,21 @@ static struct measurement *healthy(void)
 /* The codes must be these, and the last must concern CPU 2 alone and give a remedy. */
 static void expect(const char *codes, const char *words)
 {
-	json_t *warnings = calibration_warnings(&run), *warning, *last = NULL;
+	const struct warning *last = NULL;
+	struct warnings warnings = { 0 };
 	char found[256] = "";
-	size_t i;
 
-	json_array_foreach(warnings, i, warning) {
-		snprintf(found + strlen(found), 64, "%s%s", i ? " " : "", text_of(warning, "code"));
+	check_calibration(&run, &warnings);
+	array_for_each(warning, warnings.all) {
+		snprintf(found + strlen(found), 64, "%s%s", last ? " " : "", warning->code);
 		last = warning;
 	}
 	ck_assert_str_eq(found, codes);
 	if (last) {
-		ck_assert_msg(strstr(text_of(last, "message"), words), "%s",
-			      text_of(last, "message"));
-		ck_assert(!strncmp(text_of(last, "message"), "CPU 2: ", 7) &&
-			  *text_of(last, "fix"));
+		ck_assert_msg(strstr(last->message, words), "%s", last->message);
+		ck_assert(!strncmp(last->message, "CPU 2: ", 7) && *last->fix);
 	}
-	json_decref(warnings);
+	warnings_free(&warnings);
 }
 
 START_TEST(healthy_machine_has_none)
@@ -110,11 +109,15 @@ START_TEST(faulty_counters)
 
 START_TEST(cpus_are_grouped_by_core_type)
 {
+	const struct cpu_choice choice = { 0 };
+	struct calibration_result result;
 	json_t *document;
 	char *types;
 
 	healthy();
-	document = calibration_json(&run, json_array());
+	ck_assert(calibration_sum_up(&result, &run, &choice));
+	document = calibration_json(&result);
+	calibration_result_free(&result);
 	types = json_dumps(json_object_get(document, "core_types"), JSON_COMPACT);
 	ck_assert_str_eq(
 		types,

@@ -66,7 +66,7 @@ static struct pmcyc_clock model(void)
 static void expect(uint64_t cycles, uint64_t ticks, struct pmcyc_span wanted)
 {
 	const struct pmcyc_clock c = model();
-	const struct pmcyc_span span = pmcyc_judge_(&c, cycles, ticks, &c.overhead, 1);
+	const struct pmcyc_span span = pmcyc_make_span_(&c, cycles, ticks, &c.overhead, 1);
 
 	ck_assert_uint_eq(span.cycles, wanted.cycles);
 	ck_assert_double_eq(span.ns, wanted.ns);
@@ -82,7 +82,7 @@ START_TEST(time_resolves_less_than_a_tick)
 START_TEST(time_is_the_timers_while_the_rate_is_in_doubt)
 {
 	const struct pmcyc_clock c = model();
-	const struct pmcyc_span span = pmcyc_judge_(&c, 120, 3, &c.overhead, 0);
+	const struct pmcyc_span span = pmcyc_make_span_(&c, 120, 3, &c.overhead, 0);
 
 	/* A third of the cycles, and so of the three ticks. At the old rate, it would be 20. */
 	ck_assert(span.cycles == 40 && span.ns == 40 && !span.flags);
@@ -128,7 +128,7 @@ START_TEST(inline_test_passes_nothing_that_would_be_flagged)
 		    (llabs((long long)(cycles - ticks * 80)) <= 128))
 			ck_abort_msg("%lu cycles in %lu ticks", cycles, ticks);
 		agreed += pmcyc_agrees_(&c, cycles, ticks) &&
-			  !pmcyc_judge_(&c, cycles, ticks, &c.overhead, 1).flags;
+			  !pmcyc_make_span_(&c, cycles, ticks, &c.overhead, 1).flags;
 	}
 	ck_assert_int_gt(agreed, 30000);
 }

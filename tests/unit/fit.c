@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The sampler and the fit, on a simulated CPU with the faults that QEMU lacks. */
-#include "lib/calibration/sampler.h"
+#include "lib/calibration/sampler/edges.h"
 #include "suite.h"
 
 #define RUNS 8

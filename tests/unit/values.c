@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Values as people type them. */
-#include "lib/cpuset.h"
-#include "lib/units.h"
+#include "lib/machine/cpuset.h"
+#include "lib/base/units.h"
 #include "suite.h"
 
 static struct cpuset set;

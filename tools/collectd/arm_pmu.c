@@ -3,12 +3,13 @@
 #include <collectd/core/daemon/collectd.h>
 #include <collectd/core/daemon/plugin.h>
 
-#include "lib/machine.h"
-#include "lib/monitor/output.h"
+#include "lib/machine/choose.h"
+#include "lib/monitor/collectd_name.h"
+#include "lib/monitor/monitor.h"
 
 static struct monitor monitor;
 static char *list_path;
-static bool reports[PMCYC_CACHE_ + 1]; /* by perf's type */
+static bool reports[PMCYC_TYPE_CACHE + 1]; /* by perf's type */
 static bool misconfigured;
 
 static void warn(const char *text)
@@ -16,58 +17,58 @@ static void warn(const char *text)
 	WARNING(COLLECTD_PLUGIN ": %s", text);
 }
 
-static bool take_strings(const oconfig_item_t *item, bool cores, struct problem *problem)
+static bool take_strings(const oconfig_item_t *item, bool cores, struct error *error)
 {
 	if (!item->values_num)
-		return refuse(problem, "%s takes one string or more", item->key);
+		return set_error(error, "%s takes one string or more", item->key);
 	for (int i = 0; i < item->values_num; i++) {
 		const char *text = item->values[i].value.string;
 
 		if (item->values[i].type != OCONFIG_TYPE_STRING)
-			return refuse(problem, "%s takes strings, in quotes", item->key);
+			return set_error(error, "%s takes strings, in quotes", item->key);
 		/* Cores "" is every core by itself. */
 		if (cores && !*text && item->values_num == 1)
 			return true;
-		if (cores ? !groups_parse(&monitor.groups, text, false, problem) :
-			    !specs_parse(&monitor.specs, text, true, problem))
+		if (cores ? !groups_parse(&monitor.groups, text, false, error) :
+			    !specs_parse(&monitor.specs, text, true, error))
 			return false;
 	}
 	return true;
 }
 
-static bool take_option(const oconfig_item_t *item, struct problem *problem)
+static bool take_option(const oconfig_item_t *item, struct error *error)
 {
-	static const char *const switches[PMCYC_CACHE_ + 1] = {
-		[PMCYC_GENERIC_] = "ReportKernelPMUEvents",
-		[PMCYC_SOFTWARE_] = "ReportSoftwareEvents",
-		[PMCYC_CACHE_] = "ReportHardwareCacheEvents",
+	static const char *const switches[PMCYC_TYPE_CACHE + 1] = {
+		[PMCYC_TYPE_HARDWARE] = "ReportKernelPMUEvents",
+		[PMCYC_TYPE_SOFTWARE] = "ReportSoftwareEvents",
+		[PMCYC_TYPE_CACHE] = "ReportHardwareCacheEvents",
 	};
 	bool uncore_apart;
 
-	for (int type = 0; type <= PMCYC_CACHE_; type++) {
+	for (int type = 0; type <= PMCYC_TYPE_CACHE; type++) {
 		if (switches[type] && !strcasecmp(item->key, switches[type]))
 			return !cf_util_get_boolean(item, &reports[type]) ||
-			       refuse(problem, "%s takes true or false", item->key);
+			       set_error(error, "%s takes true or false", item->key);
 	}
 	if (!strcasecmp(item->key, "EventList"))
 		return !cf_util_get_string(item, &list_path) ||
-		       refuse(problem, "EventList takes one path");
+		       set_error(error, "EventList takes one path");
 	if (!strcasecmp(item->key, "HardwareEvents") || !strcasecmp(item->key, "Cores"))
-		return take_strings(item, !strcasecmp(item->key, "Cores"), problem);
+		return take_strings(item, !strcasecmp(item->key, "Cores"), error);
 	/* It concerns uncore PMUs, which this plug-in does not count. */
 	if (!strcasecmp(item->key, "DispatchMultiPmu"))
 		return !cf_util_get_boolean(item, &uncore_apart) ||
-		       refuse(problem, "%s takes true or false", item->key);
-	return refuse(problem, "unknown option \"%s\"", item->key);
+		       set_error(error, "%s takes true or false", item->key);
+	return set_error(error, "unknown option \"%s\"", item->key);
 }
 
 static int configure(oconfig_item_t *block)
 {
-	struct problem problem;
+	struct error error;
 
 	for (int i = 0; i < block->children_num; i++) {
-		if (!take_option(&block->children[i], &problem)) {
-			ERROR(COLLECTD_PLUGIN ": %s", problem.text);
+		if (!take_option(&block->children[i], &error)) {
+			ERROR(COLLECTD_PLUGIN ": %s", error.text);
 			misconfigured = true;
 		}
 	}
@@ -75,32 +76,28 @@ static int configure(oconfig_item_t *block)
 }
 
 /* Each event once, under its first name. intel_pmu's hardware events end at bus-cycles. */
-static bool add_reported(struct problem *problem)
+static bool add_reported(struct error *error)
 {
-	const struct pmcyc_generic_ *first = pmcyc_generics_();
+	struct pmcyc_event_id id, last = { .type = PMCYC_TYPE_RAW };
+	const char *name;
 
-	for (const struct pmcyc_generic_ *event = first; event->name; event++) {
-		const bool alias = event > first && event->type == event[-1].type &&
-				   event->config == event[-1].config;
+	for (size_t i = 0; (name = pmcyc_known_event(i, &id)) && id.type != PMCYC_TYPE_RAW;
+	     i++, last = id) {
+		const bool alias = id.type == last.type && id.config == last.config;
 
-		if (reports[event->type] && !alias &&
-		    (event->type != PMCYC_GENERIC_ || event->config <= 6) &&
-		    !specs_parse(&monitor.specs, event->name, false, problem))
+		if (reports[id.type] && !alias &&
+		    (id.type != PMCYC_TYPE_HARDWARE || id.config <= PERF_COUNT_HW_BUS_CYCLES) &&
+		    !specs_parse(&monitor.specs, name, false, error))
 			return false;
 	}
-	return monitor.specs.count || refuse(problem, "no events are configured");
+	return monitor.specs.count || set_error(error, "no events are configured");
 }
 
-static bool choose_cpus(struct problem *problem)
+static bool choose_cpus(struct error *error)
 {
-	struct cpuset present;
-
-	machine_cpus(&present, "present");
-	cpuset_for_each(cpu, &monitor.groups.all) {
-		if (!cpuset_has(&present, cpu))
-			return refuse(problem, "Cores: there is no CPU %d", cpu);
-	}
-	return monitor.groups.count || groups_add_each(&monitor.groups, &present, problem);
+	if (!monitor.groups.count)
+		return groups_parse(&monitor.groups, "all", true, error);
+	return cpus_are_present(&monitor.groups.all, error);
 }
 
 static void dispatch(size_t group, size_t event)
@@ -114,7 +111,7 @@ static void dispatch(size_t group, size_t event)
 	collectd_name(list.plugin_instance, sizeof(list.plugin_instance),
 		      monitor.groups.groups[group].name);
 	collectd_name(list.type_instance, sizeof(list.type_instance),
-		      monitor.specs.events[event].label);
+		      monitor.specs.events[event].spec.label);
 	if (series->running_ns < series->enabled_ns && (list.meta = meta_data_create())) {
 		meta_data_add_unsigned_int(list.meta, COLLECTD_PLUGIN ":time_enabled",
 					   series->enabled_ns);
@@ -147,19 +144,19 @@ static int stop(void)
 
 static int start(void)
 {
-	struct problem problem = { "the configuration has errors" };
+	struct error error = { "the configuration has errors" };
 	struct catalog catalog = { 0 };
 	bool good;
 
 	monitor.warn = warn;
 	monitor.skips_unknown = true;
-	good = !misconfigured && add_reported(&problem) && choose_cpus(&problem) &&
-	       catalog_open(&catalog, list_path, warn, &problem) &&
-	       monitor_open(&monitor, &catalog, &problem);
+	good = !misconfigured && add_reported(&error) && choose_cpus(&error) &&
+	       catalog_open(&catalog, list_path, warn, &error) &&
+	       monitor_open(&monitor, &catalog, &error);
 	catalog_close(&catalog);
 	if (good)
 		return plugin_register_read(COLLECTD_PLUGIN, read_all);
-	ERROR(COLLECTD_PLUGIN ": %s", problem.text);
+	ERROR(COLLECTD_PLUGIN ": %s", error.text);
 	stop();
 	return -1;
 }

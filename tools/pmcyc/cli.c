@@ -3,11 +3,11 @@
 
 #include <ctype.h>
 #include <pmcyc.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/diagnose.h"
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 void note(const char *text)
 {
@@ -43,10 +43,10 @@ void usage_error(const char *format, ...)
 	leave(EXIT_USAGE, format, args);
 }
 
-void check_value(const char *option, const char *value, const char *problem)
+void check_value(const char *option, const char *value, const char *error)
 {
-	if (problem)
-		usage_error("--%s '%.100s': %s", option, value, problem);
+	if (error)
+		usage_error("--%s '%.100s': %s", option, value, error);
 }
 
 void check_source_variable(void)
@@ -115,22 +115,14 @@ int next_option(const struct command *command, int argc, char **argv, const stru
 	return option;
 }
 
-void print_json(const json_t *document, bool one_line)
+void choose_cpus(struct cpu_choice *choice, const char *list, enum cpu_use use)
 {
-	json_dumpf(document, stdout,
-		   (one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(15));
-	putchar('\n');
-}
+	struct error error;
 
-bool show_status(bool json)
-{
-	json_t *diagnosis = diagnose();
-	const bool good = diagnosis_is_good(diagnosis);
-
-	if (json)
-		print_json(diagnosis, false);
-	else
-		diagnosis_print(diagnosis);
-	json_decref(diagnosis);
-	return good;
+	if (list &&
+	    (!cpus_parse(choice, list, use, &error) || !cpus_are_present(&choice->cpus, &error)))
+		usage_error("%s", error.text);
+	if (list ? use == CPUS_TO_RUN_ON && !cpus_are_online(&choice->cpus, &error) :
+		   !cpus_choose_default(choice, use, &error))
+		fail("%s", error.text);
 }

@@ -4,10 +4,12 @@
 #define CLI_H
 
 #include <getopt.h>
-#include <jansson.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "lib/cpuset.h"
+#include "lib/machine/choose.h"
 
 #define DEFAULT_TRACE "pmcyc.trace"
 #define SOURCE_NAMES "expected module, perf, perf-syscall, timer or clock"
@@ -39,8 +41,8 @@ void note(const char *text);
 void show_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void clear_progress(void);
 
-/* A usage error, if a parser found a problem with an option's value. */
-void check_value(const char *option, const char *value, const char *problem);
+/* A usage error, if a parser found an error in an option's value. */
+void check_value(const char *option, const char *value, const char *error);
 
 /* A usage error, if PMCYC_SOURCE names no source. */
 void check_source_variable(void);
@@ -55,11 +57,8 @@ int choose(const char *option, const char *value, const char *const *names);
  */
 int next_option(const struct command *command, int argc, char **argv, const struct option *options);
 
-/* Those of --cpus or, without it, those allowed and not isolated. "skipped" gets the rest. */
-void choose_cpus(const char *list, struct cpuset *cpus, json_t *skipped);
-
-/* A document on stdout: indented, or on one line. */
-void print_json(const json_t *document, bool one_line);
+/* Those of a list, or the default ones if it is null. It exits on an error. */
+void choose_cpus(struct cpu_choice *choice, const char *list, enum cpu_use use);
 
 /* Prints the status. Returns whether every CPU that should have the counter has it. */
 bool show_status(bool json);

@@ -3,8 +3,7 @@
 #include <strings.h>
 
 #include "cli.h"
-#include "lib/caches.h"
-#include "lib/machine.h"
+#include "show/caches.h"
 
 static int run(int argc, char **argv)
 {
@@ -20,10 +19,10 @@ static int run(int argc, char **argv)
 		PERF,
 		JSON
 	} format = TABLE;
-	json_t *caches, *document;
+	struct named_cpus types = { 0 };
 	const char *root = "";
-	struct problem problem;
-	struct cpuset cpus;
+	struct error error;
+	struct caches caches;
 	int option;
 
 	while ((option = next_option(&caches_command, argc, argv, options)) != -1) {
@@ -32,20 +31,23 @@ static int run(int argc, char **argv)
 		else
 			format = option == 'j' ? JSON : choose("format", optarg, formats);
 	}
-	caches = caches_read(root, &cpus, &problem);
-	if (!caches)
-		fail("%s%s", problem.text,
-		     cpuset_count(&cpus) ? "" : "; --sysroot names the folder that holds sys/");
-	document = json_pack("{si so so}", "format", 1, "core_types",
-			     machine_core_types(root, &cpus), "caches", caches);
+	if (!caches_read(&caches, root, &error))
+		fail("%s%s", error.text,
+		     cpuset_count(&caches.cpus) ? "" :
+						  "; --sysroot names the folder that holds sys/");
+	if (!machine_core_types(&types, root, &caches.cpus))
+		fail("out of memory");
 
 	if (format == JSON)
-		print_json(document, false);
+		print_json(json_pack("{si so so}", "format", 1, "core_types",
+				     named_cpus_json(&types), "caches", caches_json(&caches)),
+			   false);
 	else if (format == TABLE)
-		caches_print(caches, json_object_get(document, "core_types"));
-	else if (!caches_print_as_perf(caches))
+		caches_print(&caches, &types);
+	else if (!caches_print_as_perf(&caches))
 		note("perf prints nothing here, as sysfs lacks some figures; pmcyc caches shows the rest");
-	json_decref(document);
+	free(types.all.items);
+	caches_free(&caches);
 	return EXIT_SUCCESS;
 }
 

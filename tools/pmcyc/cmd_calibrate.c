@@ -3,13 +3,12 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/advice.h"
-#include "lib/calibration/plot.h"
-#include "lib/calibration/show.h"
-#include "lib/file.h"
-#include "lib/pace.h"
-#include "lib/units.h"
-#include "lib/warning.h"
+#include "interval_timer.h"
+#include "lib/base/file.h"
+#include "lib/base/now.h"
+#include "lib/status/advice.h"
+#include "show/calibration.h"
+#include "show/plot.h"
 
 #define MIN_DURATION NS_PER_MS
 #define MAX_DURATION (60 * NS_PER_S)
@@ -17,8 +16,8 @@
 
 struct request {
 	struct calibration run;
-	struct cpuset cpus;
-	json_t *skipped, *machine;
+	struct cpu_choice choice;
+	json_t *machine; /* null until it is needed */
 	const char *plot;
 	bool json, watch;
 	uint64_t interval_ns, count;
@@ -81,7 +80,7 @@ static void parse(struct request *request, int argc, char **argv)
 	if (request->run.source < 0)
 		check_source_variable();
 
-	choose_cpus(list, &request->cpus, request->skipped);
+	choose_cpus(&request->choice, list, CPUS_TO_RUN_ON);
 }
 
 static void check_measured(const struct calibration *run)
@@ -104,24 +103,23 @@ static uint64_t began;
 static void show_warm_up(size_t warming)
 {
 	/* --watch holds signals back, and a warm-up can be long. */
-	if (pace_interrupted()) {
+	if (interval_timer_interrupted()) {
 		clear_progress();
 		_exit(EXIT_SUCCESS);
 	}
 	show_progress("Warming up %zu CPU%s: %.1f s", warming, warming == 1 ? "" : "s",
-		      (double)(pmcyc_kernel_now_() - began) / 1e9);
+		      (double)(now_ns() - began) / 1e9);
 }
 
 /* It leaves its measurements in request->run.cpus, for the next one and then for the caller to free. */
-static json_t *calibrate(struct request *request)
+static void calibrate(struct request *request, struct calibration_result *result)
 {
 	struct measurement *earlier = request->run.cpus;
-	json_t *document;
 	int err;
 
-	began = pmcyc_kernel_now_();
+	began = now_ns();
 	request->run.earlier = earlier;
-	if (measure_cpus(&request->run, &request->cpus))
+	if (measure_cpus(&request->run, &request->choice.cpus))
 		fail("out of memory; try fewer --cpus");
 	free(earlier);
 	clear_progress();
@@ -129,56 +127,77 @@ static json_t *calibrate(struct request *request)
 	err = request->plot ? replace_file(request->plot, plot_calibration, &request->run) : 0;
 	if (err)
 		fail("cannot write %s: %s", request->plot, strerror(-err));
-	document = calibration_json(&request->run, json_incref(request->skipped));
-	/* Not before: the work would raise the speed at the start. */
-	if (request->json && !request->machine)
-		request->machine = calibration_machine();
-	if (request->json)
-		json_object_set(document, "machine", request->machine);
+	if (!calibration_sum_up(result, &request->run, &request->choice))
+		fail("out of memory; try fewer --cpus");
+}
+
+static json_t *document_of(struct request *request, const struct calibration_result *result)
+{
+	json_t *document = calibration_json(result);
+
+	/* Not before the first calibration: the work would raise the speed at the start. */
+	request->machine = request->machine ?: calibration_machine_json();
+	json_object_set(document, "machine", request->machine);
 	return document;
 }
 
 /* Each kind of warning is printed the first time that it comes up. */
-static void print_new_warnings(const json_t *document, json_t *seen)
+static void print_new_warnings(const struct warnings *warnings, struct warnings *seen)
 {
-	json_t *fresh = json_array(), *warning;
-	size_t i;
+	array_for_each(warning, warnings->all) {
+		bool is_new = true;
 
-	json_array_foreach(json_object_get(document, "warnings"), i, warning) {
-		if (!json_object_get(seen, text_of(warning, "code")))
-			json_array_append(fresh, warning);
-		json_object_set_new(seen, text_of(warning, "code"), json_true());
+		array_for_each(old, seen->all)
+			is_new &= strcmp(old->code, warning->code) != 0;
+		if (is_new &&
+		    warning_add(seen, warning->code, warning->fix, "%s", warning->message))
+			print_warning(warning);
 	}
-	warnings_print(fresh);
-	json_decref(fresh);
 }
 
 static void watch(struct request *request)
 {
-	json_t *seen = json_object();
+	struct warnings seen = { 0 };
 	uint64_t start = 0, done = 0;
 
-	pace_start();
+	interval_timer_start();
 	do {
-		json_t *document = calibrate(request);
+		struct calibration_result result;
 		double seconds;
 
+		calibrate(request, &result);
 		/* The first warm-up is the longest, so time counts from the first result. */
-		start = start ?: pmcyc_kernel_now_();
+		start = start ?: now_ns();
 		seconds = done ? (double)(began - start) / 1e9 : 0;
-		json_object_set_new(document, "seconds", json_real(seconds));
 		if (request->json) {
+			json_t *document = document_of(request, &result);
+
+			json_object_set_new(document, "seconds", json_real(seconds));
 			print_json(document, true);
 		} else {
 			if (!done)
-				calibration_print_heading(document);
-			calibration_print_line(document, seconds);
-			print_new_warnings(document, seen);
+				calibration_print_heading(&result);
+			calibration_print_line(&result, seconds);
+			print_new_warnings(&result.warnings, &seen);
 		}
-		json_decref(document);
+		calibration_result_free(&result);
 	} while (!fflush(stdout) && ++done != request->count &&
-		 pace_wait(start, request->interval_ns ?: NS_PER_S));
-	json_decref(seen);
+		 interval_timer_wait(start, request->interval_ns ?: NS_PER_S));
+	warnings_free(&seen);
+}
+
+static void calibrate_once(struct request *request)
+{
+	struct calibration_result result;
+
+	calibrate(request, &result);
+	if (request->json) {
+		print_json(document_of(request, &result), false);
+	} else {
+		calibration_print(&result);
+		print_warnings(&result.warnings);
+	}
+	calibration_result_free(&result);
 }
 
 static int run(int argc, char **argv)
@@ -188,25 +207,15 @@ static int run(int argc, char **argv)
 			 .warm_up_ns = WARM_UP_UNTIL_STEADY,
 			 .progress = isatty(STDERR_FILENO) ? show_warm_up : NULL,
 			 .source = -1 },
-		.skipped = json_array(),
 	};
 
 	parse(&request, argc, argv);
-	if (request.watch) {
+	if (request.watch)
 		watch(&request);
-	} else {
-		json_t *document = calibrate(&request);
-
-		if (request.json) {
-			print_json(document, false);
-		} else {
-			calibration_print(document);
-			warnings_print(json_object_get(document, "warnings"));
-		}
-		json_decref(document);
-	}
+	else
+		calibrate_once(&request);
 	free(request.run.cpus);
-	json_decref(request.skipped);
+	free(request.choice.skipped.items);
 	json_decref(request.machine);
 	return EXIT_SUCCESS;
 }

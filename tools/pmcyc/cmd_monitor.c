@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <limits.h>
-#include <pmcyc.h>
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/file.h"
-#include "lib/machine.h"
-#include "lib/monitor/output.h"
-#include "lib/pace.h"
-#include "lib/units.h"
+#include "lib/base/file.h"
+#include "show/common.h"
+#include "pmcyc/show/monitor.h"
+#include "interval_timer.h"
+#include "lib/base/units.h"
 
 #define MIN_INTERVAL (NS_PER_MS / 10)
 
@@ -29,62 +28,41 @@ struct request {
 
 static void add_cpus(struct cpu_groups *groups, const char *text, bool apart)
 {
-	struct problem problem;
-	struct cpuset present;
-	struct cpulist list;
+	struct error error;
 
-	machine_cpus(&present, "present");
-	if (!groups_parse(groups, strcasecmp(text, "all") ? text : cpuset_format(&present, &list),
-			  apart, &problem))
-		usage_error("%s", problem.text);
-	cpuset_for_each(cpu, &groups->all) {
-		if (!cpuset_has(&present, cpu))
-			usage_error("there is no CPU %d; this machine has %s", cpu,
-				    cpuset_format(&present, &list));
-	}
+	if (!groups_parse(groups, text, apart, &error) || !cpus_are_present(&groups->all, &error))
+		usage_error("%s", error.text);
 }
 
-/* Each reading interrupts the CPU. */
 static void add_default_cpus(struct cpu_groups *groups)
 {
-	struct cpuset present, isolated, chosen = { 0 };
-	struct problem problem;
-	struct cpulist list;
+	struct cpu_choice choice = { 0 };
+	struct error error;
 
-	machine_cpus(&present, "present");
-	machine_isolated(&isolated);
-	cpuset_for_each(cpu, &present) {
-		if (!cpuset_has(&isolated, cpu))
-			cpuset_add(&chosen, cpu);
-	}
-	if (cpuset_count(&isolated)) {
-		refuse(&problem, "skipped CPU %s: isolated; --cpus includes it",
-		       cpuset_format(&isolated, &list));
-		note(problem.text);
-	}
-	if (!cpuset_count(&chosen))
-		fail("cannot read " CPU_FOLDER "/present; mount sysfs");
-	if (!groups_add_each(groups, &chosen, &problem))
-		fail("%s", problem.text);
+	choose_cpus(&choice, NULL, CPUS_TO_COUNT_ON);
+	print_skipped(stderr, "pmcyc: skipped", &choice);
+	free(choice.skipped.items);
+	if (!groups_add_each(groups, &choice.cpus, &error))
+		fail("%s", error.text);
 }
 
 static void add_events(struct event_specs *specs, const char *text)
 {
-	struct problem problem;
+	struct error error;
 
-	if (!specs_parse(specs, text, false, &problem))
-		usage_error("%s", problem.text);
+	if (!specs_parse(specs, text, false, &error))
+		usage_error("%s", error.text);
 }
 
 /* For IPC and the rate, unless it is there already under some name. */
 static void add_hidden(struct event_specs *specs, const char *name, int32_t code)
 {
-	for (const struct event_spec *spec = specs->events; spec < specs->events + specs->count;
-	     spec++) {
-		struct pmcyc_event_id_ id;
+	for (size_t i = 0; i < specs->count; i++) {
+		const struct pmcyc_event_spec *spec = &specs->events[i].spec;
+		struct pmcyc_event_id id;
 
-		if (!spec->only && !*spec->pmu &&
-		    !pmcyc_event_by_name_(spec->name, strlen(spec->name), &id) && id.code == code)
+		if (!spec->only && !*spec->pmu && !pmcyc_event_by_name(spec->name, &id) &&
+		    id.code == code)
 			return;
 	}
 	add_events(specs, name);
@@ -142,8 +120,8 @@ static void parse(struct request *request, int argc, char **argv)
 	if (!m->specs.count)
 		add_events(&m->specs, "cpu-cycles,instructions");
 	if (!request->no_ipc) {
-		add_hidden(&m->specs, "cpu-cycles", PMCYC_EVENT_CYCLES_);
-		add_hidden(&m->specs, "instructions", PMCYC_EVENT_INSTRUCTIONS_);
+		add_hidden(&m->specs, "cpu-cycles", PMCYC_CODE_CYCLES);
+		add_hidden(&m->specs, "instructions", PMCYC_CODE_INSTRUCTIONS);
 	}
 }
 
@@ -172,21 +150,21 @@ static int run(int argc, char **argv)
 	struct interval now = { .monitor = &request.monitor };
 	char host[HOST_NAME_MAX + 1] = "";
 	struct catalog catalog;
-	struct problem problem;
+	struct error error;
 	uint64_t start, done = 0;
 
 	parse(&request, argc, argv);
-	pace_start();
-	if (!catalog_open(&catalog, request.list_path, note, &problem) ||
-	    !monitor_open(&request.monitor, &catalog, &problem))
-		fail("%s", problem.text);
+	interval_timer_start();
+	if (!catalog_open(&catalog, request.list_path, note, &error) ||
+	    !monitor_open(&request.monitor, &catalog, &error))
+		fail("%s", error.text);
 	catalog_close(&catalog);
 	gethostname(host, sizeof(host) - 1);
 	now.host = getenv("COLLECTD_HOSTNAME") ?: host;
 	now.planned_seconds = (double)request.interval_ns / 1e9;
 
 	start = request.monitor.read_at;
-	while (pace_wait(start, request.interval_ns)) {
+	while (interval_timer_wait(start, request.interval_ns)) {
 		monitor_read(&request.monitor);
 		now.seconds = (double)(request.monitor.read_at - start) / 1e9;
 		show(&request, &now, !done);

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/advice.h"
-#include "lib/cost.h"
-#include "lib/file.h"
-#include "lib/launch.h"
+#include "lib/status/advice.h"
+#include "lib/machine/cost.h"
+#include "lib/base/file.h"
+#include "trace/launch.h"
+#include "trace/record/header.h"
 #include "trace/report/chunks.h"
 
 enum {
@@ -18,35 +19,10 @@ enum {
 	EXIT_NOT_FOUND = 127
 };
 
-static struct trace_timing timing_of(const struct pmcyc_clock *c)
-{
-	/* In a read() of a perf event, the kernel reads the timer too. */
-	const int reads = 1 + (pmcyc_source_of(c) == PMCYC_SOURCE_PERF_SYSCALL && !c->misses_time);
-	struct trace_timing timing = {
-		.timer_read = (float)(reads * cost_ns(COST_TIMER) / c->ns_per_tick),
-		.noise = (float)pmcyc_noise_(c),
-		.round_cycles = c->round_cycles,
-		.tick_step = (uint32_t)c->tick_step,
-		.misses_time = c->misses_time || !pmcyc_counts(c),
-	};
-
-	timing.check = checksum(&timing, offsetof(struct trace_timing, check));
-	return timing;
-}
-
 static void write_header(FILE *out, const void *clock)
 {
-	const struct pmcyc_clock *c = clock;
-	struct trace_header header = { .format = TRACE_FORMAT,
-				       .source = pmcyc_source_of(c),
-				       .hz = pmcyc_hz(c),
-				       .tick_hz = pmcyc_timer_hz(c),
-				       .watched = c->descriptor != NULL,
-				       .end = sizeof(header),
-				       .timing = timing_of(c) };
+	const struct trace_header header = trace_header_for(clock, cost_ns(COST_TIMER));
 
-	memcpy(header.magic, TRACE_MAGIC, sizeof(header.magic));
-	header.check = checksum(&header, offsetof(struct trace_header, check));
 	fwrite(&header, sizeof(header), 1, out);
 }
 
@@ -87,19 +63,19 @@ static void create_trace(struct place *place, const char *output, const struct p
 static bool conclude(int fd, const char *output)
 {
 	struct trace_file file;
-	struct problem said;
+	struct error said;
 	bool whole = trace_open(&file, fd, &said);
 	const bool marked = whole && trace_seal(&file);
 
 	if (whole && file.header.lost)
-		whole = refuse(&said, "%s is incomplete: %" PRIu64 " marks were lost: %s", output,
-			       file.header.lost, why_lost(file.header.error));
+		whole = set_error(&said, "%s is incomplete: %" PRIu64 " marks were lost: %s",
+				  output, file.header.lost, why_lost(file.header.error));
 	else if (whole && !marked)
-		refuse(&said, "nothing was recorded: %s", why_no_marks(file.header.last_id));
+		set_error(&said, "nothing was recorded: %s", why_no_marks(file.header.last_id));
 	else if (whole)
-		refuse(&said, "recorded %.0f KiB with the source %s; see pmcyc report %s",
-		       (double)file.size / 1024,
-		       pmcyc_name_of((enum pmcyc_source)file.header.source), output);
+		set_error(&said, "recorded %.0f KiB with the source %s; see pmcyc report %s",
+			  (double)file.size / 1024,
+			  pmcyc_name_of((enum pmcyc_source)file.header.source), output);
 	note(said.text);
 	trace_close(&file);
 	return whole;
@@ -111,7 +87,7 @@ static int run(int argc, char **argv)
 						 { 0 } };
 	const char *output = DEFAULT_TRACE;
 	struct pmcyc_clock clock;
-	struct problem problem;
+	struct error error;
 	struct place place;
 	char **command;
 	int option, status, fd;
@@ -133,15 +109,15 @@ static int run(int argc, char **argv)
 		     source_fix(pmcyc_source_of(&clock), status));
 	create_trace(&place, output, &clock);
 	fd = open(place.path, O_RDWR | O_CLOEXEC);
-	if (!launch_prepare(place.path, &problem)) {
+	if (!launch_prepare(place.path, &error)) {
 		put_back(&place);
-		fail("%s", problem.text);
+		fail("%s", error.text);
 	}
 	child = launch(command);
 	if (child < 0) {
 		put_back(&place);
-		refuse(&problem, "cannot run %s: %s", command[0], strerror(-child));
-		note(problem.text);
+		set_error(&error, "cannot run %s: %s", command[0], strerror(-child));
+		note(error.text);
 		return child == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
 	status = launch_wait(child);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #include <limits.h>
-#include <pmcyc.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/file.h"
-#include "lib/warning.h"
+#include "lib/base/file.h"
+#include "show/common.h"
 #include "trace/report/report.h"
 #include "trace/report/symbols.h"
 
@@ -70,16 +70,15 @@ static int run(int argc, char **argv)
 		show_flat, show_tree, show_json, show_folded, show_trace_events, show_flame_graph
 	};
 	struct request request = { 0 };
-	struct problem problem;
+	struct error error;
 	struct report report;
 	int err = 0;
 
 	parse(&request, argc, argv);
 	if (!report_read(&report, open(request.trace, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
-			 request.by_thread, isatty(STDERR_FILENO) ? show_share_read : NULL,
-			 &problem))
-		fail("%s: %s", request.trace, problem.text);
-	symbols_resolve(&report.world, request.sysroot, report.warnings);
+			 request.by_thread, isatty(STDERR_FILENO) ? show_share_read : NULL, &error))
+		fail("%s: %s", request.trace, error.text);
+	symbols_resolve(&report.processes, request.sysroot, &report.warnings);
 	clear_progress();
 	if (!request.output && isatty(STDOUT_FILENO))
 		report.replay.progress = NULL;
@@ -91,7 +90,7 @@ static int run(int argc, char **argv)
 	clear_progress();
 	if (err)
 		fail("cannot write %s: %s", request.output, strerror(-err));
-	warnings_print(report.warnings);
+	print_warnings(&report.warnings);
 	report_close(&report);
 	return EXIT_SUCCESS;
 }

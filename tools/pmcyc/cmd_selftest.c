@@ -4,26 +4,23 @@
 #include <string.h>
 
 #include "cli.h"
-#include "lib/file.h"
-#include "lib/selftest/selftest.h"
+#include "lib/base/file.h"
+#include "show/selftest.h"
 
 /* cpus= leaves them out on purpose. */
-static struct cpuset without_excluded(const struct cpuset *cpus, json_t *skipped)
+static void skip_excluded(struct cpu_choice *choice)
 {
-	struct cpuset rest = { 0 };
+	struct error error;
 	char state[32];
 
-	cpuset_for_each(cpu, cpus) {
+	cpuset_for_each(cpu, &choice->cpus) {
 		read_line(state, sizeof(state), PMCYC_SYSFS "/cpu%d/state", cpu);
-		if (strcmp(state, pmcyc_state_name(PMCYC_STATE_EXCLUDED)) != 0)
-			cpuset_add(&rest, cpu);
-		else
-			json_array_append_new(skipped, json_pack("{si ss}", "cpu", cpu, "reason",
-								 "left out by cpus="));
+		if (!strcmp(state, pmcyc_state_name(PMCYC_STATE_EXCLUDED)) &&
+		    !cpus_skip(choice, cpu, "left out by cpus=", &error))
+			fail("%s", error.text);
 	}
-	if (!cpuset_count(&rest))
+	if (!cpuset_count(&choice->cpus))
 		fail("the module's cpus= leaves out every CPU here; name others with --cpus");
-	return rest;
 }
 
 static int run(int argc, char **argv)
@@ -31,29 +28,28 @@ static int run(int argc, char **argv)
 	static const struct option options[] = { { "cpus", required_argument, NULL, 'c' },
 						 { "json", no_argument, NULL, 'j' },
 						 { 0 } };
-	json_t *skipped = json_array(), *document;
+	struct cpu_choice choice = { 0 };
 	const char *list = NULL;
 	bool json = false, good;
-	struct cpuset cpus;
+	struct selftest test;
 	int option;
 
 	while ((option = next_option(&selftest_command, argc, argv, options)) != -1) {
 		list = option == 'c' ? optarg : list;
 		json |= option == 'j';
 	}
-	choose_cpus(list, &cpus, skipped);
+	choose_cpus(&choice, list, CPUS_TO_RUN_ON);
 	if (!list)
-		cpus = without_excluded(&cpus, skipped);
-	document = selftest_run(&cpus);
-	if (!document)
+		skip_excluded(&choice);
+	if (!selftest_run(&test, &choice.cpus))
 		fail("out of memory; try fewer --cpus");
-	json_object_set_new(document, "skipped", skipped);
 	if (json)
-		print_json(document, false);
+		print_json(selftest_json(&test, &choice), false);
 	else
-		selftest_print(document);
-	good = !selftest_count(document, "failed");
-	json_decref(document);
+		selftest_print(&test, &choice);
+	good = !selftest_count(&test, CHECK_FAILED);
+	selftest_free(&test);
+	free(choice.skipped.items);
 	return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

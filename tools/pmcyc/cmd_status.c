@@ -2,6 +2,23 @@
 #include <stdlib.h>
 
 #include "cli.h"
+#include "show/status.h"
+
+bool show_status(bool json)
+{
+	struct diagnosis diagnosis;
+	bool good;
+
+	if (!diagnose(&diagnosis))
+		fail("out of memory");
+	if (json)
+		print_json(status_json(&diagnosis), false);
+	else
+		status_print(&diagnosis);
+	good = diagnosis_is_good(&diagnosis);
+	diagnosis_free(&diagnosis);
+	return good;
+}
 
 static int run(int argc, char **argv)
 {
@@ -16,7 +33,7 @@ static int run(int argc, char **argv)
 
 const struct command status_command = {
 	.name = "status",
-	.summary = "Show which CPUs can read the cycle counter, and how to mend the rest",
+	.summary = "Show which CPUs can read the cycle counter, and how to fix the rest",
 	.options = "  --json  print JSON\n",
 	.run = run,
 };

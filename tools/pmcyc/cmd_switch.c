@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/file.h"
+#include "lib/base/file.h"
 
 static void write_switch(const char *name, const char *word)
 {

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The line that shows that a long command is still at work. */
-#include <pmcyc.h>
+#include <stdarg.h>
 
 #include "cli.h"
-#include "lib/units.h"
+#include "lib/base/now.h"
 
 static uint64_t due;
 static bool shown;
 
 void show_progress(const char *format, ...)
 {
-	const uint64_t now = pmcyc_kernel_now_();
+	const uint64_t now = now_ns();
 	va_list args;
 
 	if (now < due)

@@ -126,11 +126,23 @@ static void speeds(char **args)
 	wakes_and_works();
 }
 
+/* More cycles than a mark's 24 bits hold, but not much more. */
+KNOWN(over_24_bits, 9000000)
+
+static void after_a_ramp(char **args)
+{
+	(void)args;
+	let_the_core_speed_up();
+	over_24_bits();
+}
+
 int main(int argc, char **argv)
 {
-	static const struct scenario list[] = {
-		{ "known", known }, { "disturbed", disturbed }, { "speeds", speeds }, { NULL, NULL }
-	};
+	static const struct scenario list[] = { { "known", known },
+						{ "disturbed", disturbed },
+						{ "speeds", speeds },
+						{ "after-a-ramp", after_a_ramp },
+						{ NULL, NULL } };
 
 	(void)argc;
 	pin(0);

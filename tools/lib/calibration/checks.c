@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "checks.h"
 
-#include "../cost.h"
-#include "../warning.h"
+#include "lib/base/error.h"
+#include "lib/machine/cost.h"
 
 #define COARSE_NS 250
 #define COARSE_TICKS 8
@@ -11,160 +11,167 @@
 
 struct check {
 	const char *code;
-	json_t *(*find)(const struct measurement *m); /* a message, or null if all is well */
+	bool (*passes)(const struct measurement *m, struct error *error);
 	const char *fix;
 	bool normal; /* a fact about healthy cores, and no fault */
 };
 
-static json_t *estimated(const struct measurement *m)
+static bool check_estimated(const struct measurement *m, struct error *error)
 {
-	if (m->source <= PMCYC_SOURCE_PERF_SYSCALL)
-		return NULL;
-	return json_string("no cycle counter was used, so the rate is an estimate");
+	if (!is_estimated(m))
+		return true;
+	return set_error(error, "no cycle counter was used, so the rate is an estimate");
 }
 
-static json_t *cntfrq_differs(const struct measurement *m)
+static bool check_cntfrq_differs(const struct measurement *m, struct error *error)
 {
 	if (m->stated_hz == m->first->stated_hz)
-		return NULL;
-	return json_sprintf("CNTFRQ says %llu Hz, but %llu Hz on CPU %d",
-			    (unsigned long long)m->stated_hz,
-			    (unsigned long long)m->first->stated_hz, m->first->cpu);
+		return true;
+	return set_error(error, "CNTFRQ says %llu Hz, but %llu Hz on CPU %d",
+			 (unsigned long long)m->stated_hz, (unsigned long long)m->first->stated_hz,
+			 m->first->cpu);
 }
 
-static json_t *cntfrq_wrong(const struct measurement *m)
+static bool check_cntfrq_wrong(const struct measurement *m, struct error *error)
 {
 	if (stated_hz_holds(m))
-		return NULL;
-	return json_sprintf(
+		return true;
+	return set_error(
+		error,
 		"CNTFRQ says %llu Hz, but by the kernel's clock, which is used here, the timer runs at %.0f Hz",
 		(unsigned long long)m->stated_hz, m->kernel_hz);
 }
 
-static json_t *unsettled(const struct measurement *m)
+static bool check_unsettled(const struct measurement *m, struct error *error)
 {
 	if (m->warm_up.outcome != WARM_UP_UNSETTLED)
-		return NULL;
-	return json_sprintf(
+		return true;
+	return set_error(
+		error,
 		"the rate did not settle in %.2f s of warm-up: it still moved between %.0f and %.0f MHz",
 		(double)m->warm_up.ns / 1e9, m->warm_up.lowest * timer_hz(m) / 1e6,
 		m->warm_up.highest * timer_hz(m) / 1e6);
 }
 
-static json_t *rate_moved(const struct measurement *m)
+static bool check_rate_moved(const struct measurement *m, struct error *error)
 {
 	if (!m->fit.moved)
-		return NULL;
-	return json_sprintf(
+		return true;
+	return set_error(
+		error,
 		"the run was disturbed: the rate moved or the counter paused (parts ran at %.3f to %.3f MHz)",
 		m->fit.lowest * timer_hz(m) / 1e6, m->fit.highest * timer_hz(m) / 1e6);
 }
 
-static json_t *noisy(const struct measurement *m)
+static bool check_noisy(const struct measurement *m, struct error *error)
 {
 	if (!m->fit.noisy || m->fit.moved)
-		return NULL;
-	return json_sprintf("the run was disturbed: its samples scatter by %.0f ppm",
-			    m->fit.error_ppm);
+		return true;
+	return set_error(error, "the run was disturbed: its samples scatter by %.0f ppm",
+			 m->fit.error_ppm);
 }
 
-static json_t *timer_coarse(const struct measurement *m)
+static bool check_timer_coarse(const struct measurement *m, struct error *error)
 {
 	const double ns = (double)m->step * 1e9 / timer_hz(m);
 
 	if (ns <= COARSE_NS && (m->step < COARSE_TICKS || m->source == PMCYC_SOURCE_CLOCK))
-		return NULL;
-	return json_sprintf("the timer is coarse: it moves %llu at a time, which is %.0f ns",
-			    (unsigned long long)m->step, ns);
+		return true;
+	return set_error(error, "the timer is coarse: it moves %llu at a time, which is %.0f ns",
+			 (unsigned long long)m->step, ns);
 }
 
-static json_t *timer_trapped(const struct measurement *m)
+static bool check_timer_trapped(const struct measurement *m, struct error *error)
 {
 	if (!cost_is_trap(m->timer_ns, m->syscall_ns))
-		return NULL;
-	return json_sprintf("reads of the timer are trapped, as for an erratum: one takes %.0f ns",
-			    m->timer_ns);
+		return true;
+	return set_error(error,
+			 "reads of the timer are trapped, as for an erratum: one takes %.0f ns",
+			 m->timer_ns);
 }
 
-static json_t *timer_misreads(const struct measurement *m)
+static bool check_timer_misreads(const struct measurement *m, struct error *error)
 {
 	if (!m->misreads)
-		return NULL;
-	return json_sprintf(
+		return true;
+	return set_error(
+		error,
 		"the timer misreads: it went backwards %u times; those samples were left out",
 		m->misreads);
 }
 
-static json_t *counter_trapped(const struct measurement *m)
+static bool check_counter_trapped(const struct measurement *m, struct error *error)
 {
 	if (!cost_is_trap(m->counter_ns, m->syscall_ns))
-		return NULL;
-	return json_sprintf(
-		"reads of the counter are trapped, as in a KVM guest: one takes %.0f ns",
-		m->counter_ns);
+		return true;
+	return set_error(error,
+			 "reads of the counter are trapped, as in a KVM guest: one takes %.0f ns",
+			 m->counter_ns);
 }
 
-static json_t *stops_in_idle(const struct measurement *m)
+static bool check_stops_in_idle(const struct measurement *m, struct error *error)
 {
 	if (m->idle_share >= IDLE_SHARE_LIMIT)
-		return NULL;
-	return json_sprintf("the counter stops in idle, which is normal: it saw %.0f%% of a sleep",
-			    100 * m->idle_share);
+		return true;
+	return set_error(error,
+			 "the counter stops in idle, which is normal: it saw %.0f%% of a sleep",
+			 100 * m->idle_share);
 }
 
 static const struct check checks[] = {
-	{ "estimated", estimated, .fix = "pmcyc status says what would give real cycles" },
-	{ "cntfrq-differs", cntfrq_differs, .fix = FIRMWARE_FIX },
-	{ "cntfrq-wrong", cntfrq_wrong, .fix = FIRMWARE_FIX },
-	{ "unsettled", unsettled,
+	{ "estimated", check_estimated, .fix = "pmcyc status says what would give real cycles" },
+	{ "cntfrq-differs", check_cntfrq_differs, .fix = FIRMWARE_FIX },
+	{ "cntfrq-wrong", check_cntfrq_wrong, .fix = FIRMWARE_FIX },
+	{ "unsettled", check_unsettled,
 	  .fix = "give a longer --warm-up; if the CPU is throttling, cool it or lower its top speed (sudo cpupower frequency-set -u)" },
-	{ "rate-moved", rate_moved,
+	{ "rate-moved", check_rate_moved,
 	  .fix = "fix the speed (sudo cpupower frequency-set -g performance), stop perf, and run again" },
-	{ "noisy", noisy, .fix = "run again on a quieter machine, or with a longer --duration" },
-	{ "timer-coarse", timer_coarse,
+	{ "noisy", check_noisy,
+	  .fix = "run again on a quieter machine, or with a longer --duration" },
+	{ "timer-coarse", check_timer_coarse,
 	  .fix = "time short code in cycles, and trust the timer to a step only" },
-	{ "timer-trapped", timer_trapped,
+	{ "timer-trapped", check_timer_trapped,
 	  .fix = "use pmcyc_begin_cycles() and pmcyc_end_cycles(), which seldom read the timer" },
-	{ "timer-misreads", timer_misreads,
+	{ "timer-misreads", check_timer_misreads,
 	  .fix = "use a kernel with the workaround for this timer's erratum, and PMCYC_SOURCE=clock until then" },
-	{ "counter-trapped", counter_trapped, .fix = TRAPPED_COUNTER_FIX },
-	{ "stops-in-idle", stops_in_idle, .normal = true,
+	{ "counter-trapped", check_counter_trapped, .fix = TRAPPED_COUNTER_FIX },
+	{ "stops-in-idle", check_stops_in_idle, .normal = true,
 	  .fix = "take time across a sleep from pmcyc_now_ns() or a span's ns, never from cycles" },
 };
 
 /* One warning for all the CPUs that fail a check, with the first one's figures. */
-static void run_check(const struct calibration *run, const struct check *check, json_t *warnings)
+static void run_check(const struct calibration *run, const struct check *check,
+		      struct warnings *warnings)
 {
-	json_t *found = NULL, *cpus = json_array();
-	struct cpuset set = { 0 };
+	struct error first, later;
+	struct cpuset cpus = { 0 };
+	struct warning *warning;
 	struct cpulist list;
+	bool found = false;
 
-	for (size_t i = 0; i < run->count; i++) {
-		json_t *here = check->find(&run->cpus[i]);
-
-		if (!here)
+	for (const struct measurement *m = run->cpus; m < run->cpus + run->count; m++) {
+		if (check->passes(m, found ? &later : &first))
 			continue;
-		cpuset_add(&set, run->cpus[i].cpu);
-		json_array_append_new(cpus, json_integer(run->cpus[i].cpu));
-		if (found)
-			json_decref(here);
-		else
-			found = here;
+		cpuset_add(&cpus, m->cpu);
+		found = true;
 	}
-	if (found)
-		json_object_update_new(warning_add(warnings, check->code, check->fix, "CPU %s: %s",
-						   cpuset_format(&set, &list),
-						   json_string_value(found)),
-				       json_pack("{sO sb}", "cpus", cpus, "normal", check->normal));
-	json_decref(found);
-	json_decref(cpus);
+	if (!found)
+		return;
+	warning = warning_add(warnings, check->code, check->fix, "CPU %s: %s",
+			      cpuset_format(&cpus, &list), first.text);
+	if (!warning)
+		return;
+	warning->normal = check->normal;
+	cpuset_for_each(cpu, &cpus) {
+		int *place = TRY_APPEND(warning->cpus);
+
+		if (place)
+			*place = cpu;
+	}
 }
 
-json_t *calibration_warnings(const struct calibration *run)
+void check_calibration(const struct calibration *run, struct warnings *warnings)
 {
-	json_t *warnings = json_array();
-
 	for (size_t i = 0; i < sizeof(checks) / sizeof(checks[0]); i++)
 		run_check(run, &checks[i], warnings);
-	return warnings;
 }

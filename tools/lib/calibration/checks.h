@@ -3,11 +3,10 @@
 #ifndef CHECKS_H
 #define CHECKS_H
 
-#include <jansson.h>
-
+#include "lib/base/warning.h"
 #include "measure.h"
 
-/* An array of warnings, each with the CPUs that it concerns. The caller owns it. */
-json_t *calibration_warnings(const struct calibration *run);
+/* Adds the warnings, each with the CPUs that it concerns. */
+void check_calibration(const struct calibration *run, struct warnings *warnings);
 
 #endif

@@ -3,6 +3,8 @@
 
 #include <math.h>
 #include <stdlib.h>
+
+#include "lib/base/array.h"
 #include <string.h>
 
 #define MIN_SAMPLES ((size_t)4 * FIT_BLOCKS)
@@ -20,13 +22,6 @@
 struct line {
 	double slope, mean_ticks, mean_cycles;
 };
-
-static int ascending(const void *a, const void *b)
-{
-	const double x = *(const double *)a, y = *(const double *)b;
-
-	return (x > y) - (x < y);
-}
 
 static double median(double *values, size_t count)
 {
@@ -66,7 +61,7 @@ static double narrow_width(const struct sample *samples, size_t count)
 
 /*
  * Keeps the midpoints of the narrow brackets: a wide one was interrupted. Each
- * part of the run has its own measure of narrow, lest a change of speed hide it.
+ * part of the run has its own limit on the width, or a change of speed would drop a whole part.
  */
 static size_t keep_narrow(const struct sample *samples, size_t count, struct residual *points,
 			  double *width)

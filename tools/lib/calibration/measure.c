@@ -6,9 +6,9 @@
 #include <semaphore.h>
 #include <time.h>
 
-#include "../cost.h"
-#include "../units.h"
-#include "rate.h"
+#include "lib/machine/cost.h"
+#include "lib/base/now.h"
+#include "lib/calibration/sampler/rate.h"
 
 #define PROGRESS_EVERY_NS (100 * NS_PER_MS)
 
@@ -29,7 +29,7 @@ struct job {
 
 static void warm_up(struct job *job)
 {
-	const uint64_t start = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_);
+	const uint64_t start = raw_ns();
 	const struct pmcyc_clock *clock = &job->meter.clock;
 	struct warm_up *w = &job->result->warm_up;
 	struct warm_up_plan plan = { .ns = job->run->warm_up_ns };
@@ -38,11 +38,11 @@ static void warm_up(struct job *job)
 	plan.top_ratio = machine_top_hz(job->result->cpu) / (double)pmcyc_timer_hz(clock);
 	if (job->earlier && job->earlier->warm_up.outcome == WARM_UP_SETTLED)
 		plan.settled_ratio = job->earlier->fit.ratio;
-	warm_up_begin(w, plan, clock->cycles_per_tick);
+	warm_up_begin(w, plan, (double)pmcyc_hz(clock) / (double)pmcyc_timer_hz(clock));
 	while (!warm_up_is_over(w)) {
 		const struct fit fit = measure_rate_quickly(&job->meter);
 
-		warm_up_add(w, pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start, &fit);
+		warm_up_add(w, raw_ns() - start, &fit);
 	}
 	__atomic_store_n(&job->warming, false, __ATOMIC_RELAXED);
 }
@@ -60,11 +60,10 @@ static double measure_idle_share(const struct measurement *m)
 static void measure_with_clock(struct job *job)
 {
 	struct measurement *m = job->result;
-	struct pmcyc_stamp_ first;
 
 	job->meter.step = measure_step(&job->meter.clock);
 	warm_up(job);
-	first = pmcyc_stamp_now_();
+	timer_check_begin(&job->meter);
 	/* Again, since a slow core overstates it. */
 	m->step = job->meter.step = measure_step(&job->meter.clock);
 	m->fit = measure_rate(&job->meter, job->run->duration_ns, m->residuals);
@@ -72,13 +71,13 @@ static void measure_with_clock(struct job *job)
 	warm_up_conclude(&m->warm_up, &m->fit);
 
 	m->idle_share = 1;
-	m->stated_hz = PMCYC_NS_HZ_;
-	m->kernel_hz = (double)PMCYC_NS_HZ_;
+	m->stated_hz = NS_PER_S;
+	m->kernel_hz = (double)NS_PER_S;
 	if (m->source == PMCYC_SOURCE_CLOCK)
 		return;
 
 	m->stated_hz = pmcyc_tick_hz();
-	m->kernel_hz = pmcyc_timer_rate_(first, pmcyc_stamp_now_(), m->step, &m->kernel_hz_error);
+	m->kernel_hz = timer_check_end(&job->meter, &m->kernel_hz_error);
 	m->syscall_ns = cost_ns(COST_SYSCALL);
 	m->timer_ns = cost_ns(COST_TIMER);
 	if (pmcyc_counts(&job->meter.clock) && machine_has_pmu())
@@ -203,7 +202,7 @@ int measure_cpus(struct calibration *run, const struct cpuset *cpus)
 
 bool stated_hz_holds(const struct measurement *m)
 {
-	return fabs((double)m->stated_hz - m->kernel_hz) <= m->kernel_hz_error + m->kernel_hz / 1e4;
+	return cntfrq_agrees(m->stated_hz, m->kernel_hz, m->kernel_hz_error);
 }
 
 double timer_hz(const struct measurement *m)
@@ -214,6 +213,20 @@ double timer_hz(const struct measurement *m)
 double cpu_hz(const struct measurement *m)
 {
 	return m->fit.ratio * timer_hz(m);
+}
+
+double error_ppm(const struct measurement *m)
+{
+	/* The error of the timer's rate is in the CPU's too. */
+	const double beyond = fabs((double)m->stated_hz - m->kernel_hz) - m->kernel_hz_error;
+	const double timer_error = stated_hz_holds(m) ? fmax(beyond, 0) : m->kernel_hz_error;
+
+	return m->fit.error_ppm + timer_error / m->kernel_hz * 1e6;
+}
+
+bool is_estimated(const struct measurement *m)
+{
+	return m->source > PMCYC_SOURCE_PERF_SYSCALL;
 }
 
 bool is_disturbed(const struct measurement *m)

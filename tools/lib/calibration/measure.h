@@ -5,8 +5,8 @@
 
 #include <pmcyc.h>
 
-#include "../cpuset.h"
-#include "../machine.h"
+#include "lib/machine/cpuset.h"
+#include "lib/machine/machine.h"
 #include "warm_up.h"
 
 struct measurement {
@@ -48,6 +48,10 @@ bool stated_hz_holds(const struct measurement *m);
 double timer_hz(const struct measurement *m);
 double cpu_hz(const struct measurement *m);
 
+/* The bound of cpu_hz(). */
+double error_ppm(const struct measurement *m);
+
+bool is_estimated(const struct measurement *m);
 bool is_disturbed(const struct measurement *m);
 
 /* A counter that sees less than this share of a sleep stops in idle. */

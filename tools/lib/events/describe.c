@@ -62,9 +62,10 @@ static const char *const phrases[][2] = {
 	{ "wr", "on writes" },
 };
 
-json_t *describe_common_event(const char *name)
+struct description describe_common_event(const char *name)
 {
-	char text[256] = "";
+	struct description description = { "" };
+	char *text = description.text;
 
 	while (*name) {
 		size_t length = strcspn(name, "_");
@@ -79,9 +80,9 @@ json_t *describe_common_event(const char *name)
 				length = own;
 			}
 		}
-		snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s%.*s",
+		snprintf(text + strlen(text), sizeof(description.text) - strlen(text), "%s%.*s",
 			 *text ? " " : "", (int)(words ? strlen(words) : length), words ?: name);
 		name += length + (name[length] == '_');
 	}
-	return json_string(text);
+	return description;
 }

@@ -3,9 +3,11 @@
 #ifndef EVENTS_DESCRIBE_H
 #define EVENTS_DESCRIBE_H
 
-#include <jansson.h>
+struct description {
+	char text[256];
+};
 
-/* A JSON string, made from the words of a name such as "l1d_cache_refill". */
-json_t *describe_common_event(const char *name);
+/* It is made from the words of a name such as "l1d_cache_refill". */
+struct description describe_common_event(const char *name);
 
 #endif

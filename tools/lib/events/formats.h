@@ -1,39 +1,78 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Event lists, from their text. Nothing here opens a file.
- *
- * A list is a JSON object: { format, midrs: [number], events: [{ name, code,
- * description }] }. "midrs" names its cores, and is empty if it does not say.
- */
+/* Event lists, from their text. Nothing here opens a file. */
 #ifndef EVENTS_FORMATS_H
 #define EVENTS_FORMATS_H
 
 #include <jansson.h>
-#include <stdint.h>
+#include <pmcyc/pmu.h>
 
-#include "../problem.h"
+#include "lib/base/array.h"
+#include "lib/base/error.h"
+
+/* The byte order mark that some editors put first. */
+#define BOM "\xef\xbb\xbf"
 
 #define LIST_MAX_BYTES ((size_t)16 << 20)
 #define LIST_MAX_EVENTS 65536
-#define EVENT_NAME_MAX 127
+
+struct listed_event {
+	char name[PMCYC_EVENT_NAME_MAX + 1];
+	uint32_t code;
+	char *description;
+};
+
+enum list_format {
+	FORMAT_KERNEL,
+	FORMAT_ARM, /* ARM-software/data, and what import makes of the kernel's lists */
+	FORMAT_TELEMETRY
+};
+
+/* Zero it first. */
+struct event_list {
+	enum list_format format;
+	ARRAY(uint32_t) midrs; /* of its cores; empty if it does not say */
+	ARRAY(struct listed_event) events;
+	char *path; /* where lists_find() found it */
+};
+
+/* A core's row in the kernel's mapfile.csv. */
+struct mapfile_row {
+	uint32_t midr;
+	char *folder;
+};
+
+/* Zero it first. */
+struct mapfile {
+	ARRAY(struct mapfile_row) rows;
+};
 
 /* Parses JSON as editors save it. Returns null, and says where, if it is none. */
-json_t *list_parse_json(const char *text, size_t size, struct problem *problem);
+json_t *list_parse_json(const char *text, size_t size, struct error *error);
 
 bool list_is_for_x86(const json_t *document);
 
 /*
- * The list in a document of any format, or null. "standard" has the kernel's
- * shared entries, from list_add_standard().
+ * Fills a list from a document of any format; after a failure it is empty.
+ * "standard" is an object with the kernel's shared entries, from list_add_standard().
  */
-json_t *list_convert(const json_t *document, const json_t *standard, struct problem *problem);
+bool list_convert(struct event_list *list, const json_t *document, const json_t *standard,
+		  struct error *error);
 void list_add_standard(json_t *standard, const json_t *document);
 
-/* The ARM rows of the kernel's mapfile.csv, as [{ midr, folder }], or null. */
-json_t *list_parse_mapfile(const char *text, struct problem *problem);
+/* Each fails without memory. The event's description is copied. */
+bool list_add_midr(struct event_list *list, uint32_t midr);
+bool list_add_event(struct event_list *list, const char *name, uint32_t code,
+		    const char *description);
+
+/* Each leaves it zeroed. */
+void list_free(struct event_list *list);
+void mapfile_free(struct mapfile *mapfile);
+
+/* Takes the rows for ARM cores. After a failure there are none. */
+bool mapfile_parse(struct mapfile *mapfile, const char *text, struct error *error);
 
 /* Whether a list's MIDR covers a core's: the same part, and no later revision. */
 bool midr_covers(uint32_t listed, uint32_t core);
-bool list_covers(const json_t *list, uint32_t core);
+bool list_covers(const struct event_list *list, uint32_t core);
 
 #endif

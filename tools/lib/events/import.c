@@ -9,16 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../file.h"
-#include "../text.h"
-#include "../warning.h"
+#include "lib/base/file.h"
 
 static void write_text(FILE *out, const void *text)
 {
 	fputs(text, out);
 }
 
-static bool make_folders(char *path, struct problem *problem)
+static bool make_folders(char *path, struct error *error)
 {
 	for (char *slash = path; slash; slash = strchr(slash + 1, '/')) {
 		char *end = strchrnul(slash + 1, '/');
@@ -27,7 +25,7 @@ static bool make_folders(char *path, struct problem *problem)
 
 		*end = '\0';
 		made = !mkdir(path, 0777) || errno == EEXIST ||
-		       refuse(problem, "cannot create %s: %s", path, strerror(errno));
+		       set_error(error, "cannot create %s: %s", path, strerror(errno));
 		*end = saved;
 		if (!made)
 			return false;
@@ -36,43 +34,53 @@ static bool make_folders(char *path, struct problem *problem)
 }
 
 /* The kernel's lists lean on their tree, so each becomes one file that says everything. */
-static char *text_to_keep(const json_t *list)
+static char *text_to_keep(const struct event_list *list)
 {
-	json_t *whole;
+	json_t *midrs, *events, *whole;
 	size_t size;
 	char *text;
 
-	if (strcmp(text_of(list, "format"), "kernel") != 0)
-		return read_file(text_of(list, "path"), LIST_MAX_BYTES, &size);
-	whole = json_pack("{si sO sO}", "pmcyc_format", 1, "midrs", json_object_get(list, "midrs"),
-			  "events", json_object_get(list, "events"));
+	if (list->format != FORMAT_KERNEL)
+		return read_file(list->path, LIST_MAX_BYTES, &size);
+	midrs = json_array();
+	events = json_array();
+	array_for_each(midr, list->midrs)
+		json_array_append_new(midrs, json_integer(*midr));
+	array_for_each(event, list->events)
+		json_array_append_new(events, json_pack("{ss sI ss}", "name", event->name, "code",
+							(json_int_t)event->code, "description",
+							event->description));
+	whole = json_pack("{si so so}", "pmcyc_format", 1, "midrs", midrs, "events", events);
 	text = json_dumps(whole, JSON_INDENT(1));
 	json_decref(whole);
 	return text;
 }
 
 /* Whether a file is absent, or is another edition of this list, which may replace it. */
-static bool may_replace(const char *target, const json_t *list)
+static bool may_replace(const char *target, const struct event_list *list)
 {
-	struct problem ignored;
-	json_t *old = lists_find(target, (struct list_search){ 0 }, &ignored);
-	const json_t *there = json_array_get(old, 0);
-	const char *format =
-		strcmp(text_of(list, "format"), "kernel") ? text_of(list, "format") : "arm";
-	const bool same =
-		!strcmp(text_of(there, "format"), format) &&
-		json_equal(json_object_get(there, "midrs"), json_object_get(list, "midrs"));
+	const enum list_format format = list->format == FORMAT_KERNEL ? FORMAT_ARM : list->format;
+	struct error ignored;
+	struct event_lists old;
+	const struct event_list *there =
+		lists_find(&old, target, (struct list_search){ 0 }, &ignored) ? old.all.items :
+										NULL;
+	const bool same = there && there->format == format &&
+			  there->midrs.count == list->midrs.count &&
+			  !memcmp(there->midrs.items, list->midrs.items,
+				  list->midrs.count * sizeof(uint32_t));
 
-	json_decref(old);
+	lists_free(&old);
 	return same || access(target, F_OK);
 }
 
-static void choose_target(char *target, size_t size, const char *folder, const json_t *list)
+static void choose_target(char *target, size_t size, const char *folder,
+			  const struct event_list *list)
 {
-	const bool kernel = !strcmp(text_of(list, "format"), "kernel");
+	const bool kernel = list->format == FORMAT_KERNEL;
 	char real[PATH_MAX] = "", *name, *point;
 
-	if (!realpath(text_of(list, "path"), real))
+	if (!realpath(list->path, real))
 		strcpy(real, "/list"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
 	name = strrchr(real, '/') + 1;
 	point = strrchr(name, '.');
@@ -85,8 +93,7 @@ static void choose_target(char *target, size_t size, const char *folder, const j
 			 copy);
 }
 
-static bool import_one(const char *folder, const json_t *list, json_t *done,
-		       struct problem *problem)
+static bool import_one(const char *folder, struct event_list *list, struct error *error)
 {
 	char target[2 * PATH_MAX], *text = text_to_keep(list);
 	int err = text && *text ? 0 : -ESPIPE;
@@ -95,41 +102,47 @@ static bool import_one(const char *folder, const json_t *list, json_t *done,
 	err = err ?: replace_file(target, write_text, text);
 	free(text);
 	if (err == -ESPIPE)
-		return refuse(problem, "%s cannot be read twice; save it as a file first",
-			      text_of(list, "path"));
+		return set_error(error, "%s cannot be read twice; save it as a file first",
+				 list->path);
 	if (err)
-		return refuse(problem, "cannot write %s: %s", target, strerror(-err));
-	json_array_append_new(
-		done, json_pack("{so sO sI}", "file", json_text(target), "midrs",
-				json_object_get(list, "midrs"), "events",
-				(json_int_t)json_array_size(json_object_get(list, "events"))));
-	return true;
+		return set_error(error, "cannot write %s: %s", target, strerror(-err));
+	free(list->path);
+	list->path = strdup(target);
+	return list->path || set_error(error, "out of memory");
 }
 
-json_t *lists_import(const char *path, struct problem *problem)
+static void drop_those_without_a_core(struct event_lists *lists)
 {
-	json_t *lists = lists_find(path, (struct list_search){ 0 }, problem), *done = json_array(),
-	       *list;
-	char *folder = lists_folder();
-	bool good =
-		lists && (folder ||
-			  refuse(problem, "set HOME or XDG_CACHE_HOME, to have a place for lists"));
-	size_t i;
+	size_t kept = 0;
 
-	json_array_foreach(lists, i, list) {
-		if (good && json_array_size(json_object_get(list, "midrs")))
-			good = make_folders(folder, problem) &&
-			       import_one(folder, list, done, problem);
+	array_for_each(list, lists->all) {
+		if (list->midrs.count)
+			lists->all.items[kept++] = *list;
+		else
+			list_free(list);
 	}
-	if (good && !json_array_size(done))
-		good = refuse(
-			problem,
+	lists->all.count = kept;
+}
+
+bool lists_import(struct event_lists *imported, const char *path, struct error *error)
+{
+	char *folder;
+	bool good;
+
+	if (!lists_find(imported, path, (struct list_search){ 0 }, error))
+		return false;
+	drop_those_without_a_core(imported);
+	if (!imported->all.count)
+		return set_error(
+			error,
 			"%s has no list that says which core it is for; import it from its arm64 folder, with mapfile.csv, or name it with --event-list",
 			path);
+	folder = lists_folder();
+	if (!folder)
+		return set_error(error, "set HOME or XDG_CACHE_HOME, to have a place for lists");
+	good = make_folders(folder, error);
+	array_for_each(list, imported->all)
+		good = good && import_one(folder, list, error);
 	free(folder);
-	json_decref(lists);
-	if (good)
-		return done;
-	json_decref(done);
-	return NULL;
+	return good;
 }

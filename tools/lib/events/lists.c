@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "lists.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -9,41 +8,43 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "../file.h"
-#include "../warning.h"
+#include "lib/base/file.h"
+#include "lib/base/folder.h"
 
 struct walk {
 	struct list_search search;
-	json_t *lists;
-	struct problem *problem;
+	struct event_lists *lists;
+	struct error *error;
 	/* The kernel's tree that the walk is in, if any. */
+	bool in_tree;
 	char top[PATH_MAX];
-	json_t *rows, *standard;
+	struct mapfile mapfile;
+	json_t *standard;
 };
 
 static bool bad_file(struct walk *walk, const char *path, const char *why)
 {
-	refuse(walk->problem, "%s: %s", path, why);
+	set_error(walk->error, "%s: %s", path, why);
 	if (walk->search.lenient)
-		walk->search.lenient(walk->problem->text);
+		walk->search.lenient(walk->error->text);
 	return walk->search.lenient != NULL;
 }
 
-static char *read_list_file(const char *path, size_t *size, struct problem *problem)
+static char *read_list_file(const char *path, size_t *size, struct error *error)
 {
 	char *text = read_file(path, LIST_MAX_BYTES, size);
 
 	if (!text)
-		refuse(problem, "%s",
-		       errno == EFBIG ? "event lists end at 16 MiB" : strerror(errno));
+		set_error(error, "%s",
+			  errno == EFBIG ? "event lists end at 16 MiB" : strerror(errno));
 	return text;
 }
 
-static json_t *read_json(const char *path, struct problem *problem)
+static json_t *read_json(const char *path, struct error *error)
 {
 	size_t size;
-	char *text = read_list_file(path, &size, problem);
-	json_t *document = text ? list_parse_json(text, size, problem) : NULL;
+	char *text = read_list_file(path, &size, error);
+	json_t *document = text ? list_parse_json(text, size, error) : NULL;
 
 	free(text);
 	return document;
@@ -63,72 +64,52 @@ static bool is_json_file(const char *path)
 	return point && !strcasecmp(point, ".json") && kind_of(path) == S_IFREG;
 }
 
-/* The paths in a folder, sorted, but for hidden ones. */
-static json_t *entries_of(const char *folder)
-{
-	struct dirent **names = NULL;
-	const int count = scandir(folder, &names, NULL, alphasort);
-	json_t *paths = count < 0 ? NULL : json_array();
-
-	for (int i = 0; i < count; i++) {
-		char path[PATH_MAX];
-
-		if (names[i]->d_name[0] != '.' &&
-		    snprintf(path, sizeof(path), "%s/%s", folder, names[i]->d_name) < PATH_MAX)
-			json_array_append_new(paths, json_string_nocheck(path));
-		free(names[i]);
-	}
-	free(names);
-	return paths;
-}
-
 static void leave_tree(struct walk *walk)
 {
-	json_decref(walk->rows);
-	walk->rows = NULL;
+	mapfile_free(&walk->mapfile);
+	walk->in_tree = false;
 	json_object_clear(walk->standard);
 }
 
 static bool read_standard(struct walk *walk, const char *folder)
 {
-	json_t *paths = entries_of(folder), *path;
-	struct problem why;
-	bool good = true;
-	size_t i;
+	struct paths paths;
+	struct error why;
+	bool good = list_folder(&paths, folder) || bad_file(walk, folder, strerror(errno));
 
-	json_array_foreach(paths, i, path) {
-		const char *file = json_string_value(path);
-		json_t *document = is_json_file(file) ? read_json(file, &why) : json_null();
+	array_for_each(path, paths.all) {
+		json_t *document =
+			good && *path && is_json_file(*path) ? read_json(*path, &why) : json_null();
 
-		good = good && (document || bad_file(walk, file, why.text));
+		good = good && (document || bad_file(walk, *path, why.text));
 		list_add_standard(walk->standard, document);
 		json_decref(document);
 	}
-	json_decref(paths);
+	paths_free(&paths);
 	return good;
 }
 
-/* If this is the top of the kernel's ARM lists, sets walk->rows and takes in its shared entries. */
+/* If this is the top of the kernel's ARM lists, sets walk->in_tree and takes in its shared entries. */
 static bool enter_tree(struct walk *walk, const char *folder)
 {
 	char path[PATH_MAX + 32], *text;
-	struct problem why;
+	struct error why;
 	size_t size;
 
 	snprintf(path, sizeof(path), "%s/mapfile.csv", folder);
 	if (kind_of(path) == S_IFREG) {
 		text = read_list_file(path, &size, &why);
-		walk->rows = text ? list_parse_mapfile(text, &why) : NULL;
+		walk->in_tree = text && mapfile_parse(&walk->mapfile, text, &why);
 		free(text);
-		if (!walk->rows)
+		if (!walk->in_tree)
 			return bad_file(walk, path, why.text);
 	}
 	snprintf(path, sizeof(path), "%s/common-and-microarch.json", folder);
-	if (!json_array_size(walk->rows) && kind_of(path) != S_IFREG) {
+	if (!walk->mapfile.rows.count && kind_of(path) != S_IFREG) {
 		leave_tree(walk);
 		return true;
 	}
-	walk->rows = walk->rows ?: json_array();
+	walk->in_tree = true;
 	return realpath(folder, walk->top) ? read_standard(walk, folder) :
 					     bad_file(walk, folder, strerror(errno));
 }
@@ -141,82 +122,99 @@ static bool enter_tree_above(struct walk *walk, const char *path)
 
 	if (!realpath(path, above))
 		return true;
-	for (int up = 0; up < 4 && good && !walk->rows; up++)
+	for (int up = 0; up < 4 && good && !walk->in_tree; up++)
 		good = enter_tree(walk, dirname(above));
 	return good;
 }
 
 /* Gives a list in the kernel's format the cores whose rows name its folder. */
-static void add_cores(const struct walk *walk, json_t *list, const char *path)
+static bool add_cores(const struct walk *walk, struct event_list *list, const char *path)
 {
 	char real[PATH_MAX], named[2 * PATH_MAX];
-	const json_t *row;
-	size_t i;
 
 	if (!realpath(path, real))
-		return;
+		return true;
 	if (kind_of(real) != S_IFDIR)
 		dirname(real);
-	json_array_foreach(walk->rows, i, row) {
-		snprintf(named, sizeof(named), "%s/%s", walk->top, text_of(row, "folder"));
-		if (!strcmp(named, real))
-			json_array_append(json_object_get(list, "midrs"),
-					  json_object_get(row, "midr"));
+	array_for_each(row, walk->mapfile.rows) {
+		snprintf(named, sizeof(named), "%s/%s", walk->top, row->folder);
+		if (!strcmp(named, real) && !list_add_midr(list, row->midr))
+			return false;
 	}
+	return true;
 }
 
-static void keep(struct walk *walk, json_t *list, const char *path)
+/* Takes over the list. */
+static bool keep(struct walk *walk, struct event_list *list, const char *path)
 {
-	if (!strcmp(text_of(list, "format"), "kernel"))
-		add_cores(walk, list, path);
-	json_object_set_new(list, "path", json_string_nocheck(path));
-	json_array_append_new(walk->lists, list);
+	struct event_list *place = NULL;
+
+	list->path = strdup(path);
+	if (list->path && (list->format != FORMAT_KERNEL || add_cores(walk, list, path)))
+		place = TRY_APPEND(walk->lists->all);
+	if (place)
+		*place = *list;
+	else
+		list_free(list);
+	return place || set_error(walk->error, "out of memory");
 }
 
-/* In the kernel's format, a file is part of its folder's list: "merged", if there is one. */
-static bool take_file(struct walk *walk, const char *path, json_t **merged)
+/* The files in the kernel's format that one folder has, as one list. */
+struct merged_list {
+	struct event_list list;
+	bool any;
+};
+
+/* Takes over the list. */
+static bool merge(struct walk *walk, struct merged_list *merged, struct event_list *list)
 {
-	struct problem why;
-	json_t *document = read_json(path, &why), *list;
+	bool good = true;
+
+	merged->any = true;
+	array_for_each(event, list->events)
+		good = good &&
+		       list_add_event(&merged->list, event->name, event->code, event->description);
+	list_free(list);
+	return good || set_error(walk->error, "out of memory");
+}
+
+/* "merged" is null for a file that was named by itself. */
+static bool take_file(struct walk *walk, const char *path, struct merged_list *merged)
+{
+	struct event_list list;
+	struct error why;
+	json_t *document = read_json(path, &why);
 	/* pmu-tools keeps its x86 lists in the same cache, and Arm its schemas beside its lists. */
 	const bool foreign =
 		merged && document &&
 		(list_is_for_x86(document) ?
 			 walk->search.lenient != NULL :
 			 !json_is_array(document) && !json_object_get(document, "events"));
+	const bool converted =
+		document && !foreign && list_convert(&list, document, walk->standard, &why);
 
-	list = document && !foreign ? list_convert(document, walk->standard, &why) : NULL;
 	json_decref(document);
-	if (!list)
+	if (!converted)
 		return foreign || bad_file(walk, path, why.text);
-	if (!merged || strcmp(text_of(list, "format"), "kernel") != 0) {
-		keep(walk, list, path);
-	} else if (*merged) {
-		json_array_extend(json_object_get(*merged, "events"),
-				  json_object_get(list, "events"));
-		json_decref(list);
-	} else {
-		*merged = list;
-	}
-	return true;
+	return merged && list.format == FORMAT_KERNEL ? merge(walk, merged, &list) :
+							keep(walk, &list, path);
 }
 
 /* "whole" is false at the top of a tree, whose files in the kernel's format are no core's. */
 static bool take_files(struct walk *walk, const char *folder, bool whole)
 {
-	json_t *paths = entries_of(folder), *path, *merged = NULL;
-	bool good = paths || bad_file(walk, folder, strerror(errno));
-	size_t i;
+	struct merged_list merged = { .list.format = FORMAT_KERNEL };
+	struct paths paths;
+	bool good = list_folder(&paths, folder) || bad_file(walk, folder, strerror(errno));
 
-	json_array_foreach(paths, i, path) {
-		if (good && is_json_file(json_string_value(path)))
-			good = take_file(walk, json_string_value(path), &merged);
+	array_for_each(path, paths.all) {
+		if (good && *path && is_json_file(*path))
+			good = take_file(walk, *path, &merged);
 	}
-	json_decref(paths);
-	if (merged && whole)
-		keep(walk, merged, folder);
-	else
-		json_decref(merged);
+	paths_free(&paths);
+	if (good && merged.any && whole)
+		return keep(walk, &merged.list, folder);
+	list_free(&merged.list);
 	return good;
 }
 
@@ -225,38 +223,43 @@ static bool row_is_wanted(const struct walk *walk, uint32_t midr)
 {
 	for (size_t core = 0; core < walk->search.midr_count; core++) {
 		bool best = midr_covers(midr, walk->search.midrs[core]);
-		const json_t *row;
-		size_t i;
 
-		json_array_foreach(walk->rows, i, row) {
-			const uint32_t other = (uint32_t)number_of(row, "midr");
-
-			best &= other <= midr || !midr_covers(other, walk->search.midrs[core]);
-		}
+		array_for_each(other, walk->mapfile.rows)
+			best &= other->midr <= midr ||
+				!midr_covers(other->midr, walk->search.midrs[core]);
 		if (best)
 			return true;
 	}
 	return !walk->search.midrs;
 }
 
+static bool was_taken(const struct walk *walk, size_t since, const char *path)
+{
+	for (size_t i = since; i < walk->lists->all.count; i++) {
+		const char *taken = walk->lists->all.items[i].path;
+		const size_t length = strlen(path);
+
+		if (!strncmp(taken, path, length) &&
+		    (!taken[length] || taken + length == strrchr(taken, '/')))
+			return true;
+	}
+	return false;
+}
+
 static bool take_tree(struct walk *walk, const char *folder)
 {
-	json_t *done = json_object(), *row;
 	bool good = take_files(walk, folder, false);
-	size_t i;
+	const size_t since = walk->lists->all.count;
 
-	json_array_foreach(walk->rows, i, row) {
+	array_for_each(row, walk->mapfile.rows) {
 		char path[2 * PATH_MAX];
 
-		snprintf(path, sizeof(path), "%s/%s", folder, text_of(row, "folder"));
+		snprintf(path, sizeof(path), "%s/%s", folder, row->folder);
 		/* People copy just the folders that they need. */
-		if (!good || json_object_get(done, text_of(row, "folder")) || !kind_of(path) ||
-		    !row_is_wanted(walk, (uint32_t)number_of(row, "midr")))
-			continue;
-		json_object_set_new(done, text_of(row, "folder"), json_true());
-		good = take_files(walk, path, true);
+		if (good && kind_of(path) && !was_taken(walk, since, path) &&
+		    row_is_wanted(walk, row->midr))
+			good = take_files(walk, path, true);
 	}
-	json_decref(done);
 	leave_tree(walk);
 	return good;
 }
@@ -264,38 +267,46 @@ static bool take_tree(struct walk *walk, const char *folder)
 /* NOLINTNEXTLINE(misc-no-recursion): to a fixed depth */
 static bool take_folder(struct walk *walk, const char *folder, int depth)
 {
-	const bool inside = walk->rows;
-	json_t *paths, *path;
+	const bool inside = walk->in_tree;
+	struct paths paths;
 	bool good;
-	size_t i;
 
 	if (depth > LISTS_MAX_DEPTH)
 		return bad_file(walk, folder,
 				"folders of lists end at 6 deep; name one further down");
 	if (!inside && !enter_tree(walk, folder))
 		return false;
-	if (!inside && walk->rows)
+	if (!inside && walk->in_tree)
 		return take_tree(walk, folder);
 
 	good = take_files(walk, folder, true);
-	paths = entries_of(folder);
-	json_array_foreach(paths, i, path) {
-		if (good && kind_of(json_string_value(path)) == S_IFDIR)
-			good = take_folder(walk, json_string_value(path), depth + 1);
+	list_folder(&paths, folder);
+	array_for_each(path, paths.all) {
+		if (good && *path && kind_of(*path) == S_IFDIR)
+			good = take_folder(walk, *path, depth + 1);
 	}
-	json_decref(paths);
+	paths_free(&paths);
 	return good;
 }
 
-json_t *lists_find(const char *path, struct list_search search, struct problem *problem)
+void lists_free(struct event_lists *lists)
 {
-	struct walk walk = { .search = search,
-			     .lists = json_array(),
-			     .problem = problem,
-			     .standard = json_object() };
+	array_for_each(list, lists->all)
+		list_free(list);
+	free(lists->all.items);
+	*lists = (struct event_lists){ 0 };
+}
+
+bool lists_find(struct event_lists *lists, const char *path, struct list_search search,
+		struct error *error)
+{
+	struct walk walk = {
+		.search = search, .lists = lists, .error = error, .standard = json_object()
+	};
 	char top[PATH_MAX + 32];
 	bool good;
 
+	*lists = (struct event_lists){ 0 };
 	snprintf(top, sizeof(top), "%s/mapfile.csv", path);
 	good = search.lenient || kind_of(top) || enter_tree_above(&walk, path);
 	if (good && kind_of(path) == S_IFDIR)
@@ -304,10 +315,9 @@ json_t *lists_find(const char *path, struct list_search search, struct problem *
 		good = take_file(&walk, path, NULL);
 	leave_tree(&walk);
 	json_decref(walk.standard);
-	if (good)
-		return walk.lists;
-	json_decref(walk.lists);
-	return NULL;
+	if (!good)
+		lists_free(lists);
+	return good;
 }
 
 char *lists_folder(void)

@@ -10,16 +10,25 @@
 struct list_search {
 	const uint32_t *midrs; /* the cores whose rows of a mapfile matter; null for all */
 	size_t midr_count;
-	listener lenient; /* if set, it hears of a bad file, which is then passed over */
+	warning_callback lenient; /* if set, it hears of a bad file, which is then passed over */
 };
 
-/* The lists at a path, each with its "path" added. Null if a file is bad. */
-json_t *lists_find(const char *path, struct list_search search, struct problem *problem);
+struct event_lists {
+	ARRAY(struct event_list) all;
+};
+
+/* The lists at a path. If a file is bad, it fails and there are none. */
+bool lists_find(struct event_lists *lists, const char *path, struct list_search search,
+		struct error *error);
+void lists_free(struct event_lists *lists);
 
 /* Where imported lists are kept, for the caller to free. Null without a home. */
 char *lists_folder(void);
 
-/* Copies the lists at a path into that folder. Returns [{ file, midrs, events }], or null. */
-json_t *lists_import(const char *path, struct problem *problem);
+/*
+ * Copies the lists at a path into that folder. "imported" gets those that say
+ * which core they are for, each with its new path. Free them either way.
+ */
+bool lists_import(struct event_lists *imported, const char *path, struct error *error);
 
 #endif

@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "nearest.h"
 
-#include <pmcyc/event_names.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "formats.h"
+#include "fold.h"
 
 /* Letters to add, drop or change, to get from one to the other. */
 static size_t distance(const char *a, const char *b)
 {
-	const size_t rows = strnlen(a, EVENT_NAME_MAX), columns = strnlen(b, EVENT_NAME_MAX);
-	size_t row[EVENT_NAME_MAX + 1] = { 0 };
+	const size_t rows = strnlen(a, PMCYC_EVENT_NAME_MAX),
+		     columns = strnlen(b, PMCYC_EVENT_NAME_MAX);
+	size_t row[PMCYC_EVENT_NAME_MAX + 1] = { 0 };
 
 	for (size_t j = 0; j <= columns; j++)
 		row[j] = j;
@@ -19,7 +20,7 @@ static size_t distance(const char *a, const char *b)
 		size_t diagonal = row[0]++;
 
 		for (size_t j = 0; j < columns; j++) {
-			const size_t change = diagonal + (pmcyc_fold_(a[i]) != pmcyc_fold_(b[j]));
+			const size_t change = diagonal + (fold_letter(a[i]) != fold_letter(b[j]));
 
 			diagonal = row[j + 1];
 			row[j + 1] = MIN(change, MIN(row[j], diagonal) + 1);
@@ -35,8 +36,7 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
 	for (size_t i = 0; i < NEAREST_COUNT; i++) {
 		const size_t after = NEAREST_COUNT - 1 - i;
 
-		if (nearest->best[i] &&
-		    pmcyc_same_name_(candidate, strlen(candidate), nearest->best[i]))
+		if (nearest->best[i] && pmcyc_same_event_name(candidate, nearest->best[i]))
 			return;
 		if (nearest->best[i] && nearest->distances[i] <= own)
 			continue;

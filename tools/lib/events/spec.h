@@ -3,27 +3,25 @@
 #ifndef EVENTS_SPEC_H
 #define EVENTS_SPEC_H
 
-#include "formats.h"
+#include <pmcyc/pmu.h>
+#include <stddef.h>
+
+#include "lib/base/error.h"
 
 #define SPEC_MAX_EVENTS 1024
 
-struct event_spec {
-	char label[EVENT_NAME_MAX + 1]; /* as it was typed */
-	char name[EVENT_NAME_MAX + 1]; /* without the PMU and the modifier */
-	char pmu[EVENT_NAME_MAX + 1]; /* empty for every PMU */
-	uint64_t only; /* as in struct pmcyc_event_id_ */
-	bool follows; /* it is in one perf group with the event before it */
+struct requested_event {
+	struct pmcyc_event_spec spec;
 	bool hidden; /* counted, but not reported */
 };
 
 /* Zero it first, and free "events" afterwards. */
 struct event_specs {
 	size_t count;
-	struct event_spec *events;
+	struct requested_event *events;
 };
 
 /* Adds the events in a text. Braces make a group; with "grouped", all of it is one. */
-bool specs_parse(struct event_specs *specs, const char *text, bool grouped,
-		 struct problem *problem);
+bool specs_parse(struct event_specs *specs, const char *text, bool grouped, struct error *error);
 
 #endif

@@ -6,9 +6,9 @@ static uint64_t rise(uint64_t from, uint64_t to)
 	return to > from ? to - from : 0;
 }
 
-struct advance counter_advance(struct counter *counter, struct pmcyc_tally_ now)
+struct advance counter_advance(struct counter *counter, struct pmcyc_event_totals now)
 {
-	const double raw = (double)rise(counter->last.count, now.count);
+	const struct pmcyc_scaled scaled = pmcyc_scale_count(counter->last, now);
 	struct advance step = {
 		.enabled_ns = rise(counter->last.enabled, now.enabled),
 		.running_ns = rise(counter->last.running, now.running),
@@ -21,8 +21,8 @@ struct advance counter_advance(struct counter *counter, struct pmcyc_tally_ now)
 	}
 	if (step.enabled_ns < step.running_ns)
 		step.enabled_ns = step.running_ns;
-	step.count = raw * ((double)step.enabled_ns / (double)step.running_ns);
-	step.total = step.count + raw * ((double)counter->owed_ns / (double)step.running_ns);
+	step.count = scaled.count;
+	step.total = step.count + step.count * ((double)counter->owed_ns / (double)step.enabled_ns);
 	counter->owed_ns = 0;
 	return step;
 }

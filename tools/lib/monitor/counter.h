@@ -3,11 +3,11 @@
 #ifndef MONITOR_COUNTER_H
 #define MONITOR_COUNTER_H
 
-#include <pmcyc/event_read.h>
+#include <pmcyc/pmu.h>
 
 struct counter {
 	int fd; /* or -1 */
-	struct pmcyc_tally_ last;
+	struct pmcyc_event_totals last;
 	uint64_t owed_ns; /* enabled time that no count has covered yet */
 };
 
@@ -18,6 +18,6 @@ struct advance {
 };
 
 /* Each interval's increase is scaled by itself: scaling the total could make that fall. */
-struct advance counter_advance(struct counter *counter, struct pmcyc_tally_ now);
+struct advance counter_advance(struct counter *counter, struct pmcyc_event_totals now);
 
 #endif

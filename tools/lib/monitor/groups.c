@@ -4,18 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/machine/choose.h"
+
 #define BLANKS " \t\r\n"
 
 /* With no name, it goes by its list. */
 static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char *name,
-		struct problem *problem)
+		struct error *error)
 {
 	struct cpu_group *more;
 	struct cpulist list;
 
 	cpuset_for_each(cpu, cpus) {
 		if (cpuset_has(&groups->all, cpu))
-			return refuse(problem, "CPU %d is in two groups", cpu);
+			return set_error(error, "CPU %d is in two groups", cpu);
 		cpuset_add(&groups->all, cpu);
 	}
 	/* It doubles when the count reaches a power of two. */
@@ -23,40 +25,36 @@ static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char
 		       groups->groups :
 		       reallocarray(groups->groups, 2 * groups->count + 1, sizeof(*more));
 	if (!more)
-		return refuse(problem, "out of memory");
+		return set_error(error, "out of memory");
 	groups->groups = more;
 	more += groups->count++;
 	*more = (struct cpu_group){ strdup(name ?: cpuset_format(cpus, &list)), *cpus };
-	return more->name || refuse(problem, "out of memory");
+	return more->name || set_error(error, "out of memory");
 }
 
-bool groups_add_each(struct cpu_groups *groups, const struct cpuset *cpus, struct problem *problem)
+bool groups_add_each(struct cpu_groups *groups, const struct cpuset *cpus, struct error *error)
 {
 	cpuset_for_each(cpu, cpus) {
 		struct cpuset one = { 0 };
 
 		cpuset_add(&one, cpu);
-		if (!add(groups, &one, NULL, problem))
+		if (!add(groups, &one, NULL, error))
 			return false;
 	}
 	return true;
 }
 
-bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struct problem *problem)
+bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struct error *error)
 {
-	const char *start = text + strspn(text, BLANKS), *close = strrchr(text, ']'), *wrong;
-	const bool bracketed = *start == '[' && close && !close[1 + strspn(close + 1, BLANKS)];
-	char *list = bracketed ? strndup(start + 1, (size_t)(close - start - 1)) : strdup(text);
-	struct cpuset cpus;
+	struct cpu_choice choice = { 0 };
 
-	wrong = list ? cpuset_parse(&cpus, list) : "out of memory";
-	free(list);
-	if (wrong || !cpuset_count(&cpus))
-		return refuse(problem, "CPUs '%.100s': %s", text, wrong ?: "the list is empty");
-	if (apart || bracketed)
-		return groups_add_each(groups, &cpus, problem);
+	if (!cpus_parse(&choice, text, CPUS_TO_COUNT_ON, error))
+		return false;
+	if (apart || choice.bracketed)
+		return groups_add_each(groups, &choice.cpus, error);
 	/* As it was typed, because collectd's series are named so. */
-	return add(groups, &cpus, strpbrk(text, BLANKS) ? NULL : text, problem);
+	return add(groups, &choice.cpus,
+		   strpbrk(text, BLANKS) || !strcasecmp(text, "all") ? NULL : text, error);
 }
 
 void groups_free(struct cpu_groups *groups)

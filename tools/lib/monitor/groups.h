@@ -3,8 +3,8 @@
 #ifndef MONITOR_GROUPS_H
 #define MONITOR_GROUPS_H
 
-#include "../cpuset.h"
-#include "../problem.h"
+#include "lib/machine/cpuset.h"
+#include "lib/base/error.h"
 
 struct cpu_group {
 	char *name;
@@ -19,9 +19,9 @@ struct cpu_groups {
 };
 
 /* "0-3" is one group, and "[0-3]" or "apart" a group for each CPU. None may overlap. */
-bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struct problem *problem);
+bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struct error *error);
 
-bool groups_add_each(struct cpu_groups *groups, const struct cpuset *cpus, struct problem *problem);
+bool groups_add_each(struct cpu_groups *groups, const struct cpuset *cpus, struct error *error);
 void groups_free(struct cpu_groups *groups);
 
 #endif

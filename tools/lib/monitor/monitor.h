@@ -3,8 +3,10 @@
 #ifndef MONITOR_H
 #define MONITOR_H
 
-#include "../events/catalog.h"
-#include "../events/spec.h"
+#include <linux/perf_event.h>
+
+#include "lib/events/catalog.h"
+#include "lib/events/spec.h"
 #include "counter.h"
 #include "groups.h"
 
@@ -28,10 +30,10 @@ struct monitor {
 	/* The caller fills these in, and monitor_close() frees them. */
 	struct event_specs specs;
 	struct cpu_groups groups;
-	listener warn;
+	warning_callback warn;
 	bool skips_unknown; /* an unknown name is a warning, not an error */
 	/* Null for the kernel's. Returns a descriptor or -errno. */
-	int (*open_event)(const struct pmcyc_perf_attr_ *attr, int cpu, int leader);
+	int (*open_event)(const struct perf_event_attr *attr, int cpu, int leader);
 
 	struct series *series; /* for each group, each event */
 	struct group_state *states;
@@ -39,12 +41,12 @@ struct monitor {
 
 	/* Private. */
 	struct planned_event *plan;
-	struct watched_cpu *cpus;
+	struct cpu_events *cpus;
 	size_t cpu_count, cycles, instructions;
 };
 
 /* Starts counting. An event that does not open is a warning, unless none does. */
-bool monitor_open(struct monitor *m, struct catalog *catalog, struct problem *problem);
+bool monitor_open(struct monitor *m, struct catalog *catalog, struct error *error);
 
 /* Ends an interval, and takes up CPUs that have come online. */
 void monitor_read(struct monitor *m);

@@ -1,32 +1,33 @@
 // SPDX-License-Identifier: MIT
 /* One interval's counts. */
 #include <math.h>
-#include <pmcyc.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "watched.h"
+#include "cpu_events.h"
+#include "lib/base/now.h"
 
-static bool read_tally(int fd, struct pmcyc_tally_ *tally)
+static bool read_totals(int fd, struct pmcyc_event_totals *totals)
 {
-	return fd >= 0 && read(fd, tally, sizeof(*tally)) == sizeof(*tally);
+	return fd >= 0 && read(fd, totals, sizeof(*totals)) == sizeof(*totals);
 }
 
 /* Returns whether the CPU stayed online. If not, its events are dead for good, and their time stands still. */
-static bool read_cpu(struct monitor *m, struct watched_cpu *watched)
+static bool read_cpu(struct monitor *m, struct cpu_events *on_cpu)
 {
 	bool first = true, stayed = true;
 
 	for (size_t e = 0; e < m->specs.count; e++) {
-		struct series *series = series_of(m, watched->group, e);
-		struct counter *counter = &watched->counters[e];
-		struct pmcyc_tally_ now, again;
+		struct series *series = series_of(m, on_cpu->group, e);
+		struct counter *counter = &on_cpu->counters[e];
+		struct pmcyc_event_totals now, again;
 		struct advance step;
 
-		if (!read_tally(counter->fd, &now))
+		if (!read_totals(counter->fd, &now))
 			continue;
 		step = counter_advance(counter, now);
 		if (first && step.enabled_ns < m->interval_ns - m->interval_ns / 256)
-			stayed = read_tally(counter->fd, &again) && again.enabled != now.enabled;
+			stayed = read_totals(counter->fd, &again) && again.enabled != now.enabled;
 		first = false;
 
 		series->total += (uint64_t)(step.total + 0.5);
@@ -52,7 +53,7 @@ static double rate_of(const struct monitor *m, size_t group, size_t event)
 
 void monitor_read(struct monitor *m)
 {
-	const uint64_t now = pmcyc_kernel_now_();
+	const uint64_t now = now_ns();
 
 	m->interval_ns = now - m->read_at;
 	m->read_at = now;
@@ -62,13 +63,13 @@ void monitor_read(struct monitor *m)
 		s->enabled_ns = s->running_ns = 0;
 		s->whole = true;
 	}
-	for (struct watched_cpu *watched = m->cpus; watched < m->cpus + m->cpu_count; watched++) {
-		if (watched->open && read_cpu(m, watched)) {
-			m->states[watched->group].online++;
+	for (struct cpu_events *on_cpu = m->cpus; on_cpu < m->cpus + m->cpu_count; on_cpu++) {
+		if (on_cpu->open && read_cpu(m, on_cpu)) {
+			m->states[on_cpu->group].online++;
 			continue;
 		}
-		watched_close(m, watched);
-		watched_open(m, watched);
+		cpu_events_close(m, on_cpu);
+		cpu_events_open(m, on_cpu);
 	}
 
 	for (size_t g = 0; g < m->groups.count; g++) {
@@ -83,7 +84,7 @@ void monitor_read(struct monitor *m)
 
 void monitor_restart(struct monitor *m)
 {
-	m->read_at = pmcyc_kernel_now_();
+	m->read_at = now_ns();
 	monitor_read(m);
 	for (struct series *s = m->series; s < m->series + m->groups.count * m->specs.count; s++)
 		*s = (struct series){ .opened = s->opened, .unverified = s->unverified };

@@ -12,13 +12,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../units.h"
+#include "lib/base/units.h"
 
 #define CALLS 100
-#define PATIENCE_SECONDS 30
+#define TIME_LIMIT_SECONDS 30
 
 /* Whether the counter has gone on since "last", which it then takes the place of. */
-static bool goes_on(uint64_t *last)
+static bool has_advanced(uint64_t *last)
 {
 	const uint64_t before = *last, ticks = pmcyc_ticks_ordered();
 
@@ -31,9 +31,9 @@ static bool goes_on(uint64_t *last)
 /* The second step is from after the event, so that a frozen count shows. */
 static bool still_runs(uint64_t *last)
 {
-	const bool kept = goes_on(last);
+	const bool kept = has_advanced(last);
 
-	return goes_on(last) && kept;
+	return has_advanced(last) && kept;
 }
 
 /* Long enough for a deep idle state. The least share of a few is that of an idle CPU. */
@@ -115,7 +115,7 @@ static void examine(int cpu, volatile struct probe *shared)
 
 	cpuset_add(&only, cpu);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	alarm(PATIENCE_SECONDS);
+	alarm(TIME_LIMIT_SECONDS);
 	shared->err = sched_setaffinity(0, sizeof(only), (const cpu_set_t *)&only) ?
 			      -EINVAL :
 			      pmcyc_open_source(&c, PMCYC_SOURCE_MODULE);
@@ -128,7 +128,7 @@ static void examine(int cpu, volatile struct probe *shared)
 	wait_for_a_steady_speed(&c);
 	measure_costs(&c, probe->costs);
 	shared->reached = STAGE_SLEEP;
-	if (!goes_on(&last) || !survives_sleep(&c, &last, &probe->idle_share))
+	if (!has_advanced(&last) || !survives_sleep(&c, &last, &probe->idle_share))
 		return;
 	shared->reached = STAGE_PERF;
 	if (survives_perf(&last, &probe->perf_refused))

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "../cpuset.h"
+#include "lib/machine/cpuset.h"
 
 enum stage {
 	STAGE_READABLE,

@@ -1,19 +1,50 @@
 /* SPDX-License-Identifier: MIT */
 /* Checks of a live machine that change no setting. */
-#ifndef SELFTEST_H
-#define SELFTEST_H
+#ifndef SELFTEST_SELFTEST_H
+#define SELFTEST_SELFTEST_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "lib/machine/machine.h"
+#include "lib/status/diagnose.h"
+#include "probe.h"
 
-#include "../cpuset.h"
+/* One for each stage of a probe, and one for the calibrations. */
+#define CHECKS (STAGES + 1)
 
-/* The document that "pmcyc selftest --json" prints. The caller owns it. Null without memory. */
-json_t *selftest_run(const struct cpuset *cpus);
+enum check_result {
+	CHECK_OK,
+	CHECK_FAILED,
+	CHECK_SKIPPED
+};
 
-/* How many checks were "ok", "failed" or "skipped". */
-size_t selftest_count(const json_t *document, const char *result);
+struct check_outcome {
+	enum check_result result;
+	const char *why; /* empty if it is ok */
+};
 
-void selftest_print(const json_t *document);
+struct tested_cpu {
+	int cpu;
+	uint32_t midr;
+	struct check_outcome checks[CHECKS];
+	bool has_costs, has_idle_share, has_rate; /* these follow in that order */
+	double costs[COSTS];
+	double idle_share;
+	bool stops_in_idle;
+	double hz, error_ppm, timer_hz;
+	uint64_t timer_step;
+};
+
+struct selftest {
+	struct diagnosis diagnosis;
+	struct named_cpus governors;
+	long long perf_event_paranoid, perf_user_access;
+	ARRAY(struct tested_cpu) cpus;
+	struct warnings warnings; /* of the second calibration */
+};
+
+/* Fails without memory. Free the result either way. */
+bool selftest_run(struct selftest *test, const struct cpuset *cpus);
+void selftest_free(struct selftest *test);
+
+size_t selftest_count(const struct selftest *test, enum check_result result);
 
 #endif

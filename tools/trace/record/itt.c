@@ -5,44 +5,11 @@
  */
 #include "stream.h"
 
-#include <pthread.h>
 #include <search.h>
 
+#include "itt.h"
+
 #define OPEN_SPANS 1024
-
-/* Laid out as the stub has them. What we keep in one goes where it leaves room for a collector. */
-struct handle {
-	const char *text;
-	void *wide_text;
-	int spare;
-	uintptr_t number;
-	struct handle *next;
-};
-
-struct domain {
-	volatile int enabled;
-	struct handle name;
-};
-
-struct span_id {
-	unsigned long long parts[3];
-};
-
-struct table_entry {
-	const char *name;
-	void **pointer;
-	void *initial, *absent;
-	int group;
-};
-
-struct stub {
-	unsigned char magic[8];
-	long version_and_state[6];
-	pthread_mutex_t mutex;
-	void *library, *error_handler, *library_path;
-	struct table_entry *table;
-	void *next, *threads, *domains, *handles;
-};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 

@@ -14,6 +14,8 @@
 static uint64_t seen[SEEN];
 static unsigned long long unloads;
 
+static bool noted; /* atomic */
+
 static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -87,9 +89,16 @@ static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
 	return 0;
 }
 
-void modules_note(void)
+static void modules_note(void)
 {
 	dl_iterate_phdr(look_at, NULL);
+	__atomic_store_n(&noted, true, __ATOMIC_RELAXED);
+}
+
+void modules_note_once(void)
+{
+	if (!__atomic_load_n(&noted, __ATOMIC_RELAXED))
+		modules_note();
 }
 
 /*
@@ -100,10 +109,10 @@ EXPORTED void at_load(void) __asm__("__gmon_start__");
 
 __attribute__((constructor)) void at_load(void)
 {
-	struct shelter saved;
+	struct guard saved;
 
-	if (!shelter_enter(&saved))
+	if (!guard_enter(&saved))
 		return;
 	modules_note();
-	shelter_leave(&saved);
+	guard_leave(&saved);
 }

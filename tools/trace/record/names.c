@@ -11,16 +11,16 @@ uint64_t name_number(enum mark_kind kind, const char *text)
 	const size_t length = strnlen(text, NAME_MAX_BYTES - 1);
 	const uint64_t number = LOW_BITS(checksum(text, length) + (uint64_t)kind, VALUE_BITS) ?: 1;
 	uint64_t *pair = &written[number % WRITTEN & ~UINT64_C(1)];
-	struct shelter saved;
+	struct guard saved;
 
 	if (__atomic_load_n(&pair[0], __ATOMIC_RELAXED) != number &&
-	    __atomic_load_n(&pair[1], __ATOMIC_RELAXED) != number && shelter_enter(&saved)) {
+	    __atomic_load_n(&pair[1], __ATOMIC_RELAXED) != number && guard_enter(&saved)) {
 		struct note note = { .name.kind = kind };
 
 		memcpy(note.text, text, length);
 		note_write(CHUNK_NAME, number, &note);
 		__atomic_store_n(&pair[pair[0] != 0], number, __ATOMIC_RELAXED);
-		shelter_leave(&saved);
+		guard_leave(&saved);
 	}
 	return number;
 }

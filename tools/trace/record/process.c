@@ -11,7 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define POPULATE_WRITE 23 /* for madvise(), from Linux 5.14 */
+/* From Linux 5.14 and glibc 2.35. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 struct trace_header *trace;
 
@@ -167,7 +170,7 @@ struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
 	if (memory == MAP_FAILED)
 		return NULL;
 	/* A page fault later would be charged to the program. */
-	if (madvise(memory, length, POPULATE_WRITE)) {
+	if (madvise(memory, length, MADV_POPULATE_WRITE)) {
 		for (size_t at = page; at < length; at += page)
 			((volatile char *)memory)[at] = 0;
 	}
@@ -233,10 +236,9 @@ static void attach(void)
 	trace = header;
 	pthread_atfork(NULL, NULL, in_child);
 	process_image();
-	modules_note();
 }
 
-bool shelter_enter(struct shelter *saved)
+bool guard_enter(struct guard *saved)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	static bool unrecorded;
@@ -253,11 +255,11 @@ bool shelter_enter(struct shelter *saved)
 	if (trace)
 		return true;
 	__atomic_store_n(&unrecorded, true, __ATOMIC_RELAXED);
-	shelter_leave(saved);
+	guard_leave(saved);
 	return false;
 }
 
-void shelter_leave(const struct shelter *saved)
+void guard_leave(const struct guard *saved)
 {
 	inside = false;
 	pthread_setcancelstate(saved->cancellation, NULL);

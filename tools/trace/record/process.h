@@ -15,24 +15,24 @@
 extern struct trace_header *trace;
 
 /*
- * All that follows is for between these two. They hold back signals and
- * cancellation, keep errno, and ignore marks in what the recorder itself calls.
+ * The guard: all that follows must be called between these two. They block signals
+ * and cancellation, keep errno, and ignore marks in what the recorder itself calls.
  * Entering fails if the thread is inside already, or nothing is recorded.
  */
-struct shelter {
+struct guard {
 	sigset_t signals;
 	int error, cancellation;
 };
 
-bool shelter_enter(struct shelter *saved);
-void shelter_leave(const struct shelter *saved);
+bool guard_enter(struct guard *saved);
+void guard_leave(const struct guard *saved);
 
 /* This program, since its exec or fork. */
 uint64_t process_image(void);
 uint64_t process_new_id(void);
 uint64_t process_ticks(void);
 
-/* This one needs no shelter. */
+/* This one needs no guard. */
 void process_count_lost(int error);
 
 void note_write(enum chunk_type type, uint64_t owner, struct note *note);
@@ -52,7 +52,7 @@ void *map_wiped_by_fork(size_t size);
 /* Moves a descriptor to where the program is unlikely to close and reuse its number. */
 int move_aside(int fd);
 
-/* modules.c: notes each object that has been loaded since the last call. */
-void modules_note(void);
+/* modules.c: notes the loaded objects, unless their start-up code has had that done already. */
+void modules_note_once(void);
 
 #endif

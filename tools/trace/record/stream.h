@@ -18,8 +18,8 @@
 /* A forked child finds it zeroed, and so starts one of its own. */
 struct stream {
 	struct event *next, *end;
-	const volatile uint64_t *watch; /* while this word holds the key, PMCCNTR may be read */
-	uint64_t key;
+	const volatile uint64_t *rseq_word; /* PMCCNTR may be read while this word ... */
+	uint64_t expected; /* ... has this value */
 	uint64_t last_ticks; /* 0 while a mark is being written */
 
 	uint64_t id, epoch;
@@ -37,8 +37,8 @@ struct stream {
 
 extern PER_THREAD struct stream *self;
 
-/* A mark that comes this many ticks after the last needs a closer look. It is 0 during a pause. */
-extern uint64_t patience __attribute__((visibility("hidden")));
+/* A mark that comes this many ticks after the last takes the slow path. It is 0 during a pause. */
+extern uint64_t gap_limit __attribute__((visibility("hidden")));
 
 /* The stack pointer of whoever called this function. */
 #define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
@@ -92,12 +92,13 @@ PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 
 	/* Or it is fetched anew for each path. */
 	__asm__("" : "+r"(stack));
-	if (PMCYC_LIKELY_(slot < s->end && *s->watch == s->key)) {
-		const volatile uint64_t *watch = s->watch;
-		const uint64_t key = s->key;
+	if (PMCYC_LIKELY_(slot < s->end && *s->rseq_word == s->expected)) {
+		const volatile uint64_t *rseq_word = s->rseq_word;
+		const uint64_t expected = s->expected;
 		const struct pmcyc_reading_ now = { pmcyc_read_ordered(), pmcyc_ticks() };
 
-		if (PMCYC_LIKELY_((*watch == key) & (now.ticks - s->last_ticks < patience) &&
+		if (PMCYC_LIKELY_((*rseq_word == expected) &
+					  (now.ticks - s->last_ticks < gap_limit) &&
 				  put(s, slot, head, now, stack)))
 			return;
 	}
@@ -109,12 +110,15 @@ PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 void mark_frame(uint64_t name, uint64_t begin_ticks, uint64_t end_ticks);
 
 void stream_pause(bool pause);
-
-/* thread.c. The first two are for under shelter; starting gives null without memory. */
-struct stream *stream_start(void);
-bool stream_extend(struct stream *s);
 void stream_set_name(const char *name);
 void stream_ignore(void);
+
+/* stream.c. All of these need the guard. Starting gives null without memory. */
+struct stream *stream_start(uint64_t id);
+bool stream_extend(struct stream *s);
+void stream_close(struct stream *s);
+void stream_note_name(const struct stream *s, const char *name);
+void stream_check_name(struct stream *s);
 
 /* empty.c: records calls of nothing, from which the reader learns the overhead. */
 void record_empty_calls(void);

@@ -28,7 +28,7 @@ static bool timing_is_whole(const struct trace_timing *timing)
 	       timing->noise > 0 && timing->noise < (float)HIGHEST_RATE;
 }
 
-bool trace_open(struct trace_file *file, int fd, struct problem *problem)
+bool trace_open(struct trace_file *file, int fd, struct error *error)
 {
 	const struct trace_header *header = &file->header;
 	struct stat status;
@@ -36,27 +36,28 @@ bool trace_open(struct trace_file *file, int fd, struct problem *problem)
 
 	*file = (struct trace_file){ .fd = fd, .body = zeroed(1, CHUNK_MAX_BODY) };
 	if (fd < 0 || fstat(fd, &status))
-		return refuse(problem, "%s", strerror(errno));
+		return set_error(error, "%s", strerror(errno));
 	if (!S_ISREG(status.st_mode))
-		return refuse(problem,
-			      "a trace must be a regular file, as it is read more than once");
+		return set_error(error,
+				 "a trace must be a regular file, as it is read more than once");
 	file->size = (uint64_t)status.st_size;
 	got = pread(fd, &file->header, sizeof(*header), 0);
 	if (got < 0)
-		return refuse(problem, "%s", strerror(errno));
+		return set_error(error, "%s", strerror(errno));
 	if (memcmp(header->magic, TRACE_MAGIC, sizeof(header->magic)) != 0)
-		return refuse(problem, got ? "not a trace from pmcyc record" : "the file is empty");
+		return set_error(error,
+				 got ? "not a trace from pmcyc record" : "the file is empty");
 	if (got < (ssize_t)sizeof(*header))
-		return refuse(problem, "the trace is cut off in its header, at byte %zd", got);
+		return set_error(error, "the trace is cut off in its header, at byte %zd", got);
 	if (header->format - 1 >= TRACE_FORMAT)
-		return refuse(problem,
-			      "the trace has format %u, and this pmcyc reads 1 to %u; upgrade it",
-			      header->format, TRACE_FORMAT);
+		return set_error(
+			error, "the trace has format %u, and this pmcyc reads 1 to %u; upgrade it",
+			header->format, TRACE_FORMAT);
 	if (header->check != checksum(header, offsetof(struct trace_header, check)) ||
 	    header->source >= PMCYC_SOURCES || header->hz - 1 >= HIGHEST_RATE ||
 	    header->tick_hz - 1 >= HIGHEST_RATE ||
 	    (header->format > 1 && !timing_is_whole(&header->timing)))
-		return refuse(problem, "the trace's header is damaged");
+		return set_error(error, "the trace's header is damaged");
 	if (header->format == 1)
 		file->header.timing = usual_timing(header);
 	chunks_rewind(file);

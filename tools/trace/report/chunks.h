@@ -3,7 +3,7 @@
 #ifndef REPORT_CHUNKS_H
 #define REPORT_CHUNKS_H
 
-#include "lib/problem.h"
+#include "lib/base/error.h"
 #include "trace/format.h"
 
 struct trace_file {
@@ -18,7 +18,7 @@ struct trace_file {
 };
 
 /* Takes over the descriptor. Close the trace either way. */
-bool trace_open(struct trace_file *file, int fd, struct problem *problem);
+bool trace_open(struct trace_file *file, int fd, struct error *error);
 void trace_close(struct trace_file *file);
 
 void chunks_rewind(struct trace_file *file);

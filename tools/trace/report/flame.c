@@ -3,7 +3,9 @@
 #include "report.h"
 
 #include <inttypes.h>
-#include <pmcyc/text.h>
+#include <string.h>
+
+#include "lib/base/text.h"
 
 #define WIDTH 1200
 #define MARGIN 10
@@ -26,7 +28,7 @@ static const char script[] =
 static void print_xml(FILE *out, const char *text)
 {
 	for (size_t length; *text; text += length ?: 1) {
-		length = pmcyc_utf8_length_((const unsigned char *)text);
+		length = utf8_length(text);
 		if (strchr("<>&\"'", *text))
 			fprintf(out, "&#%d;", *text);
 		/* XML has no place for control characters, U+FFFE or U+FFFF. */
@@ -43,7 +45,8 @@ static void print_colour(FILE *out, const struct report *report, const struct no
 			 const char *name)
 {
 	const unsigned int shade = (unsigned int)(checksum(name, strlen(name)) % 40);
-	const bool function = report->world.functions.items[node->function].kind == KIND_FUNCTION;
+	const bool function =
+		report->processes.functions.items[node->function].kind == KIND_FUNCTION;
 
 	fprintf(out, "hsl(%u,%d%%,%u%%)", (function ? 10 : 180) + shade, node->function ? 85 : 0,
 		66 + shade % 10);
@@ -52,7 +55,7 @@ static void print_colour(FILE *out, const struct report *report, const struct no
 static void print_box(FILE *out, const struct report *report, const struct node *node, double x,
 		      double width, uint32_t y)
 {
-	const struct function *function = &report->world.functions.items[node->function];
+	const struct function *function = &report->processes.functions.items[node->function];
 	const double all = report->profile.nodes.items[0].total_cycles;
 	struct label label;
 	const char *name = node_name(report, node, &label);

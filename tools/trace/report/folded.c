@@ -2,7 +2,9 @@
 /* Folded stacks: a line for each call path, with its self cycles. */
 #include "report.h"
 
-#include <pmcyc/text.h>
+#include <string.h>
+
+#include "lib/base/text.h"
 
 /* The format has no escapes, so a semicolon becomes its full-width twin. */
 static void print_frame(FILE *out, const char *name)
@@ -10,7 +12,7 @@ static void print_frame(FILE *out, const char *name)
 	if (!name[strspn(name, " \t\r\n")])
 		name = "(unnamed)";
 	for (size_t length; *name; name += length ?: 1) {
-		length = pmcyc_utf8_length_((const unsigned char *)name);
+		length = utf8_length(name);
 		if (*name == ';')
 			fputs("\xef\xbc\x9b", out);
 		else if (!length || (unsigned char)*name < ' ')

@@ -2,7 +2,7 @@
 /* The report for programs. Rows are written one by one, as there may be a great many. */
 #include "report.h"
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 static json_t *count(double value)
 {
@@ -23,7 +23,7 @@ static void put_row(FILE *out, json_t *row, size_t index)
 
 static json_t *function_row(const struct report *report, const struct figures *f)
 {
-	const struct function *function = &report->world.functions.items[f->function];
+	const struct function *function = &report->processes.functions.items[f->function];
 	json_t *row = json_pack(
 		"{so ss sI so so so so sI sI sI sI sI so so so}", "name",
 		text_or_null(function->name), "kind", kind_name(function->kind), "calls",
@@ -32,7 +32,7 @@ static json_t *function_row(const struct report *report, const struct figures *f
 		count(f->total_ns), "min_cycles", (json_int_t)f->min, "median_cycles",
 		(json_int_t)figures_median(f), "max_cycles", (json_int_t)f->max, "disturbed_calls",
 		(json_int_t)f->disturbed, "unfinished_calls", (json_int_t)f->unfinished, "binary",
-		text_or_null(report->world.binaries.items[function->binary].path), "file",
+		text_or_null(report->processes.binaries.items[function->binary].path), "file",
 		text_or_null(function->file), "line",
 		function->file ? json_integer(function->line) : json_null());
 
@@ -44,7 +44,7 @@ static json_t *function_row(const struct report *report, const struct figures *f
 static json_t *thread_row(const struct report *report, const struct thread *thread)
 {
 	return json_pack("{so so sI sI ss}", "name", json_text(thread->name), "program",
-			 json_text(report->world.images.items[thread->image].name), "pid",
+			 json_text(report->processes.images.items[thread->image].name), "pid",
 			 (json_int_t)thread->pid, "tid", (json_int_t)thread->tid, "source",
 			 pmcyc_name_of((enum pmcyc_source)thread->source));
 }
@@ -65,12 +65,13 @@ void show_json(FILE *out, const void *data)
 {
 	const struct report *report = data;
 	const struct trace_header *header = &report->file.header;
-	json_t *head = json_pack("{si ss so sI sb sI sf sO}", "format", 1, "source",
-				 pmcyc_name_of((enum pmcyc_source)header->source), "hz",
-				 count(report->replay.hz + 0.5), "start_hz", (json_int_t)header->hz,
-				 "estimated", report->replay.estimated, "calls",
-				 (json_int_t)report->replay.calls, "overhead_cycles",
-				 report->replay.overhead, "warnings", report->warnings);
+	json_t *head =
+		json_pack("{si ss so sI sb sI sf so}", "format", 1, "source",
+			  pmcyc_name_of((enum pmcyc_source)header->source), "hz",
+			  count(report->replay.hz + 0.5), "start_hz", (json_int_t)header->hz,
+			  "estimated", report->replay.estimated, "calls",
+			  (json_int_t)report->replay.calls, "overhead_cycles",
+			  report->replay.overhead, "warnings", warnings_json(&report->warnings));
 
 	fputs("{\n  ", out);
 	json_dumpf(head, out, JSON_EMBED | JSON_REAL_PRECISION(6));
@@ -79,8 +80,8 @@ void show_json(FILE *out, const void *data)
 	for (size_t i = 1; i < report->profile.figures.count; i++)
 		put_row(out, function_row(report, &report->profile.figures.items[i]), i - 1);
 	fputs("\n  ],\n  \"threads\": [", out);
-	for (size_t i = 1; i < report->world.threads.count; i++)
-		put_row(out, thread_row(report, &report->world.threads.items[i]), i - 1);
+	for (size_t i = 1; i < report->processes.threads.count; i++)
+		put_row(out, thread_row(report, &report->processes.threads.items[i]), i - 1);
 	fputs("\n  ],\n  \"tree\": [", out);
 	for (size_t i = 1; i < report->profile.nodes.count; i++)
 		put_row(out, node_row(report, &report->profile.nodes.items[i]), i - 1);

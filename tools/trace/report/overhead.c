@@ -2,7 +2,9 @@
 #include "overhead.h"
 
 #include <math.h>
-#include <pmcyc/stats.h>
+#include <stdlib.h>
+
+#include "lib/base/array.h"
 
 /* How far the ratio may be off, as a share, where it comes from the recorder's probes. */
 #define PROBE_ERROR 0.03
@@ -25,7 +27,7 @@ static double usual_value(double *values, size_t count)
 	const size_t from = count / 4, to = count - from;
 	double sum = 0;
 
-	qsort(values, count, sizeof(*values), pmcyc_by_value_);
+	qsort(values, count, sizeof(*values), ascending);
 	for (size_t i = from; i < to; i++)
 		sum += values[i] / (double)(to - from);
 	return sum;

@@ -4,7 +4,23 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ROW_LENGTH (1U << PMCYC_HIST_BITS_)
+#define ROW_BITS 6
+#define ROW_LENGTH (1U << ROW_BITS)
+
+/* The first two rows are exact, and each later one has buckets twice as wide as the last. */
+static size_t bucket_of(uint64_t value)
+{
+	const int shift = 63 - ROW_BITS - __builtin_clzll(value | ROW_LENGTH);
+
+	return (size_t)shift * ROW_LENGTH + (size_t)(value >> shift);
+}
+
+static uint64_t middle_of(size_t bucket)
+{
+	const size_t shift = bucket < ROW_LENGTH ? 0 : bucket / ROW_LENGTH - 1;
+
+	return ((uint64_t)(bucket - shift * ROW_LENGTH) << shift) + (UINT64_C(1) << shift) / 2;
+}
 
 void profile_init(struct profile *profile, bool by_thread)
 {
@@ -79,7 +95,7 @@ void figures_add_call(struct figures *figures, double cycles, bool clean)
 	const uint64_t value = cycles < 0      ? 0 :
 			       cycles < 0x1p62 ? (uint64_t)(cycles + 0.5) :
 						 UINT64_C(1) << 62;
-	const size_t bucket = pmcyc_hist_bucket_(value);
+	const size_t bucket = bucket_of(value);
 	uint64_t **row = &figures->spread[bucket / ROW_LENGTH];
 
 	if (clean && !figures->spread_is_clean)
@@ -98,9 +114,9 @@ uint64_t figures_median(const struct figures *figures)
 {
 	uint64_t seen = 0;
 
-	for (size_t bucket = 0; bucket < PMCYC_HIST_BUCKETS_; bucket++) {
+	for (size_t bucket = 0; bucket < SPREAD_ROWS * ROW_LENGTH; bucket++) {
 		const uint64_t *row = figures->spread[bucket / ROW_LENGTH],
-			       middle = pmcyc_hist_middle_(bucket);
+			       middle = middle_of(bucket);
 
 		seen += row ? row[bucket % ROW_LENGTH] : 0;
 		if (2 * seen >= figures->spread_count)

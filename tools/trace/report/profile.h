@@ -3,7 +3,6 @@
 #ifndef REPORT_PROFILE_H
 #define REPORT_PROFILE_H
 
-#include <pmcyc/histogram.h>
 #include <stdbool.h>
 
 #include "table.h"
@@ -11,7 +10,8 @@
 /* Deeper calls are counted by function, but join the path at this depth. */
 #define PATH_MAX_DEPTH 1024
 
-#define SPREAD_ROWS (PMCYC_HIST_BUCKETS_ >> PMCYC_HIST_BITS_)
+/* Calls are counted by length, in a row of 64 buckets for each power of two. Most rows stay null. */
+#define SPREAD_ROWS 58
 
 /* One function, in one thread or in all. */
 struct figures {

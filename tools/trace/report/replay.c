@@ -30,7 +30,7 @@ struct player {
 
 static struct stream *stream_of(struct player *player, uint64_t id)
 {
-	const uint32_t thread = world_thread(player->replay->world, id);
+	const uint32_t thread = thread_index(player->replay->processes, id);
 
 	while (player->streams.count <= thread)
 		(void)APPEND(player->streams);
@@ -127,7 +127,7 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 static void take_frame(struct player *player, const struct stream *s, const struct event *pair)
 {
 	struct replay *replay = player->replay;
-	const uint32_t function = world_name(replay->world, LOW_BITS(pair[0].head, VALUE_BITS)),
+	const uint32_t function = name_index(replay->processes, LOW_BITS(pair[0].head, VALUE_BITS)),
 		       thread = s->stack.thread;
 	const uint64_t from = pair[0].stamp, to = pair[1].stamp > from ? pair[1].stamp : from;
 	const uint32_t index = profile_figures(replay->profile, function, thread);
@@ -147,7 +147,7 @@ static void take_fork(struct player *player, const struct stream *s, uint64_t id
 {
 	struct stream *child;
 
-	if (!map_get(&player->replay->world->by_id, id, CHUNK_THREAD))
+	if (!map_get(&player->replay->processes->by_id, id, CHUNK_THREAD))
 		return;
 	child = stream_of(player, id);
 	if (child->sequence || child->stack.calls.count)
@@ -165,19 +165,19 @@ static void take_mark(struct player *player, struct stream *s, enum event_type t
 		      uint32_t where)
 {
 	struct replay *replay = player->replay;
-	struct world *world = replay->world;
+	struct processes *processes = replay->processes;
 	struct call call = { .stack = where, .address = type == EVENT_ENTER ? value : 0 };
 
 	switch (type) {
 	case EVENT_ENTER:
 	case EVENT_BEGIN_AT:
-		call.function = world_function(world, world->threads.items[s->stack.thread].image,
-					       value, s->stack.ticks,
-					       type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
+		call.function = function_index(
+			processes, processes->threads.items[s->stack.thread].image, value,
+			s->stack.ticks, type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
 		stack_push(replay, &s->stack, call);
 		break;
 	case EVENT_BEGIN:
-		call.function = world_name(world, value);
+		call.function = name_index(processes, value);
 		stack_push(replay, &s->stack, call);
 		break;
 	case EVENT_EXIT:

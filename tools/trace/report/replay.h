@@ -4,7 +4,7 @@
 #define REPORT_REPLAY_H
 
 #include "profile.h"
-#include "world.h"
+#include "processes.h"
 
 /* Hears of each call in a thread's order, properly nested. Times are ticks. */
 struct observer {
@@ -17,7 +17,7 @@ struct observer {
 };
 
 struct replay {
-	struct world *world;
+	struct processes *processes;
 	struct profile *profile;
 	const struct observer *observer; /* or null */
 	void (*progress)(double share); /* or null */

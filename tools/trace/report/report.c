@@ -2,64 +2,64 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "lib/warning.h"
-
-static void warn_of_the_file(const struct report *report)
+static void warn_of_the_file(struct report *report)
 {
 	const struct trace_file *file = &report->file;
-	const uint64_t bad = report->replay.bad_chunks + report->world.bad_notes;
+	const uint64_t bad = report->replay.bad_chunks + report->processes.bad_notes;
 	const char *const again = "copy or record it again";
 
 	if (file->header.lost)
-		warning_add(report->warnings, "lost", "record again with room to spare",
+		warning_add(&report->warnings, "lost", "record again with room to spare",
 			    "%" PRIu64 " marks were lost: %s", file->header.lost,
 			    why_lost(file->header.error));
 	else if (file->size < file->header.end && file->header.finished)
-		warning_add(report->warnings, "cut", again,
+		warning_add(&report->warnings, "cut", again,
 			    "the trace is cut off at byte %" PRIu64 " of %" PRIu64
 			    "; what is whole is shown",
 			    file->size, file->header.end);
 	if (!file->header.finished)
-		warning_add(report->warnings, "interrupted", "let pmcyc record finish",
+		warning_add(&report->warnings, "interrupted", "let pmcyc record finish",
 			    "the recording was killed, or still runs; what it has so far is shown");
 	if (bad || file->stray_bytes)
-		warning_add(report->warnings, "damaged", again,
+		warning_add(&report->warnings, "damaged", again,
 			    "the trace is damaged: %" PRIu64 " chunks and %" PRIu64
 			    " other bytes are left out",
 			    bad, file->stray_bytes);
 }
 
-static void warn_of_the_calls(const struct report *report)
+static void warn_of_the_calls(struct report *report)
 {
 	const struct replay *replay = &report->replay;
 
-	if (!replay->calls && !json_array_size(report->warnings))
-		warning_add(report->warnings, "empty", why_no_marks(report->world.images.count > 1),
+	if (!replay->calls && !report->warnings.all.count)
+		warning_add(&report->warnings, "empty",
+			    why_no_marks(report->processes.images.count > 1),
 			    "nothing was recorded");
 	if (replay->estimated)
-		warning_add(report->warnings, "estimated",
+		warning_add(&report->warnings, "estimated",
 			    "pmcyc status says what would count them",
 			    "cycles are estimated from time");
 	if (replay->unmatched)
-		warning_add(report->warnings, "unmatched",
+		warning_add(&report->warnings, "unmatched",
 			    "end each region once; coroutines and pauses also cause this",
 			    "%" PRIu64 " ends had no beginning, and are left out",
 			    replay->unmatched);
 	if (report->profile.too_deep)
-		warning_add(report->warnings, "deep", "see the flat report, which has every call",
+		warning_add(&report->warnings, "deep", "see the flat report, which has every call",
 			    "call paths end at %d deep", PATH_MAX_DEPTH);
 }
 
 bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share),
-		 struct problem *problem)
+		 struct error *error)
 {
-	*report = (struct report){ .warnings = json_array() };
-	if (!trace_open(&report->file, fd, problem))
+	*report = (struct report){ 0 };
+	if (!trace_open(&report->file, fd, error))
 		return false;
-	world_read(&report->world, &report->file);
+	processes_read(&report->processes, &report->file);
 	profile_init(&report->profile, by_thread);
-	report->replay = (struct replay){ .world = &report->world,
+	report->replay = (struct replay){ .processes = &report->processes,
 					  .profile = &report->profile,
 					  .progress = progress };
 	replay_run(&report->replay, &report->file);
@@ -72,14 +72,14 @@ bool report_read(struct report *report, int fd, bool by_thread, void (*progress)
 void report_close(struct report *report)
 {
 	trace_close(&report->file);
-	world_free(&report->world);
+	processes_free(&report->processes);
 	profile_free(&report->profile);
-	json_decref(report->warnings);
+	warnings_free(&report->warnings);
 }
 
 const char *thread_name(const struct report *report, uint32_t thread, struct label *label)
 {
-	const struct thread *own = &report->world.threads.items[thread];
+	const struct thread *own = &report->processes.threads.items[thread];
 
 	snprintf(label->text, sizeof(label->text), "%.*s [%" PRIu32 "]", NAME_MAX_BYTES, own->name,
 		 own->tid);
@@ -90,5 +90,5 @@ const char *node_name(const struct report *report, const struct node *node, stru
 {
 	if (node->thread && !node->function)
 		return thread_name(report, node->thread, label);
-	return report->world.functions.items[node->function].name ?: "";
+	return report->processes.functions.items[node->function].name ?: "";
 }

@@ -3,22 +3,23 @@
 #ifndef REPORT_H
 #define REPORT_H
 
-#include <jansson.h>
+#include <pmcyc/clock.h>
 #include <stdio.h>
 
+#include "lib/base/warning.h"
 #include "replay.h"
 
 struct report {
 	struct trace_file file;
-	struct world world;
+	struct processes processes;
 	struct profile profile;
 	struct replay replay;
-	json_t *warnings;
+	struct warnings warnings;
 };
 
 /* Takes over the descriptor. Functions have no names yet. Close the report either way. */
 bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share),
-		 struct problem *problem);
+		 struct error *error);
 void report_close(struct report *report);
 
 /* The name of a function's node, or of a thread's. */

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/text.h"
-#include "lib/warning.h"
+#include "lib/base/text.h"
+#include "lib/base/warning.h"
 
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
 
@@ -128,18 +128,15 @@ static void name_by_place(struct function *function, const char *path)
 	function->name = copy_text(name);
 }
 
-static void warn_of(json_t *warnings, const char *code, const char *fix, const char *path,
+static void warn_of(struct warnings *warnings, const char *code, const char *fix, const char *path,
 		    const char *words)
 {
-	json_t *clean = json_text(path);
-
-	warning_add(warnings, code, fix, "%s %s", json_string_value(clean), words);
-	json_decref(clean);
+	warning_add(warnings, code, fix, "%s %s", path, words);
 }
 
 static void resolve_in(const Dwfl_Callbacks *callbacks, const char *sysroot,
 		       const struct binary *binary, struct function **functions, size_t count,
-		       json_t *warnings)
+		       struct warnings *warnings)
 {
 	const struct opened opened = open_binary(callbacks, sysroot, binary);
 	size_t named = 0, placed = 0;
@@ -183,17 +180,17 @@ static int by_place(const void *a, const void *b)
 	return (x->address > y->address) - (x->address < y->address);
 }
 
-void symbols_resolve(struct world *world, const char *sysroot, json_t *warnings)
+void symbols_resolve(struct processes *processes, const char *sysroot, struct warnings *warnings)
 {
 	char folders[PATH_MAX + 32], *search = folders;
 	const Dwfl_Callbacks callbacks = { .find_debuginfo = dwfl_standard_find_debuginfo,
 					   .debuginfo_path = &search };
-	struct function **wanted = zeroed(world->functions.count, sizeof(struct function *));
+	struct function **wanted = zeroed(processes->functions.count, sizeof(struct function *));
 	size_t count = 0;
 
 	snprintf(folders, sizeof(folders), ":.debug:%s/usr/lib/debug", sysroot);
-	for (size_t i = 0; i < world->functions.count; i++) {
-		struct function *function = &world->functions.items[i];
+	for (size_t i = 0; i < processes->functions.count; i++) {
+		struct function *function = &processes->functions.items[i];
 
 		if (!function->name && function->binary)
 			wanted[count++] = function;
@@ -204,7 +201,7 @@ void symbols_resolve(struct world *world, const char *sysroot, json_t *warnings)
 	for (size_t from = 0, to = 0; from < count; from = to) {
 		while (to < count && wanted[to]->binary == wanted[from]->binary)
 			to++;
-		resolve_in(&callbacks, sysroot, &world->binaries.items[wanted[from]->binary],
+		resolve_in(&callbacks, sysroot, &processes->binaries.items[wanted[from]->binary],
 			   wanted + from, to - from, warnings);
 	}
 	free(wanted);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *memory)
+void *or_exit(void *memory)
 {
 	if (memory)
 		return memory;
@@ -15,23 +15,12 @@ static void *checked(void *memory)
 
 void *zeroed(size_t count, size_t size)
 {
-	return checked(calloc(count ?: 1, size));
+	return or_exit(calloc(count ?: 1, size));
 }
 
 char *copy_text(const char *text)
 {
-	return checked(strdup(text));
-}
-
-void *make_room(void *items, size_t count, size_t *capacity, size_t size)
-{
-	if (count == *capacity) {
-		*capacity = 2 * count + 4;
-		items = checked(count < UINT32_MAX / 2 ? reallocarray(items, *capacity, size) :
-							 NULL);
-	}
-	memset((char *)items + count * size, 0, size);
-	return items;
+	return or_exit(strdup(text));
 }
 
 void map_set(struct map *map, uint64_t key, uint32_t other, size_t value)

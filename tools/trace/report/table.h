@@ -6,23 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lib/base/array.h"
+
+void *or_exit(void *memory) __attribute__((returns_nonnull));
 void *zeroed(size_t count, size_t size);
 char *copy_text(const char *text);
 
-/* Zero it first. */
-#define ARRAY(type)                     \
-	struct {                        \
-		type *items;            \
-		size_t count, capacity; \
-	}
-
-/* Adds a zeroed item, and gives its address, which holds until the next is added. */
-#define APPEND(array)                                                               \
-	((array).items = make_room((array).items, (array).count, &(array).capacity, \
-				   sizeof(*(array).items)),                         \
-	 &(array).items[(array).count++])
-
-void *make_room(void *items, size_t count, size_t *capacity, size_t size);
+/* As TRY_APPEND(). */
+#define APPEND(array) ((__typeof__((array).items))or_exit(TRY_APPEND(array)))
 
 /* From a pair of numbers to a number above 0. Zero it first, and free "slots" afterwards. */
 struct map {

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-#include "lib/text.h"
+#include "lib/base/text.h"
 
 #define DEEPEST_INDENT 40
 
@@ -42,7 +42,7 @@ static void print_time(FILE *out, double ns)
 static void print_name(FILE *out, const struct report *report, uint32_t index, uint64_t disturbed,
 		       uint64_t unfinished)
 {
-	const struct function *function = &report->world.functions.items[index];
+	const struct function *function = &report->processes.functions.items[index];
 
 	print_plain(out, function->name ?: "");
 	if (function->kind != KIND_FUNCTION)
@@ -78,7 +78,7 @@ void show_flat(FILE *out, const void *data)
 			fputs("\nThread ", out);
 			print_plain(out, thread_name(report, f->thread, &label));
 			fprintf(out, " of process %" PRIu32,
-				report->world.threads.items[f->thread].pid);
+				report->processes.threads.items[f->thread].pid);
 		}
 		if (f == first || f->thread != f[-1].thread)
 			fprintf(out, "\n%6s %13s %13s %10s %10s %10s %10s %10s  %s\n", "self%",

@@ -4,31 +4,41 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <pmcyc/text.h>
+#include <string.h>
+
+#include "lib/base/text.h"
 #include <stdlib.h>
 
 struct timeline {
 	FILE *out;
-	const struct world *world;
+	const struct processes *processes;
 	double us_per_tick;
 	uint64_t frames;
 	double *latest; /* for each thread */
 };
 
+static void print_string(FILE *out, const char *text)
+{
+	json_t *string = json_text(text);
+
+	json_dumpf(string, out, JSON_ENCODE_ANY);
+	json_decref(string);
+}
+
 /* A thread's calls never share a time, because speedscope would reorder them. */
 static void put_event(const struct timeline *t, uint32_t thread, uint32_t function, char phase,
 		      uint64_t ticks)
 {
-	const struct thread *own = &t->world->threads.items[thread];
-	const struct function *what = &t->world->functions.items[function];
-	double us = ticks > t->world->first_tick ?
-			    (double)(ticks - t->world->first_tick) * t->us_per_tick :
+	const struct thread *own = &t->processes->threads.items[thread];
+	const struct function *what = &t->processes->functions.items[function];
+	double us = ticks > t->processes->first_tick ?
+			    (double)(ticks - t->processes->first_tick) * t->us_per_tick :
 			    0;
 
 	if (phase == 'B' || phase == 'E')
 		us = t->latest[thread] = fmax(us, t->latest[thread] + 0.0011);
 	fputs(",\n{\"name\":", t->out);
-	pmcyc_json_text_(t->out, what->name ?: "");
+	print_string(t->out, what->name ?: "");
 	fprintf(t->out,
 		",\"cat\":\"%s\",\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"ts\":%.3f",
 		kind_name(what->kind), phase, own->pid, own->tid, us);
@@ -66,7 +76,7 @@ static void put_name(FILE *out, const char *what, const struct thread *thread, c
 		",\n{\"name\":\"%s_name\",\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32
 		",\"args\":{\"name\":",
 		what, thread->pid, thread->tid);
-	pmcyc_json_text_(out, name);
+	print_string(out, name);
 	fputs("}}", out);
 }
 
@@ -74,11 +84,12 @@ void show_trace_events(FILE *out, const void *data)
 {
 	/* The second pass changes nothing but the place in the file. */
 	struct report *report = (struct report *)data;
-	struct timeline timeline = { out, &report->world, 1e6 / (double)report->file.header.tick_hz,
-				     0, zeroed(report->world.threads.count, sizeof(double)) };
+	struct timeline timeline = { out, &report->processes,
+				     1e6 / (double)report->file.header.tick_hz, 0,
+				     zeroed(report->processes.threads.count, sizeof(double)) };
 	const struct observer observer = { on_begin, on_end, on_frame, &timeline };
 	struct profile scratch;
-	struct replay replay = { .world = &report->world,
+	struct replay replay = { .processes = &report->processes,
 				 .profile = &scratch,
 				 .observer = &observer,
 				 .progress = report->replay.progress };
@@ -87,10 +98,11 @@ void show_trace_events(FILE *out, const void *data)
 		"{\"format\":1,\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"name\":\"source\",\"ph\":\"M\",\"pid\":0,\"tid\":0,\"args\":{\"name\":\"%s\"}}",
 		pmcyc_name_of((enum pmcyc_source)report->file.header.source));
-	for (size_t i = 1; i < report->world.threads.count; i++) {
-		const struct thread *thread = &report->world.threads.items[i];
+	for (size_t i = 1; i < report->processes.threads.count; i++) {
+		const struct thread *thread = &report->processes.threads.items[i];
 
-		put_name(out, "process", thread, report->world.images.items[thread->image].name);
+		put_name(out, "process", thread,
+			 report->processes.images.items[thread->image].name);
 		put_name(out, "thread", thread, thread->name);
 	}
 	profile_init(&scratch, false);

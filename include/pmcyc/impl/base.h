@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * How the functions are linked, for each of the three ways to use the headers
+ * that Documentation/linking.md describes.
+ *
+ * A file in this folder includes no other file of ours. Each public header lists
+ * the ones that it needs, so that each comes after those that it builds on.
+ */
+#ifndef PMCYC_IMPL_BASE_H
+#define PMCYC_IMPL_BASE_H
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__aarch64__) && defined(__LP64__)
+#define PMCYC_HAVE_COUNTER 1
+#else
+#define PMCYC_HAVE_COUNTER 0
+#endif
+
+#define PMCYC_UNRECORDED_ __attribute__((no_instrument_function))
+#define PMCYC_LIKELY_(condition) __builtin_expect(!!(condition), 1)
+
+/* For private functions: inlined always, or never. A span's overhead must not vary. */
+#define PMCYC_INLINE_ static inline __attribute__((always_inline))
+#ifdef __OPTIMIZE__
+#define PMCYC_OUTLINE_ static __attribute__((noinline, unused))
+#else
+/* Nothing is inlined at -O0, and gcc then leaves out unused functions only if they are inline. */
+#define PMCYC_OUTLINE_ static inline __attribute__((unused))
+#endif
+
+#ifdef __cplusplus
+#define PMCYC_LINKED_(scope) extern "C" __attribute__((visibility(scope)))
+#else
+#define PMCYC_LINKED_(scope) extern __attribute__((visibility(scope)))
+#endif
+
+/*
+ * PMCYC_HOT_ marks a public function that is inlined, PMCYC_API_ one that is
+ * called, and PMCYC_SLOW_PATH_ a private one that inlined code calls.
+ * PMCYC_WITH_HOT_ and PMCYC_WITH_COLD_ say whether this file gets the
+ * definitions of the first kind, and of the other two.
+ */
+#if defined(PMCYC_SHARED_) && defined(PMCYC_IMPLEMENTATION)
+#define PMCYC_HOT_ PMCYC_LINKED_("default") inline __attribute__((always_inline))
+#define PMCYC_API_ PMCYC_LINKED_("default") __attribute__((noinline))
+#define PMCYC_SLOW_PATH_ PMCYC_OUTLINE_
+#elif defined(PMCYC_SHARED_)
+#define PMCYC_HOT_ PMCYC_LINKED_("default")
+#define PMCYC_API_ PMCYC_LINKED_("default")
+#elif defined(PMCYC_EXTERN) || defined(PMCYC_IMPLEMENTATION)
+#define PMCYC_HOT_ PMCYC_INLINE_
+#define PMCYC_API_ PMCYC_LINKED_("hidden") __attribute__((noinline))
+#define PMCYC_SLOW_PATH_ PMCYC_API_
+#else
+#define PMCYC_HOT_ PMCYC_INLINE_
+#define PMCYC_API_ PMCYC_OUTLINE_
+#define PMCYC_SLOW_PATH_ PMCYC_OUTLINE_
+#endif
+
+#if defined(PMCYC_IMPLEMENTATION) || !defined(PMCYC_SHARED_)
+#define PMCYC_WITH_HOT_ 1
+#else
+#define PMCYC_WITH_HOT_ 0
+#endif
+
+#if defined(PMCYC_IMPLEMENTATION) || !(defined(PMCYC_SHARED_) || defined(PMCYC_EXTERN))
+#define PMCYC_WITH_COLD_ 1
+#else
+#define PMCYC_WITH_COLD_ 0
+#endif
+
+#endif

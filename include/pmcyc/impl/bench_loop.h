@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The loop that times one sample. It is inlined around the work. */
+#ifndef PMCYC_IMPL_BENCH_LOOP_H
+#define PMCYC_IMPL_BENCH_LOOP_H
+
+PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, struct pmcyc_events *shared);
+PMCYC_SLOW_PATH_ int pmcyc_bench_next_(struct pmcyc_bench *b);
+PMCYC_SLOW_PATH_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span span);
+
+struct pmcyc_bench_pass_ {
+	uint64_t left;
+	struct pmcyc_clock *clock;
+	struct pmcyc_mark mark;
+};
+
+PMCYC_INLINE_ struct pmcyc_bench_pass_ pmcyc_bench_start_(const struct pmcyc_bench *b)
+{
+	struct pmcyc_bench_pass_ pass;
+
+	pass.left = b->result.repetitions;
+	pass.clock = b->clock_;
+	/* Never 0, so the loop needs no test before its first round. */
+	if (!pass.left)
+		__builtin_unreachable();
+	if (b->events_)
+		pmcyc_events_begin(b->events_);
+	pass.mark = pmcyc_begin(pass.clock);
+	return pass;
+}
+
+/* Whether to go round again. Nothing in memory carries over, as far as the compiler knows. */
+PMCYC_INLINE_ int pmcyc_bench_again_(struct pmcyc_bench *b, const struct pmcyc_bench_pass_ *pass)
+{
+	__asm__ __volatile__("" : : : "memory");
+	if (PMCYC_LIKELY_(pass->left))
+		return 1;
+	pmcyc_bench_take_(b, pmcyc_end(pass->clock, pass->mark));
+	return 0;
+}
+
+#define PMCYC_BENCH_PASS_(b)                                               \
+	for (struct pmcyc_bench_pass_ pmcyc_pass_ = pmcyc_bench_start_(b); \
+	     pmcyc_bench_again_(b, &pmcyc_pass_); pmcyc_pass_.left--)
+
+#endif

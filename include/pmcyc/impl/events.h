@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: MIT */
+/* Opening a thread's events, and counting a region. */
+#ifndef PMCYC_IMPL_EVENTS_H
+#define PMCYC_IMPL_EVENTS_H
+
+static inline int pmcyc_events_ours_(const struct pmcyc_events *e)
+{
+#if PMCYC_HAVE_COUNTER
+	return e->owner_ && *e->owner_ == (uintptr_t)pmcyc_thread_();
+#else
+	return e->thread_ == pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
+#endif
+}
+
+PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e)
+{
+	e->begun_ = pmcyc_events_ours_(e);
+	for (size_t i = 0; i < e->open_ && e->begun_; i++)
+		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].first, NULL);
+	pmcyc_barrier_();
+}
+
+PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e)
+{
+	const int ours = e->begun_ && pmcyc_events_ours_(e);
+
+	pmcyc_barrier_();
+	for (size_t i = 0; i < e->open_ && ours; i++)
+		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].last, &e->sets_[i].first);
+	for (size_t i = 0; i < e->open_; i++) {
+		struct pmcyc_event *event = &e->event[i];
+		struct pmcyc_scaled scaled = { 0, 0 };
+
+		if (ours)
+			scaled = pmcyc_event_between_(&e->sets_[i]);
+		event->share = scaled.share;
+		event->flags &= ~(PMCYC_EVENT_SCALED | PMCYC_EVENT_NOT_COUNTED);
+		if (event->share > 0) {
+			const double count = scaled.count - e->sets_[i].overhead;
+
+			event->count = count > 0 ? count : 0;
+			event->flags |= event->share < 1 ? PMCYC_EVENT_SCALED : 0;
+		} else {
+			event->count = __builtin_nan("");
+			event->flags |= PMCYC_EVENT_NOT_COUNTED;
+		}
+	}
+}
+
+PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e)
+{
+	for (; e->open_; e->open_--) {
+		const struct pmcyc_event_set_ *set = &e->sets_[e->open_ - 1];
+
+		for (int32_t i = 0; i < set->parts; i++) {
+#if PMCYC_HAVE_COUNTER
+			/* A child does not inherit the pages, and may have reused their place. */
+			if (*e->owner_)
+				pmcyc_unmap_(set->pages[i]);
+#endif
+			pmcyc_close_file_(set->fds[i]);
+		}
+	}
+#if PMCYC_HAVE_COUNTER
+	pmcyc_unmap_(e->owner_);
+#endif
+	e->owner_ = NULL;
+}
+
+/* Where events are opened: the PMUs, and on each the leader of the present group, or -1. */
+struct pmcyc_event_places_ {
+	struct pmcyc_pmu pmus[PMCYC_MAX_PMUS];
+	int count, leaders[PMCYC_MAX_PMUS];
+};
+
+/* Returns a descriptor or -errno. Without the right to count the kernel, it leaves that out. */
+static inline int pmcyc_event_open_one_(struct pmcyc_perf_attr_ *attr, int *leader,
+					struct pmcyc_event *event)
+{
+	/* Context switches and migrations happen in the kernel alone, and would count 0. */
+	const int needs_kernel = attr->type == PMCYC_TYPE_SOFTWARE && attr->config - 3 < 2;
+	int fd = pmcyc_perf_event_(attr, *leader);
+
+	if (fd == -EACCES && !attr->flags && !needs_kernel) {
+		attr->flags = PMCYC_PERF_USER_ONLY_;
+		fd = pmcyc_perf_event_(attr, *leader);
+	}
+	/* What does not fit into its group is counted apart. */
+	if (fd == -EINVAL && *leader >= 0)
+		fd = pmcyc_perf_event_(attr, -1);
+	*leader = *leader < 0 && fd >= 0 ? fd : *leader;
+	event->flags |= attr->flags == PMCYC_PERF_USER_ONLY_ ? PMCYC_EVENT_USER_ONLY : 0;
+	return fd;
+}
+
+static inline struct pmcyc_perf_attr_ pmcyc_event_attr_(struct pmcyc_event_id request,
+							unsigned int only)
+{
+	struct pmcyc_perf_attr_ attr = { request.type, 0, request.config, 0, 0, 0, 0, 0, 0 };
+
+	attr.read_format = PMCYC_PERF_WITH_TIMES_;
+	if (only)
+		attr.flags =
+			only == PMCYC_ONLY_USER ? PMCYC_PERF_USER_ONLY_ : PMCYC_PERF_KERNEL_ONLY_;
+	return attr;
+}
+
+static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_event_spec *spec,
+				    const struct pmcyc_event_id *id,
+				    struct pmcyc_event_places_ *places)
+{
+	struct pmcyc_event_set_ *set = &e->sets_[e->open_++];
+	struct pmcyc_event *event = &e->event[e->count];
+	const int on_pmu = places->count > 0 && id->type != PMCYC_TYPE_SOFTWARE;
+
+	for (int i = 0; i < PMCYC_MAX_PMUS && !spec->follows; i++)
+		places->leaders[i] = -1;
+	for (int i = 0; i < (on_pmu ? places->count : 1); i++) {
+		const struct pmcyc_pmu *pmu = on_pmu ? &places->pmus[i] : NULL;
+		struct pmcyc_event_id request;
+		const enum pmcyc_support support = pmcyc_event_for_pmu(id, pmu, &request);
+		struct pmcyc_perf_attr_ attr = pmcyc_event_attr_(request, spec->only);
+		/* A software event counts on every core type, so it cannot be in one type's group. */
+		int alone = -1,
+		    *leader = on_pmu || places->count <= 1 ? &places->leaders[i] : &alone, fd;
+
+		if (support == PMCYC_UNSUPPORTED || (pmu && !pmcyc_event_is_for(spec, pmu)))
+			continue;
+		if (pmu && places->count > 1 && attr.type != pmu->type)
+			attr.config |= (uint64_t)pmu->type << 32;
+		attr.config1 = on_pmu && e->user_read ? PMCYC_PERF_USER_READ_ : 0;
+		fd = pmcyc_event_open_one_(&attr, leader, event);
+		if (pmcyc_is_no_such_event(fd))
+			continue;
+		if (fd < 0)
+			return fd;
+		event->flags |= support == PMCYC_UNVERIFIED ? PMCYC_EVENT_UNVERIFIED : 0;
+		set->fds[set->parts++] = fd;
+#if PMCYC_HAVE_COUNTER
+		if (attr.config1 &&
+		    !(set->pages[set->parts - 1] = (const struct pmcyc_perf_page_ *)pmcyc_map_(fd)))
+			return -ENOMEM;
+#endif
+	}
+	return set->parts ? 0 : -ENOTSUP;
+}
+
+/* Opens the events of a list, after those that are open. Fails as pmcyc_events_open() does. */
+static inline int pmcyc_events_add_(struct pmcyc_events *e, const char *names)
+{
+	struct pmcyc_event_parser parser = pmcyc_parse_events(names);
+	struct pmcyc_event_places_ places;
+	struct pmcyc_event_spec spec;
+	struct pmcyc_event_id id;
+	int err;
+
+	places.count = PMCYC_HAVE_COUNTER ? pmcyc_list_pmus_(places.pmus) : 0;
+	if (places.count < 0 && places.count != -ENODEV)
+		return places.count;
+	while ((err = pmcyc_next_event(&parser, &spec)) != 0) {
+		if (e->count == PMCYC_MAX_EVENTS) {
+			e->count--;
+			return -E2BIG;
+		}
+		memcpy(e->event[e->count].name, spec.label, sizeof(e->event[0].name) - 1);
+		err = err < 0 ? err : pmcyc_event_by_name(spec.name, &id);
+		err = err ? err : pmcyc_event_open_(e, &spec, &id, &places);
+		if (err)
+			return err;
+		e->count++;
+	}
+	return 0;
+}
+
+static inline int pmcyc_events_prepare_(struct pmcyc_events *e)
+{
+	memset(e, 0, sizeof(*e));
+	e->thread_ = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
+#if PMCYC_HAVE_COUNTER
+	const int setting = pmcyc_open_file_(PMCYC_AT_FDCWD_, "/proc/sys/kernel/perf_user_access");
+	char value = 0;
+
+	pmcyc_sys_(SYS_read, setting, (long)&value, 1, 0, 0);
+	pmcyc_close_file_(setting);
+	e->user_read = value == '1';
+	e->owner_ = (uintptr_t *)pmcyc_map_(-1);
+	if (!e->owner_ || pmcyc_wipe_on_fork_(e->owner_))
+		return -ENOMEM;
+	*e->owner_ = (uintptr_t)pmcyc_thread_();
+#endif
+	return 0;
+}
+
+/* Sets each event's overhead to the least that it counts in such an empty region. */
+PMCYC_INLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
+						  void *data)
+{
+	double least[PMCYC_MAX_EVENTS];
+
+	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++) {
+		e->sets_[i].overhead = 0;
+		least[i] = -1;
+	}
+	for (int round = 0; round < 9; round++) {
+		pmcyc_events_begin(e);
+		if (region)
+			region(data);
+		pmcyc_events_end(e);
+		for (size_t i = 0; i < e->open_; i++) {
+			if (e->event[i].share >= 1 &&
+			    (least[i] < 0 || e->event[i].count < least[i]))
+				least[i] = e->event[i].count;
+		}
+	}
+	for (size_t i = 0; i < e->open_; i++)
+		e->sets_[i].overhead = least[i] > 0 ? least[i] : 0;
+	/* Until a real region has run, there is no count. */
+	e->begun_ = 0;
+	pmcyc_events_end(e);
+}
+
+PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names)
+{
+	int err = pmcyc_events_prepare_(e);
+
+	if (!err)
+		err = pmcyc_events_add_(e, names);
+	if (err || !e->count) {
+		pmcyc_events_close(e);
+		return err ? err : -EINVAL;
+	}
+	pmcyc_events_measure_overhead_(e, NULL, NULL);
+	return 0;
+}
+
+#endif

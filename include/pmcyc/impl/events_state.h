@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* What a set of open events holds. */
+#ifndef PMCYC_IMPL_EVENTS_STATE_H
+#define PMCYC_IMPL_EVENTS_STATE_H
+
+struct pmcyc_perf_page_;
+
+struct pmcyc_event_reading_ {
+	struct pmcyc_event_totals totals[PMCYC_MAX_PMUS];
+	int32_t live; /* the one entry whose "enabled" is current, or -1 for all */
+	int32_t failed;
+};
+
+/* One event, on each PMU that has it. */
+struct pmcyc_event_set_ {
+	int32_t parts, fds[PMCYC_MAX_PMUS];
+	const struct pmcyc_perf_page_ *pages[PMCYC_MAX_PMUS]; /* null without user reads */
+	struct pmcyc_event_reading_ first, last;
+	double overhead;
+};
+
+#endif

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Calls into the C library and the kernel. Strict C99 hides most of POSIX, and a
+ * header cannot set feature macros after the user's first #include, so the few
+ * functions needed are declared here under names of our own.
+ */
+#ifndef PMCYC_IMPL_SYSTEM_H
+#define PMCYC_IMPL_SYSTEM_H
+
+#ifndef __linux__
+#error "pmcyc needs Linux"
+#endif
+
+#include <sys/syscall.h>
+
+enum {
+	PMCYC_CLOCK_MONOTONIC_ = 1,
+	PMCYC_CLOCK_RAW_ = 4,
+	PMCYC_AT_FDCWD_ = -100,
+	PMCYC_O_CLOEXEC_ = 02000000,
+	PMCYC_RUSAGE_THREAD_ = 1,
+	PMCYC_MADV_WIPEONFORK_ = 18,
+	PMCYC_PROT_READ_ = 1,
+	PMCYC_PROT_WRITE_ = 2,
+	PMCYC_MAP_SHARED_ = 1,
+	PMCYC_MAP_PRIVATE_ANONYMOUS_ = 0x22,
+	PMCYC_MAP_SIZE_ = 64, /* the kernel rounds it up to a page */
+	PMCYC_RUSAGE_WORDS_ = 18 /* struct rusage, which ends with ru_nvcsw and ru_nivcsw */
+};
+
+/* What the symbol clock_gettime takes, whatever _TIME_BITS says. */
+struct pmcyc_timespec_ {
+#if defined(__x86_64__) || defined(__riscv)
+	int64_t sec, nsec;
+#else
+	long sec, nsec;
+#endif
+};
+
+extern long pmcyc_syscall_(long number, ...) __asm__("syscall");
+extern int pmcyc_clock_gettime_(int id, struct pmcyc_timespec_ *now) __asm__("clock_gettime");
+
+/* A system call that returns its result or -errno, and leaves errno alone. */
+static inline long pmcyc_sys_(long number, long a, long b, long c, long d, long e)
+{
+	const int saved = errno;
+	long result = pmcyc_syscall_(number, a, b, c, d, e, 0L);
+
+	if (result == -1)
+		result = -errno;
+	errno = saved;
+	return result;
+}
+
+static inline int pmcyc_open_file_(int folder, const char *path)
+{
+	return (int)pmcyc_sys_(SYS_openat, folder, (long)path, PMCYC_O_CLOEXEC_, 0, 0);
+}
+
+static inline void pmcyc_close_file_(int fd)
+{
+	pmcyc_sys_(SYS_close, fd, 0, 0, 0, 0);
+}
+
+static inline uint64_t pmcyc_kernel_ns_(int id)
+{
+	struct pmcyc_timespec_ now = { 0, 0 };
+
+	pmcyc_clock_gettime_(id, &now);
+	return (uint64_t)now.sec * 1000000000U + (uint64_t)now.nsec;
+}
+
+/* How often this thread has left a CPU, willingly or not. */
+static inline uint32_t pmcyc_switches_(void)
+{
+#ifdef __x86_64__
+	int64_t usage[PMCYC_RUSAGE_WORDS_] = { 0 };
+#else
+	long usage[PMCYC_RUSAGE_WORDS_] = { 0 };
+#endif
+
+	pmcyc_sys_(SYS_getrusage, PMCYC_RUSAGE_THREAD_, (long)usage, 0, 0, 0);
+	return (uint32_t)(usage[PMCYC_RUSAGE_WORDS_ - 2] + usage[PMCYC_RUSAGE_WORDS_ - 1]);
+}
+
+PMCYC_OUTLINE_ uint64_t pmcyc_kernel_now_(void)
+{
+	return pmcyc_kernel_ns_(PMCYC_CLOCK_MONOTONIC_);
+}
+
+/* Where the thread pointer can be read, and so glibc's rseq area be found. */
+#if PMCYC_HAVE_COUNTER || (defined(__x86_64__) && defined(__LP64__))
+#define PMCYC_HAVE_THREAD_POINTER_ 1
+#else
+#define PMCYC_HAVE_THREAD_POINTER_ 0
+#endif
+
+#if PMCYC_HAVE_THREAD_POINTER_
+
+PMCYC_INLINE_ char *pmcyc_thread_(void)
+{
+#if PMCYC_HAVE_COUNTER
+	return (char *)__builtin_thread_pointer();
+#else
+	char *self;
+
+	__asm__("mov %%fs:0, %0" : "=r"(self));
+	return self;
+#endif
+}
+
+/* Maps one page: of fd for reading, or a fresh one if fd is -1. Null if it cannot. */
+static inline void *pmcyc_map_(int fd)
+{
+	const long address = fd < 0 ? pmcyc_sys_(SYS_mmap, 0, PMCYC_MAP_SIZE_,
+						 PMCYC_PROT_READ_ | PMCYC_PROT_WRITE_,
+						 PMCYC_MAP_PRIVATE_ANONYMOUS_, -1) :
+				      pmcyc_sys_(SYS_mmap, 0, PMCYC_MAP_SIZE_, PMCYC_PROT_READ_,
+						 PMCYC_MAP_SHARED_, fd);
+
+	return address < 0 ? NULL : (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline void pmcyc_unmap_(const void *page)
+{
+	if (page)
+		pmcyc_sys_(SYS_munmap, (long)page, PMCYC_MAP_SIZE_, 0, 0, 0);
+}
+
+/* Fails if the kernel cannot tell a forked child apart. */
+static inline int pmcyc_wipe_on_fork_(void *page)
+{
+	return (int)pmcyc_sys_(SYS_madvise, (long)page, PMCYC_MAP_SIZE_, PMCYC_MADV_WIPEONFORK_, 0,
+			       0);
+}
+
+#endif
+
+#endif

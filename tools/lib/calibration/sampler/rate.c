@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+#include "rate.h"
+
+#define STEP_READS 512
+#define MAX_ESTIMATES 1024
+
+#define QUICK_NS 4000000
+#define QUICK_SAMPLES 128
+
+PMCYC_INLINE_ uint64_t read_timer(void *clock)
+{
+	(void)clock;
+	return pmcyc_ticks_ordered();
+}
+
+PMCYC_INLINE_ uint64_t read_module(void *clock)
+{
+	(void)clock;
+	return pmcyc_read_ordered();
+}
+
+/* The CPU's counter runs on while another thread has the CPU. */
+PMCYC_INLINE_ uint64_t module_switches(void *clock)
+{
+	(void)clock;
+	return 0;
+}
+
+PMCYC_INLINE_ uint64_t read_perf(void *clock)
+{
+	pmcyc_barrier_();
+	return pmcyc_source_cycles_(clock);
+}
+
+PMCYC_INLINE_ uint64_t perf_switches(void *clock)
+{
+	pmcyc_prepare_(clock);
+	return ((const struct pmcyc_clock *)clock)->epoch;
+}
+
+void timer_check_begin(struct rate_meter *meter)
+{
+	meter->first = pmcyc_stamp_now_();
+}
+
+double timer_check_end(const struct rate_meter *meter, double *error)
+{
+	return pmcyc_timer_rate_(meter->first, pmcyc_stamp_now_(), meter->step, error);
+}
+
+bool cntfrq_agrees(uint64_t stated, double measured, double error)
+{
+	return pmcyc_stated_rate_holds_(stated, measured, error);
+}
+
+uint64_t measure_step(const struct pmcyc_clock *clock)
+{
+	double differences[STEP_READS];
+
+	for (size_t i = 0; i < STEP_READS; i++) {
+		const uint64_t first = pmcyc_source_ticks_(clock);
+
+		sampler_delay(i / 2 % 32, i & 1);
+		pmcyc_barrier_();
+		differences[i] = (double)(pmcyc_source_ticks_(clock) - first);
+	}
+	/* A very slow timer may not have moved; opening the clock waited for it. */
+	return timer_step(differences, STEP_READS) ?: clock->tick_step;
+}
+
+/* A thread's cycles lie on a line only between two switches: take the longest stretch. */
+static void sample_perf(struct rate_meter *meter, struct plan plan)
+{
+	const struct counters from = { read_perf, read_timer, perf_switches, sampler_delay,
+				       &meter->clock };
+	bool whole = false;
+
+	meter->trace.count = meter->trace.misreads = 0;
+	for (int tries = 0; tries < 10 && !whole && meter->trace.count < plan.samples / 2;
+	     tries++) {
+		whole = sampler_run(from, plan, &meter->stretch);
+		if (meter->stretch.count > meter->trace.count)
+			meter->trace = meter->stretch;
+	}
+}
+
+/* Cycles do not if they leave out interrupts or a host's time, or are only estimated. */
+static bool lies_on_a_line(const struct pmcyc_clock *clock)
+{
+	return pmcyc_counts(clock) && !clock->misses_time;
+}
+
+static struct fit fit_line(struct rate_meter *meter, uint64_t ns, size_t samples,
+			   struct residual *residuals)
+{
+	struct plan plan = { pmcyc_ns_to_ticks(&meter->clock, ns), meter->step, 0, samples };
+
+	/* A step of 41.7 ticks is sometimes 42, and the clock's estimate of the rate is rough. */
+	pmcyc_probe_(&meter->clock);
+	plan.step_cycles = (uint64_t)(1.02 * (double)(plan.step + (plan.step > 1)) *
+					      meter->clock.cycles_per_tick +
+				      1);
+	if (pmcyc_source_of(&meter->clock) == PMCYC_SOURCE_MODULE)
+		sampler_run((struct counters){ read_module, read_timer, module_switches,
+					       sampler_delay, NULL },
+			    plan, &meter->trace);
+	else
+		sample_perf(meter, plan);
+	meter->misreads = meter->trace.misreads;
+	return fit_samples(meter->trace.samples, meter->trace.count, meter->step, residuals);
+}
+
+/* What one estimate of pmcyc_recalibrate() is good to. */
+static double floor_ppm(const struct pmcyc_clock *clock)
+{
+	return pmcyc_counts(clock) && !clock->trapped ? 200 : 5000;
+}
+
+static struct fit repeat_estimates(struct rate_meter *meter, uint64_t ns,
+				   struct residual *residuals)
+{
+	const uint64_t start = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_), every = ns / MAX_ESTIMATES;
+	const uint64_t first_tick = pmcyc_source_ticks_(&meter->clock);
+	double ratios[MAX_ESTIMATES];
+	uint64_t elapsed = 0, last_tick = first_tick;
+	size_t count = 0;
+	struct fit fit;
+
+	meter->misreads = 0;
+	for (size_t tries = 0; tries < 3 || elapsed < ns; tries++) {
+		const int err = pmcyc_recalibrate(&meter->clock);
+
+		for (int reads = 0; reads < 256; reads++) {
+			const uint64_t now = pmcyc_source_ticks_(&meter->clock);
+
+			meter->misreads += now < last_tick;
+			last_tick = now;
+		}
+		elapsed = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start;
+		if (err || count == MAX_ESTIMATES || elapsed < count * every)
+			continue;
+		ratios[count] = meter->clock.cycles_per_tick;
+		residuals[count] =
+			(struct residual){ (double)(last_tick - first_tick), ratios[count] };
+		count++;
+	}
+	fit = fit_estimates(ratios, count, floor_ppm(&meter->clock));
+	/* In cycles, over the time that one estimate stands for. */
+	for (size_t i = 0; i < count; i++)
+		residuals[i].cycles = (residuals[i].cycles - fit.ratio) *
+				      (double)(last_tick - first_tick) / (double)count;
+	return fit;
+}
+
+struct fit measure_rate(struct rate_meter *meter, uint64_t ns, struct residual *residuals)
+{
+	return lies_on_a_line(&meter->clock) ? fit_line(meter, ns, FIT_MAX_SAMPLES, residuals) :
+					       repeat_estimates(meter, ns, residuals);
+}
+
+struct fit measure_rate_quickly(struct rate_meter *meter)
+{
+	const uint64_t start = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_);
+	struct residual residuals[QUICK_SAMPLES];
+	double ratio;
+	int err;
+
+	if (lies_on_a_line(&meter->clock))
+		return fit_line(meter, QUICK_NS, QUICK_SAMPLES, residuals);
+	err = pmcyc_recalibrate(&meter->clock);
+	ratio = meter->clock.cycles_per_tick;
+	while (pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start < QUICK_NS)
+		sampler_delay(10000, 0);
+	/* Three times the floor, as this is one estimate and no median. */
+	return fit_estimates(&ratio, !err, 3 * floor_ppm(&meter->clock));
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* A calibration as JSON and as text. */
+#ifndef SHOW_CALIBRATION_H
+#define SHOW_CALIBRATION_H
+
+#include "common.h"
+#include "lib/calibration/measure.h"
+
+struct calibration_result {
+	const struct calibration *run;
+	const struct cpu_choice *choice;
+	struct named_cpus core_types;
+	struct warnings warnings;
+};
+
+/* Fails without memory. Free the result either way. */
+bool calibration_sum_up(struct calibration_result *result, const struct calibration *run,
+			const struct cpu_choice *choice);
+void calibration_result_free(struct calibration_result *result);
+
+json_t *calibration_json(const struct calibration_result *result);
+
+/* What the document records of the machine: kernel, core types, caches and governors. */
+json_t *calibration_machine_json(void);
+
+/* The table on stdout, grouped by core type. */
+void calibration_print(const struct calibration_result *result);
+
+/* For --watch: a heading, and then one line of rates for each calibration. */
+void calibration_print_heading(const struct calibration_result *result);
+void calibration_print_line(const struct calibration_result *result, double seconds);
+
+#endif

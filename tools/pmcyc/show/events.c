@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "events.h"
+
+#include <string.h>
+
+#include "lib/base/text.h"
+
+/* The next of perf's generic names for this event, from "index" on; null after the last. */
+static const char *next_alias(const struct found_event *event, size_t *index)
+{
+	struct pmcyc_event_id id;
+	const char *name;
+
+	while ((name = pmcyc_known_event((*index)++, &id)) && id.type != PMCYC_TYPE_RAW) {
+		if (id.code == (int32_t)event->code)
+			return name;
+	}
+	return NULL;
+}
+
+static json_t *event_json(const struct found_event *event)
+{
+	json_t *aliases = json_array();
+	const char *alias;
+
+	for (size_t i = 0; (alias = next_alias(event, &i));)
+		json_array_append_new(aliases, json_string(alias));
+	return json_pack("{so sI so so so so}", "name", json_text(event->name), "code",
+			 (json_int_t)event->code, "description", json_text(description_of(event)),
+			 "supported",
+			 event->support == PMCYC_UNVERIFIED ?
+				 json_null() :
+				 json_boolean(event->support == PMCYC_SUPPORTED),
+			 "pmu", pmu_id(event->pmu) ? json_string(event->pmu->id.name) : json_null(),
+			 "aliases", aliases);
+}
+
+json_t *events_json(const struct catalog *catalog, const struct found_events *found)
+{
+	json_t *pmus = json_array(), *events = json_array();
+	struct cpulist list;
+
+	for (const struct pmu *pmu = catalog->pmus;
+	     pmu < catalog->pmus + catalog->count && pmu_id(pmu); pmu++)
+		json_array_append_new(pmus, json_pack("{ss ss sI ss}", "name", pmu->id.name,
+						      "core_type", core_type_of(pmu->midr).name,
+						      "midr", (json_int_t)pmu->midr, "cpu_list",
+						      cpuset_format(&pmu->cpus, &list)));
+	array_for_each(event, found->all)
+		json_array_append_new(events, event_json(event));
+	return json_pack("{si so so}", "format", 1, "pmus", pmus, "events", events);
+}
+
+static void print_event(const struct found_event *event)
+{
+	static const char *const words[] = {
+		[PMCYC_UNSUPPORTED] = "unsupported",
+		[PMCYC_SUPPORTED] = "supported",
+		[PMCYC_UNVERIFIED] = "unverified",
+	};
+	const int width = (int)strlen(event->name);
+	const char *alias;
+	bool any = false;
+
+	printf("  0x%04x  %-11s  ", (unsigned int)event->code, words[event->support]);
+	print_plain(stdout, event->name);
+	printf("%*s", width < 26 ? 27 - width : 1, "");
+	print_plain(stdout, description_of(event));
+	for (size_t i = 0; (alias = next_alias(event, &i)); any = true)
+		printf("%s%s", any ? ", " : " [perf: ", alias);
+	puts(any ? "]" : "");
+}
+
+void events_print(const struct catalog *catalog, const struct found_events *found)
+{
+	struct cpulist list;
+
+	for (const struct pmu *pmu = catalog->pmus; pmu < catalog->pmus + catalog->count; pmu++) {
+		if (pmu_id(pmu))
+			printf("PMU %s: %s, CPU %s\n", pmu->id.name, core_type_of(pmu->midr).name,
+			       cpuset_format(&pmu->cpus, &list));
+		array_for_each(event, found->all) {
+			if (event->pmu == pmu)
+				print_event(event);
+		}
+	}
+}
+
+json_t *imported_json(const struct event_lists *lists)
+{
+	json_t *rows = json_array();
+
+	array_for_each(list, lists->all) {
+		json_t *midrs = json_array();
+
+		array_for_each(midr, list->midrs)
+			json_array_append_new(midrs, json_integer(*midr));
+		json_array_append_new(rows, json_pack("{so so sI}", "file", json_text(list->path),
+						      "midrs", midrs, "events",
+						      (json_int_t)list->events.count));
+	}
+	return json_pack("{si so}", "format", 1, "imported", rows);
+}
+
+void imported_print(const struct event_lists *lists)
+{
+	array_for_each(list, lists->all) {
+		print_plain(stdout, list->path);
+		printf(": %zu events for %s\n", list->events.count,
+		       core_type_of(list->midrs.items[0]).name);
+	}
+}

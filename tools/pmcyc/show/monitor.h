@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The last interval, in each format. What was not counted is never shown as 0. */
+#ifndef SHOW_MONITOR_H
+#define SHOW_MONITOR_H
+
+#include <stdio.h>
+
+#include "lib/monitor/monitor.h"
+
+struct interval {
+	const struct monitor *monitor;
+	double seconds; /* since the start */
+	double planned_seconds; /* the interval that was asked for */
+	const char *host; /* for PUTVAL */
+};
+
+/* Each takes a struct interval. */
+void output_table(FILE *out, const void *interval);
+void output_json(FILE *out, const void *interval);
+void output_putval(FILE *out, const void *interval);
+void output_prometheus(FILE *out, const void *interval);
+
+#endif

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The status as JSON and as text. */
+#ifndef SHOW_STATUS_H
+#define SHOW_STATUS_H
+
+#include "common.h"
+#include "lib/status/diagnose.h"
+
+json_t *module_json(const struct module_status *module);
+json_t *status_json(const struct diagnosis *diagnosis);
+
+/* The table on stdout, and the warnings on stderr. */
+void status_print(const struct diagnosis *diagnosis);
+
+#endif

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+#include "launch.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/base/file.h"
+#include "trace/format.h"
+
+#define RECORDER_NAME "libpmcyc-record.so"
+
+/* The static build carries the recorder inside it. */
+extern const char recorder_start[] __attribute__((weak)), recorder_end[] __attribute__((weak));
+
+/* Beside this program, as it is built, or where make install puts it. */
+static bool find_recorder(char path[PATH_MAX])
+{
+	static const char *const places[] = { ".", "../lib/pmcyc" };
+	char self[PATH_MAX], guess[2 * PATH_MAX];
+	const char *folder = realpath("/proc/self/exe", self) ? dirname(self) : ".";
+
+	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
+		snprintf(guess, sizeof(guess), "%s/%s/" RECORDER_NAME, folder, places[i]);
+		if (realpath(guess, path))
+			return true;
+	}
+	return false;
+}
+
+/* LD_PRELOAD cannot hold a blank or a colon, so such a path goes through a descriptor of ours. */
+static bool name_recorder(char path[PATH_MAX], struct error *error)
+{
+	FILE *file = NULL;
+
+	if (find_recorder(path)) {
+		if (!strpbrk(path, " :"))
+			return true;
+		file = open_regular("%s", path);
+	} else if (recorder_start) {
+		file = fdopen(memfd_create(RECORDER_NAME, MFD_CLOEXEC), "w");
+		if (file &&
+		    (!fwrite(recorder_start, (size_t)(recorder_end - recorder_start), 1, file) ||
+		     fflush(file)))
+			return set_error(error, "cannot unpack the recorder: %s", strerror(errno));
+	}
+	if (!file)
+		return set_error(error, "cannot find " RECORDER_NAME
+					" beside pmcyc or in ../lib/pmcyc; run make install");
+	snprintf(path, PATH_MAX, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
+	return true;
+}
+
+bool launch_prepare(const char *trace_path, struct error *error)
+{
+	const char *others = getenv("LD_PRELOAD");
+	char recorder[PATH_MAX], *preload;
+	bool good;
+
+	if (!name_recorder(recorder, error))
+		return false;
+	/* Last, because a sanitizer's library insists on being first. */
+	if (asprintf(&preload, "%s%s%s", others ?: "", others && *others ? ":" : "", recorder) < 0)
+		return set_error(error, "out of memory");
+	good = !setenv("LD_PRELOAD", preload, 1) && !setenv(TRACE_VARIABLE, trace_path, 1) &&
+	       !setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32",
+		       recorder, 1);
+	free(preload);
+	return good || set_error(error, "out of memory");
+}
+
+static sigset_t awaited_signals(void)
+{
+	static const int numbers[] = {
+		SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2
+	};
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+		sigaddset(&signals, numbers[i]);
+	return signals;
+}
+
+pid_t launch(char *const *command)
+{
+	const sigset_t signals = awaited_signals();
+	posix_spawnattr_t attributes;
+	sigset_t before;
+	pid_t child = 0;
+	int err;
+
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &before);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &before);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	err = posix_spawnp(&child, command[0], NULL, &attributes, command, environ);
+	posix_spawnattr_destroy(&attributes);
+	return err ? -err : child;
+}
+
+int launch_wait(pid_t child)
+{
+	const sigset_t signals = awaited_signals();
+	int status = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		siginfo_t info;
+		const int number = sigwaitinfo(&signals, &info);
+
+		/* The terminal sends its own to both of us. */
+		if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+			kill(child, number);
+	}
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
