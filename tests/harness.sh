@@ -3,7 +3,7 @@
 # harness.sh FILE...: sources the files and runs each test_* function of the last,
 # in a shell that stops at the first failure. It works in busybox's shell too.
 # It prints "plan N", and then "ok NAME", "not ok NAME" or "skip NAME: REASON".
-# shellcheck disable=SC1090 # the files are arguments
+# shellcheck disable=SC1090,SC2016 # the files are arguments; jq has variables too
 
 fail() {
 	echo "$*" >&2
@@ -25,6 +25,7 @@ is() {
 }
 
 has() {
+	[ -n "$2" ] || fail "has: there is nothing to look for"
 	case $1 in
 	*"$2"*) ;;
 	*) fail "no '$2' in: $1" ;;
@@ -49,9 +50,20 @@ refuses() {
 	is "$out$(wc -l <"$scratch/err")" 1
 }
 
+# In jq, all() of nothing is true, and a missing field is less than any number. Here both fail.
+strict_jq='def all(items; test): [items | test] |
+		if . == [] then error("all() of nothing") else map(select(not)) == [] end;
+	def all(test): all(.[]; test);
+	def all: all(.);
+	def known_keys: [paths | .[] | strings] + [$filter | scan("(\\w+):")[]];
+	def compared_keys: [$filter | scan("\\.([a-z_]+) <")[]];
+	if . == [] then error("there is no output")
+	elif compared_keys != [] and compared_keys - known_keys != [] then error("no field \(compared_keys - known_keys)")
+	elif length == 1 then .[0] else . end'
+
 # holds FILTER: jq's filter is true of $out. Several documents come as an array.
 holds() {
-	[ "$(printf '%s\n' "$out" | jq -s "if length == 1 then .[0] else . end | $1")" = true ] ||
+	[ "$(printf '%s\n' "$out" | jq -s --arg filter "$1" "$strict_jq | $1")" = true ] ||
 		fail "not true: $1; of: $(printf '%s\n' "$out" | jq -c . 2>/dev/null || echo "$out")"
 }
 

@@ -58,6 +58,13 @@ test_each_header_stands_alone_and_keeps_no_state() {
 	exits 1 sh -c "aarch64-linux-gnu-nm $scratch/one.o | grep -E ' [bBdDC] | sigaction| signal'"
 }
 
+# No emulator shows a missing barrier, so this reads the code.
+test_a_span_has_its_barriers() {
+	echo 'double f(struct pmcyc_clock *c) { return pmcyc_end(c, pmcyc_begin(c)).ns; }' |
+		aarch64-linux-gnu-gcc -O2 -DPMCYC_EXTERN -include include/pmcyc.h -x c -S -o "$scratch/f.s" -
+	is "$(grep -oE 'isb|pmccntr|cntvct' "$scratch/f.s" | xargs)" 'isb cntvct pmccntr isb isb pmccntr cntvct'
+}
+
 test_a_read_is_one_instruction() {
 	for case in 'read:mrs ret' 'read_ordered:isb mrs ret'; do
 		echo "uint64_t f(void) { return pmcyc_${case%:*}(); }" |

@@ -41,6 +41,12 @@ test_tarball_of_a_clone_installs_and_runs_alone() {
 	has "$("$prefix/bin/pmcyc" report)" time_loop
 	[ -f "$prefix/lib/collectd/arm_pmu.so" ]
 	cmake_client 'find_package(pmcyc 0.1 REQUIRED)' -DCMAKE_PREFIX_PATH="$prefix"
+	eval "cc -o shared $top/tests/host/shared.c $(PKG_CONFIG_PATH=$prefix/share/pkgconfig pkg-config --cflags --libs libpmcyc)"
+	has "$(LD_LIBRARY_PATH=$prefix/lib PMCYC_SOURCE=clock ./shared)" ' clock 2'
+	printf '%s\n' "add_executable(shared $top/tests/host/shared.c)" 'target_link_libraries(shared pmcyc::shared)' \
+		>>client/CMakeLists.txt
+	cmake --build made
+	has "$(PMCYC_SOURCE=clock made/shared)" ' clock 2'
 
 	tar -xf source.tar
 	make -C source uninstall PREFIX="$prefix"

@@ -20,6 +20,14 @@ test_readmes_code_runs() {
 	has "$("$scratch/own")" ' cycles, '
 }
 
+test_first_pages_code_runs() {
+	awk -v to="$scratch" '/^```$/ { file = "" } file { print >file } /^```c/ { file = to "/" ++n ".c" }' Documentation/start.md
+	for program in "$scratch/1" "$scratch/2"; do
+		cc -O2 -Iinclude -Wall -Wextra -Werror -o "$program" "$program.c"
+		has "$("$program")" ' cycles'
+	done
+}
+
 test_links_lead_somewhere() {
 	grep -oHE '\]\([^)]+\)' README.md Documentation/*.md | sed 's/:](/ /; s/)$//' >"$scratch/links"
 	while read -r page link; do

@@ -118,7 +118,7 @@ test_format_1_opens_whole() {
 # Recorded on the model of real cores, which changed between 600 and 1,750 MHz.
 test_format_2_opens_whole() {
 	exits 0 pmcyc report --json tests/host/marked/format-2.trace
-	holds '.calls == 611 and [.warnings[].code] == ["missing"] and (.start_hz / 1e6 | round) == 600'
+	holds '.calls == 611 and [.warnings[].code] == ["missing"] and (.hz / 1e6 | round) == 1229'
 	holds '[.functions[] | select(.calls == 200) | [.median_cycles, (.total_cycles / .total_ns * 20 | round) * 50]] |
 		sort == [[201, 1750], [203, 600], [205, 600]]'
 }

@@ -59,6 +59,16 @@ test_regions_by_system_call() {
 	holds '. == [{count: -1, flags: 2}]'
 }
 
+test_regions_take_the_monitors_syntax() {
+	load
+	paranoid 2
+	exits 0 example-events '{cycles, armv8/event=0x8/u} cpu/r8/'
+	out=$(echo "$out" | awk '{ print $NF }')
+	holds 'length == 3 and all(.[]; . > 100) and .[1] < .[2]'
+	refuses 1 'Invalid argument' example-events '{cycles'
+	refuses 1 'not supported' example-events other_pmu/cycles/
+}
+
 test_regions_in_user_space_beside_the_module() {
 	needs_user_access
 	user_access 1

@@ -98,6 +98,18 @@ test_fork() {
 	each_counting_source clocks fork
 }
 
+test_errno_is_left_alone() {
+	clocks errno
+}
+
+exec_closes_the_clock() {
+	is "$(clocks exec ls /proc/self/fd)" "$(env ls /proc/self/fd)"
+}
+
+test_exec_closes_the_clock() {
+	each_counting_source exec_closes_the_clock
+}
+
 test_closing_leaves_nothing() {
 	each_source clocks reopen
 }

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # bench.h, the poll-loop meter and the examples.
-# once: --icount --with librte-net-ring23 --with librte-mempool-ring23
+# Random stack offsets would make one system call in 48 slow.
+# once: --icount --append randomize_kstack_offset=off --with librte-net-ring23 --with librte-mempool-ring23
 
 bench_is_right() {
 	exits 0 meters bench

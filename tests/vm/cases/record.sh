@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # The profiler's figures, against work of a known length.
-# once: --icount
+# Random stack offsets would make one system call in 48 slow.
+# once: --icount --append randomize_kstack_offset=off
 
 # profile COMMAND...: leaves the functions, by name, in $out.
 profile() {
 	exits 0 pmcyc record -o "$scratch/trace" "$@"
 	printed=$out
 	exits 0 pmcyc report --json "$scratch/trace"
-	holds ".source == \"${PMCYC_SOURCE:-module}\" and all(.warnings[]; .code == \"estimated\")"
+	holds ".source == \"${PMCYC_SOURCE:-module}\" and [.warnings[].code] - [\"estimated\"] == []"
 	out=$(echo "$out" | jq '.functions | map({(.name): .}) | add')
 }
 
@@ -18,7 +19,9 @@ known_lengths_come_out() {
 	slack=20
 	[ $PMCYC_SOURCE != perf-syscall ] || slack=80
 	holds ".tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= $slack"
-	holds '(.parent.self_cycles / 1e6 - 1 | fabs) < 0.25 and .parent.total_cycles - .parent.self_cycles - .tiny.total_cycles < 3'
+	# Each of its thousand calls may leave the same error, and a tick or two falls into it.
+	holds "(.parent.self_cycles - 1e6 | fabs) < 1000 * $slack + 20000"
+	holds '(.parent.total_cycles - .parent.self_cycles - .tiny.total_cycles | fabs) < 3'
 	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
 	holds '.long_one | all(.self_cycles, .total_ns; . / 2e7 - 1 | fabs < 0.02)'
 	echo "$out" | jq 'all(.rare.self_cycles / 3000, .region.self_cycles / 5000; . - 1 | fabs < 0.02)' >>"$scratch/near"

@@ -214,14 +214,39 @@ static void reopen(char **args)
 	printf("%lu\n", least);
 }
 
+/* Calls that fail inside the header, as opening the module does without it, leave errno alone. */
+static void keeps_errno(char **args)
+{
+	(void)args;
+	errno = EDOM;
+	require(pmcyc_open(&c, 0) == 0);
+	pmcyc_end(&c, pmcyc_begin(&c));
+	pmcyc_close(&c);
+	require(errno == EDOM);
+}
+
+/* exec PROGRAM...: with a clock open. */
+static void exec_with_clock(char **args)
+{
+	require(pmcyc_open(&c, 0) == 0);
+	require(execvp(args[0], args) == 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "open", open_and_tell },  { "rate", rate },
-		{ "hold", hold },	    { "threads", threads },
-		{ "hand-over", hand_over }, { "fork", across_fork },
-		{ "every-cpu", every_cpu }, { "stray", stray },
-		{ "reopen", reopen },	    { NULL, NULL },
+		{ "open", open_and_tell },
+		{ "rate", rate },
+		{ "hold", hold },
+		{ "threads", threads },
+		{ "hand-over", hand_over },
+		{ "fork", across_fork },
+		{ "every-cpu", every_cpu },
+		{ "stray", stray },
+		{ "reopen", reopen },
+		{ "errno", keeps_errno },
+		{ "exec", exec_with_clock },
+		{ NULL, NULL },
 	};
 
 	(void)argc;

@@ -3,6 +3,7 @@
 #include <pmcyc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/rseq.h>
 #include <sys/wait.h>
@@ -85,7 +86,9 @@ static long switches(void)
 
 static void require_sane(struct pmcyc_span span, uint64_t at_least_ns)
 {
-	if (!span.cycles || span.cycles > (uint64_t)1 << 36 || span.ns < 0.99 * (double)at_least_ns)
+	/* A cycle takes 1 ns here. No span lasts 50 ms longer than its work, even beside a busy process. */
+	if (!span.cycles || (double)span.cycles > 1.01 * span.ns + 100 ||
+	    span.ns < 0.99 * (double)at_least_ns || span.ns > (double)at_least_ns + 50e6)
 		die("%lu cycles, %.0f ns, flags %#x", span.cycles, span.ns, span.flags);
 }
 
@@ -122,8 +125,10 @@ static void preemption(char **args)
 	int hit = 0, clean = 0;
 
 	(void)args;
-	if (hog == 0)
+	if (hog == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		spin(UINT64_MAX);
+	}
 	require(pmcyc_open(&second, 0) == 0);
 	while (hit < 20 || clean < 20) {
 		const long outside = switches();

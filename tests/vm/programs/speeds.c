@@ -77,6 +77,9 @@ static void from_idle(char **args)
 	(void)args;
 	open_while_idle();
 	let_the_core_speed_up();
+	/* Some microseconds of spans are flagged while the clock learns the new speed. */
+	for (int i = 0; i < 30; i++)
+		time_cycles(20);
 	for (size_t i = 0; i < sizeof(lengths) / sizeof(lengths[0]); i++)
 		print_medians(lengths[i], SAMPLES);
 	print_medians(2000000, 41);

@@ -10,13 +10,14 @@ wander=${wander%,*}
 
 gives_the_busy_speed() {
 	go_idle
-	exits 0 $way pmcyc calibrate --json
-	percent=0.01
-	counts || percent=0.5
+	percent=0.01 which=all
+	# On the model, CPUs take turns, and another's turn would fall into a chain of additions.
+	counts || percent=0.5 which=0
+	exits 0 $way pmcyc calibrate --json --cpus $which
 	agrees "all(.cpus[]; .cpu as \$cpu | .settled and (.disturbed | not) and
 		(.start_hz | near(${lows}[\$cpu] * 1e6; 1)) and
 		(.error_ppm / 1e4) as \$bound | (.hz | near(${tops}[\$cpu] * 1e6; [$percent, \$bound] | min)))"
-	holds 'all(.warnings[]; .code == "estimated" or (.code == "stops-in-idle" and .normal))'
+	holds '[.warnings[] | select(.normal | not).code] - ["estimated"] == []'
 }
 
 test_busy_speed_with_each_source() {

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2016,SC2046,SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# The boundaries that Documentation/contributing.md describes, and our copies of others' structures.
+
+# absent PATTERN PATH...
+absent() {
+	exits 1 grep -rnE "$@"
+}
+
+test_tools_use_public_names_only() {
+	private='\<(pmcyc|PMCYC)_\w*_\>|pmcyc/impl'
+	absent "$private" tools --exclude-dir=record --exclude-dir=sampler
+	exits 0 grep -rqE "$private" tools/trace/record
+}
+
+test_private_headers_include_none_of_ours() {
+	absent '#include ("|<pmcyc)' include/pmcyc/impl
+}
+
+test_library_never_prints_or_exits() {
+	aarch64-linux-gnu-nm -uA $(objects build/static tools/lib) >"$scratch/used"
+	has "$(cat "$scratch/used")" ' U snprintf'
+	absent ' U (stdout|stderr|printf|puts|putchar|perror|exit|abort)$' "$scratch/used"
+}
+
+# objects BUILD FOLDER
+objects() {
+	find "$2" -name '*.c' | sed "s|^|$1/|; s|c\$|o|"
+}
+
+# Prints "USER DEFINER" for each symbol that one of these object files takes from another.
+uses() {
+	aarch64-linux-gnu-nm -gA "$@" | awk '{ file = $1; sub(/:.*/, "", file) }
+		$(NF - 1) == "U" { used[file, $NF]; next } { defined[$NF] = file }
+		END { for (pair in used) { split(pair, p, SUBSEP); if (p[2] in defined) print p[1], defined[p[2]] } }'
+}
+
+# tsort fails on a circle, and names it.
+has_no_circle() {
+	[ "$(wc -l <"$1")" -gt 5 ]
+	exits 0 tsort "$1"
+}
+
+test_no_circle_of_calls_in_the_tool() {
+	uses $(objects build/static tools/lib) $(objects build/static tools/pmcyc) \
+		$(objects build/static tools/trace/report) >"$scratch/uses"
+	has_no_circle "$scratch/uses"
+}
+
+test_no_circle_of_calls_in_the_module() {
+	folder=$(dirname "$(tests/vm/module 6.12)")
+	uses $(objects "$folder/.." kmod | grep -v '\.mod\.o') >"$scratch/uses"
+	has_no_circle "$scratch/uses"
+}
+
+# empty.c is left out: it stands for the recorded program, and so calls the hooks as that does.
+test_no_circle_of_calls_in_the_recorder() {
+	for source in tools/trace/record/*.c; do
+		aarch64-linux-gnu-gcc -D_GNU_SOURCE -Iinclude -Itools -c -o "$scratch/${source##*/}.o" "$source"
+	done
+	rm "$scratch/empty.c.o"
+	uses "$scratch"/*.o >"$scratch/uses"
+	has_no_circle "$scratch/uses"
+}
+
+test_copies_of_the_kernels_structures_match() {
+	for compiler in gcc aarch64-linux-gnu-gcc; do
+		$compiler -D_GNU_SOURCE -Iinclude -Wall -Werror -o "$scratch/$compiler" tests/host/layouts/kernel.c
+	done
+	exits 0 "$scratch/gcc"
+}
+
+# Debian has ITT's headers only in the source of the libraries that use it.
+test_copies_of_itts_structures_match() {
+	itt=$(scripts/debian-source onetbb)/src/tbb/tools_api
+	for compiler in gcc aarch64-linux-gnu-gcc; do
+		$compiler -D_GNU_SOURCE -Itools -isystem "$itt" -Wall -Werror -fsyntax-only tests/host/layouts/itt.c
+	done
+}
