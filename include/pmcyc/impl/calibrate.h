@@ -164,20 +164,20 @@ static inline void pmcyc_cost_of_reading_(struct pmcyc_clock *c, double *cycles,
 /* Whether the PMU's registers are emulated, as in a KVM guest. The timer's are not. */
 static inline int pmcyc_is_trapped_(const struct pmcyc_clock *c)
 {
-	uint64_t least = UINT64_MAX;
-
-	for (int tries = 0; tries < 3; tries++) {
+	/* Many things can make a few tries slow, but one quick try rules an exit out. */
+	for (int tries = 0; tries < 24; tries++) {
 		const uint64_t start = pmcyc_ticks_ordered();
-		uint64_t ticks;
+		double ticks;
 
 #if PMCYC_HAVE_COUNTER
 		for (int reads = 0; reads < 4; reads++)
 			pmcyc_counter_is_readable_();
 #endif
-		ticks = pmcyc_ticks_ordered() - start;
-		least = ticks < least ? ticks : least;
+		ticks = (double)(pmcyc_ticks_ordered() - start) - c->timer_read;
+		if (ticks * c->ns_per_tick <= 4 * PMCYC_SHORTEST_EXIT_NS_)
+			return 0;
 	}
-	return ((double)least - c->timer_read) * c->ns_per_tick > 4 * PMCYC_SHORTEST_EXIT_NS_;
+	return 1;
 }
 
 /*
