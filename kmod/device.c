@@ -4,6 +4,7 @@
 
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
+#include <linux/uaccess.h>
 
 static int check_cpu(unsigned int cpu)
 {
@@ -53,13 +54,15 @@ static int check_this_cpu(void)
 	return err;
 }
 
-static long device_ioctl(struct file *file, unsigned int command, unsigned long unused)
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	switch (command) {
 	case PMCYC_IOC_CHECK_CPU:
 		return check_this_cpu();
 	case PMCYC_IOC_CHECK_AFFINITY:
 		return check_affinity();
+	case PMCYC_IOC_GET_ID:
+		return put_user((uintptr_t)file->private_data, (u64 __user *)argument);
 	default:
 		return -ENOTTY;
 	}
@@ -67,6 +70,9 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 
 static int device_open(struct inode *inode, struct file *file)
 {
+	static atomic_long_t last_id;
+
+	file->private_data = (void *)atomic_long_inc_return(&last_id);
 	atomic_inc(&pmcyc_users);
 	return nonseekable_open(inode, file);
 }
@@ -77,10 +83,17 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
+/* There is nothing in the mapping. It holds the file, whatever happens to its descriptor. */
+static int device_mmap(struct file *file, struct vm_area_struct *area)
+{
+	return 0;
+}
+
 static const struct file_operations device_fops = {
 	.owner = THIS_MODULE,
 	.open = device_open,
 	.release = device_release,
+	.mmap = device_mmap,
 	.unlocked_ioctl = device_ioctl,
 };
 

@@ -22,9 +22,12 @@ COLLECTD = $(foreach folder,. collectd,-idirafter \
 	$$(scripts/sysroot --bare collectd-dev)/usr/include/$(folder))
 EXAMPLES := $(wildcard Documentation/examples/*.c)
 
+LIBRARY_BUILDS := gcc-O0 gcc-Og gcc-O1 gcc-Os gcc-O2 g++-O0 g++-O3-flto clang-O0 clang-O2 clang++-O0
+
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang calls readme b67f9c2-loop b67f9c2-regions)
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang calls readme b67f9c2-loop b67f9c2-regions) \
+	$(LIBRARY_BUILDS:%=build/guest/library-%.so)
 
 STRIP := -s
 
@@ -39,6 +42,16 @@ build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
 
 build/guest/readme: README.md $(GUEST_NEEDS)
 	sed -n '/^```c/,/^```/{//!p}' $< | $(CROSS_CC) -O2 -Iinclude -s -x c -o $@ -
+
+# The name has the compiler and its options.
+LIBRARY_gcc = $(CROSS_CC)
+LIBRARY_g++ = $(CROSS_CC) -x c++
+LIBRARY_clang = $(GUEST_CLANG)
+LIBRARY_clang++ = $(GUEST_CLANG) -x c++
+
+build/guest/library-%.so: tests/vm/programs/library/library.c $(GUEST_NEEDS)
+	$(LIBRARY_$(firstword $(subst -, ,$*))) $(addprefix -,$(wordlist 2,9,$(subst -, ,$*))) \
+		-Iinclude -Wall -Wextra -Werror -fPIC -shared -s -o $@ $<
 
 # Programs to record.
 MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h

@@ -27,6 +27,7 @@ enum pmcyc_source {
 #define PMCYC_PREEMPTED 2U /* the thread left the CPU meanwhile: discard it */
 #define PMCYC_RATE_CHANGED 4U /* the speed changed, or the counter paused; each figure is right */
 #define PMCYC_ESTIMATED 8U /* the cycles were scaled from time */
+#define PMCYC_BELOW_NOISE 16U /* too short for the source to tell from an empty span */
 #define PMCYC_SPOILED (PMCYC_MIGRATED | PMCYC_PREEMPTED)
 
 /* From pmcyc_counts(). With none of them, the source counts time. */

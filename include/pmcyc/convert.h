@@ -17,9 +17,10 @@ PMCYC_HOT_ uint64_t pmcyc_cycles_to_ticks(const struct pmcyc_clock *c, uint64_t 
 PMCYC_HOT_ uint64_t pmcyc_ticks_to_cycles(const struct pmcyc_clock *c, uint64_t ticks);
 
 /*
- * Monotonic nanoseconds from an unstated origin, the same on every CPU and for
- * every clock. They come from the generic timer, or from CLOCK_MONOTONIC with
- * the source "clock" and where CNTFRQ is wrong. Any thread may call this.
+ * Nanoseconds from an unstated origin, the same on every CPU and with every
+ * source. They run on during suspend, and NTP does not adjust them: timebase.h
+ * converts them. They come from the generic timer, or from CLOCK_BOOTTIME off
+ * ARM64 and where CNTFRQ is wrong. Any thread may call this.
  */
 PMCYC_HOT_ uint64_t pmcyc_now_ns(const struct pmcyc_clock *c);
 

@@ -22,7 +22,8 @@
 #define PMCYC_MAX_EVENTS 32
 
 #define PMCYC_EVENT_SCALED 1U /* it shared a counter, and is scaled up from "share" */
-#define PMCYC_EVENT_NOT_COUNTED 2U /* it had no counter, or this is another thread: count is NaN */
+#define PMCYC_EVENT_NOT_COUNTED \
+	2U /* no counter, another thread, or a lost descriptor: count is NaN */
 #define PMCYC_EVENT_UNVERIFIED 4U /* a core without this code would count 0, and not say so */
 #define PMCYC_EVENT_USER_ONLY 8U /* the kernel's part is left out */
 
@@ -44,7 +45,9 @@ struct pmcyc_events {
 	uintptr_t *owner_; /* fork wipes it */
 	size_t open_;
 	struct pmcyc_event_set_ sets_[PMCYC_MAX_EVENTS];
-	uint64_t reserved_[8];
+	uintptr_t measured_by_; /* the copy of the code that the overheads are for */
+	uint64_t lost_; /* events whose descriptors the program has closed */
+	uint64_t reserved_[6];
 };
 
 /*
@@ -68,11 +71,13 @@ PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e);
 /* Fills in each event's count, share and flags. A region may be ended more than once. */
 PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e);
 
-/* Safe after a failed open, twice, and in a forked child. The last counts stay. */
+/* Safe if zeroed, after a failed open, twice, and in a forked child. The last counts stay. */
 PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e);
 
 #if PMCYC_WITH_COLD_
+#include "impl/descriptors.h"
 #include "impl/perf.h"
+#include "impl/guarded_read.h"
 #include "impl/events_read.h"
 #include "impl/events.h"
 #endif

@@ -14,6 +14,7 @@
 
 #include "bench.h"
 #include "poll.h"
+#include "timebase.h"
 #include "trace.h"
 
 /* The library's version, such as "0.1.0". */
@@ -28,6 +29,7 @@ PMCYC_API_ struct pmcyc_events *pmcyc_events_new(void);
 PMCYC_API_ struct pmcyc_bench *pmcyc_bench_new(void);
 PMCYC_API_ struct pmcyc_hist *pmcyc_hist_new(void);
 PMCYC_API_ struct pmcyc_poll *pmcyc_poll_new(void);
+PMCYC_API_ struct pmcyc_timebase *pmcyc_timebase_new(void);
 
 /* Frees any of those, or null. It closes nothing: call the structure's own close or free first. */
 PMCYC_API_ void pmcyc_delete(void *structure);

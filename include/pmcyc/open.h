@@ -22,12 +22,13 @@ PMCYC_API_ int pmcyc_open(struct pmcyc_clock *c, unsigned int flags);
  *                 if a CPU in the thread's affinity is left out, taken or has no PMU
  *   perf, and     -EACCES kernel.perf_event_paranoid forbids it; -ENODEV no PMU;
  *   perf-syscall  -EBUSY no counter is free; -EPERM kernel.perf_user_access is 0
- *   any           -ENOTSUP not on this architecture; -EIO it does not count;
+ *   any           -ENOTSUP not on this architecture, or under Valgrind;
+ *                 -EIO it does not count;
  *                 -EINVAL no such source; -ENOMEM, -EMFILE
  */
 PMCYC_API_ int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source);
 
-/* Safe after a failed open, and twice. The module can be unloaded after it. */
+/* Safe on a zeroed clock, after a failed open, and twice. The module can be unloaded after it. */
 PMCYC_API_ void pmcyc_close(struct pmcyc_clock *c);
 
 /*

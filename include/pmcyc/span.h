@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Spans: what a piece of code took, less the cost of timing it. They may nest and
- * overlap. With the module, a span with no flag calls no function.
+ * overlap. With module, perf or timer, a span with no switch in it makes no
+ * system call.
  */
 #ifndef PMCYC_SPAN_H
 #define PMCYC_SPAN_H
@@ -34,15 +35,20 @@ PMCYC_HOT_ struct pmcyc_count pmcyc_end_cycles(struct pmcyc_clock *c, struct pmc
 PMCYC_HOT_ struct pmcyc_count pmcyc_cycles(struct pmcyc_clock *c);
 
 #if PMCYC_WITH_HOT_
-#include "impl/perf.h"
 #include "impl/counter_reads.h"
 #include "impl/span_inline.h"
 #endif
 #if PMCYC_WITH_COLD_
 #include "impl/pmu_list.h"
+#include "impl/descriptors.h"
+#include "impl/perf.h"
+#include "impl/guarded_read.h"
 #include "impl/rseq.h"
+#include "impl/routines.h"
+#include "impl/module_source.h"
 #include "impl/perf_source.h"
 #include "impl/source.h"
+#include "impl/epoch.h"
 #include "impl/span_flags.h"
 #include "impl/learn.h"
 #include "impl/probe.h"

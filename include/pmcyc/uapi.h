@@ -8,7 +8,7 @@
 
 #define PMCYC_VERSION "0.1.0"
 
-/* Anyone may open it. While it is open, the module stays loaded and on. */
+/* Anyone may open it. While it is open or mapped, the module stays loaded and on. */
 #define PMCYC_DEVICE "/dev/pmcyc"
 #define PMCYC_SYSFS "/sys/kernel/pmcyc"
 
@@ -23,6 +23,9 @@
  */
 #define PMCYC_IOC_CHECK_CPU 0xF180U /* _IO(0xF1, 0x80) */
 #define PMCYC_IOC_CHECK_AFFINITY 0xF181U /* _IO(0xF1, 0x81) */
+
+/* Writes 64 bits that no other open file of the device has. */
+#define PMCYC_IOC_GET_ID 0x8008F182U /* _IOR(0xF1, 0x82, __u64) */
 
 /* /dev/pmuctl: both take a pointer to a structure of one int, non-zero for on. */
 #define PMCYC_PMUCTL_IOC_PMCCNTR 0x4004F100U

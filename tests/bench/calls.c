@@ -106,13 +106,13 @@ static void ours(void)
 
 	if (pmcyc_open_source(&c, PMCYC_SOURCE_PERF) == 0) {
 		row("pmcyc_cycles, perf", one_read, &c, "25", "no barrier, no timer read");
-		row("span, perf", span, &c, "", "3 barriers, 2 timer reads");
+		row("span, perf", span, &c, "100", "3 barriers, 2 timer reads");
 	} else {
 		missing("pmcyc_cycles, perf", "it needs kernel.perf_user_access=1");
 	}
 	pmcyc_close(&c);
 	require(pmcyc_open_source(&c, PMCYC_SOURCE_TIMER) == 0);
-	row("span, timer", span, &c, "", "3 barriers, 2 timer reads");
+	row("span, timer", span, &c, "60", "3 barriers, 2 timer reads");
 	pmcyc_close(&c);
 }
 

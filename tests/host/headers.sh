@@ -50,7 +50,12 @@ test_c99_and_cxx11_for_arm64() {
 	links clang++ --target=aarch64-linux-gnu -x c++ -std=c++11 -O0
 }
 
-test_each_header_stands_alone_and_keeps_no_state() {
+test_it_runs_under_qemu_user() {
+	links aarch64-linux-gnu-gcc -O2 -static
+	is "$(qemu-aarch64 "$scratch/client")" timer
+}
+
+test_each_header_stands_alone_and_has_no_variable() {
 	for header in include/pmcyc.h include/pmcyc/*.h; do
 		echo 'int x;' | aarch64-linux-gnu-gcc -std=c99 $strict -fsyntax-only -include "$header" -x c -
 	done
@@ -61,8 +66,13 @@ test_each_header_stands_alone_and_keeps_no_state() {
 # No emulator shows a missing barrier, so this reads the code.
 test_a_span_has_its_barriers() {
 	echo 'double f(struct pmcyc_clock *c) { return pmcyc_end(c, pmcyc_begin(c)).ns; }' |
-		aarch64-linux-gnu-gcc -O2 -DPMCYC_EXTERN -include include/pmcyc.h -x c -S -o "$scratch/f.s" -
-	is "$(grep -oE 'isb|pmccntr|cntvct' "$scratch/f.s" | xargs)" 'isb cntvct pmccntr isb isb pmccntr cntvct'
+		aarch64-linux-gnu-gcc -O2 -DPMCYC_IMPLEMENTATION -include include/pmcyc.h -x c -S -o "$scratch/f.s" -
+	is "$(sed -n '/^f:/,/ret/p' "$scratch/f.s" | grep -oE 'isb|blr x17' | xargs)" 'blr x17 isb blr x17'
+	for case in 'module0:isb cntvct pmccntr' 'module1:isb pmccntr cntvct' 'module2:isb pmccntr' \
+		'timer0:isb cntvct' 'timer1:isb cntvct' 'perf0:isb cntvct' 'perf1:isb' 'perf2:isb'; do
+		is "$(sed -En "/^.Lpmcyc_${case%:*}_[0-9]+:/,/^(ret|br)/p" "$scratch/f.s" | grep -oE 'isb|pmccntr|cntvct' |
+			xargs)" "${case#*:}"
+	done
 }
 
 test_a_read_is_one_instruction() {

@@ -15,6 +15,21 @@ test_man_page_has_the_commands_and_options_of_help() {
 	is "$(groff -man -ww -z Documentation/man/* 2>&1)" ''
 }
 
+# A name in a header's comment does not count, and one that ends in an underscore is private.
+test_every_public_name_is_in_the_manual() {
+	for header in include/pmcyc.h include/pmcyc/*.h*; do
+		gcc -fpreprocessed -dD -E -P -w -x c "$header"
+	done | grep -oE '\<(pmcyc|PMCYC)_\w*[^_[:space:][:punct:]]\>' | grep -vE '^PMCYC_(\w+_)?H(PP)?$' | sort -u >"$scratch/public"
+	[ "$(wc -l <"$scratch/public")" -gt 150 ]
+	cat README.md Documentation/*.md Documentation/ABI/* | grep -oE '\<(pmcyc|PMCYC)_\w+' | sort -u >"$scratch/told"
+	is "$(comm -23 "$scratch/public" "$scratch/told" | xargs)" ''
+}
+
+test_manual_lists_each_system_call() {
+	is "$(sed -n '/^## Sandboxes/,/^## /s/^| `\([^|]*\)|.*/\1/p' Documentation/embedding.md | grep -oE '\w+' | sort | xargs)" \
+		"$( (grep -rhoE 'SYS_\w+' include | cut -c5- | grep -v fcntl64; echo clock_gettime) | sort -u | xargs)"
+}
+
 test_readmes_code_runs() {
 	sed -n '/^```c/,/^```/{//!p}' README.md | cc -O2 -Iinclude -Wall -Wextra -Werror -x c -o "$scratch/own" -
 	has "$("$scratch/own")" ' cycles, '

@@ -124,10 +124,10 @@ START_TEST(inline_test_passes_nothing_that_would_be_flagged)
 		const uint64_t ticks = 6 + (random_bits() >> (30 + random_bits() % 34));
 		const uint64_t cycles = ticks * 80 + random_bits() % 800 - 400;
 
-		if (pmcyc_agrees_(&c, cycles, ticks) !=
+		if (pmcyc_agrees_(&c, cycles, ticks, c.agree_window + 1) !=
 		    (llabs((long long)(cycles - ticks * 80)) <= 128))
 			ck_abort_msg("%lu cycles in %lu ticks", cycles, ticks);
-		agreed += pmcyc_agrees_(&c, cycles, ticks) &&
+		agreed += pmcyc_agrees_(&c, cycles, ticks, c.agree_window + 1) &&
 			  !pmcyc_make_span_(&c, cycles, ticks, &c.overhead, 1).flags;
 	}
 	ck_assert_int_gt(agreed, 30000);

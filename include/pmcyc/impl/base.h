@@ -23,12 +23,12 @@
 #define PMCYC_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 
 /* For private functions: inlined always, or never. A span's overhead must not vary. */
-#define PMCYC_INLINE_ static inline __attribute__((always_inline))
+#define PMCYC_INLINE_ static inline __attribute__((always_inline)) PMCYC_UNRECORDED_
 #ifdef __OPTIMIZE__
-#define PMCYC_OUTLINE_ static __attribute__((noinline, unused))
+#define PMCYC_OUTLINE_ static __attribute__((noinline, unused)) PMCYC_UNRECORDED_
 #else
 /* Nothing is inlined at -O0, and gcc then leaves out unused functions only if they are inline. */
-#define PMCYC_OUTLINE_ static inline __attribute__((unused))
+#define PMCYC_OUTLINE_ static inline __attribute__((unused)) PMCYC_UNRECORDED_
 #endif
 
 #ifdef __cplusplus

@@ -88,6 +88,9 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 	if (r->flags & PMCYC_RATE_CHANGED)
 		fputs("  rate changed: the speed moved or the counter paused, so cycles and ns are in no fixed proportion\n",
 		      out);
+	if (r->flags & PMCYC_BELOW_NOISE)
+		fputs("  below the noise: the samples are too short for this source; use more repetitions\n",
+		      out);
 	if (r->flags & PMCYC_BENCH_EMPTY)
 		fputs("  no slower than an empty loop: is the work still there? See PMCYC_KEEP and PMCYC_HIDE\n",
 		      out);
@@ -168,6 +171,7 @@ static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 	pmcyc_json_bool_(out, "spoiled", r->flags & PMCYC_SPOILED);
 	pmcyc_json_bool_(out, "estimated", r->flags & PMCYC_ESTIMATED);
 	pmcyc_json_bool_(out, "rate_changed", r->flags & PMCYC_RATE_CHANGED);
+	pmcyc_json_bool_(out, "below_noise", r->flags & PMCYC_BELOW_NOISE);
 	pmcyc_json_bool_(out, "empty", r->flags & PMCYC_BENCH_EMPTY);
 	pmcyc_json_number_(out, ", ", "loop_cycles", r->loop_cycles);
 	pmcyc_bench_events_json_(out, r);

@@ -94,37 +94,58 @@ static inline double pmcyc_timer_read_(const struct pmcyc_clock *c)
 	return (double)least / PMCYC_TIMER_READS_;
 }
 
+/* No less than the true step, as a read may take longer than one; 0 if the timer does not run. */
+static inline uint64_t pmcyc_step_of_timer_(const struct pmcyc_clock *c)
+{
+	uint64_t least = UINT32_MAX;
+
+	for (int i = 0; i < 8 && least; i++) {
+		const uint64_t from = c ? pmcyc_source_ticks_(c) : pmcyc_ticks();
+		uint64_t step = 0;
+
+		for (int reads = 0; reads < PMCYC_MAX_READS_ && !step; reads++) {
+			pmcyc_barrier_();
+			step = (c ? pmcyc_source_ticks_(c) : pmcyc_ticks()) - from;
+		}
+		least = step < least ? step : least;
+	}
+	return least;
+}
+
+/* The generic timer's rate: CNTFRQ if that holds, and then pmcyc_now_ns() uses it; else as measured. */
+static inline double pmcyc_check_stated_rate_(struct pmcyc_clock *c, uint64_t step)
+{
+	const uint64_t stated = pmcyc_tick_hz();
+	double error, measured = pmcyc_measure_timer_(100000, step, &error);
+
+	/* Measure again for longer, so that one misread does not reject a good CNTFRQ. */
+	if (!pmcyc_stated_rate_holds_(stated, measured, error))
+		measured = pmcyc_measure_timer_(1000000, step, &error);
+	if (!pmcyc_stated_rate_holds_(stated, measured, error))
+		return measured;
+	pmcyc_set_now_scale_(c, (uint32_t)stated);
+	return (double)stated;
+}
+
 /* Sets the timer's rate, step and cost. Fails with EIO if the timer does not run. */
 static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 {
-	const uint64_t stated = pmcyc_tick_hz();
-	double measured, error;
-
-	/* No less than the true step: a read may take longer than one. */
-	c->tick_step = UINT32_MAX;
-	for (int i = 0; i < 8; i++) {
-		const uint64_t from = pmcyc_source_ticks_(c),
-			       step = pmcyc_wait_ticks_(c, from, 1) - from;
-
-		if (!step)
-			return -EIO;
-		c->tick_step = step < c->tick_step ? step : c->tick_step;
-	}
-
+	c->tick_step = pmcyc_step_of_timer_(c);
+	if (!c->tick_step)
+		return -EIO;
 	c->tick_hz = PMCYC_NS_HZ_;
 	if (c->source != PMCYC_SOURCE_CLOCK) {
-		measured = pmcyc_measure_timer_(100000, c->tick_step, &error);
-		/* Measure again for longer, so that one misread does not reject a good CNTFRQ. */
-		if (!pmcyc_stated_rate_holds_(stated, measured, error))
-			measured = pmcyc_measure_timer_(1000000, c->tick_step, &error);
-		if (pmcyc_stated_rate_holds_(stated, measured, error)) {
-			c->tick_hz = stated;
-			pmcyc_set_now_scale_(c, (uint32_t)stated);
-		} else if (measured >= 1 && measured < 1e12) {
-			c->tick_hz = (uint64_t)measured;
-		} else {
+		const double measured = pmcyc_check_stated_rate_(c, c->tick_step);
+
+		if (!(measured >= 1 && measured < 1e12))
 			return -EIO;
-		}
+		c->tick_hz = (uint64_t)measured;
+	} else if (PMCYC_HAVE_COUNTER) {
+		/* For pmcyc_now_ns() alone, which must be the same with every source. */
+		const uint64_t step = pmcyc_step_of_timer_(NULL);
+
+		if (step)
+			pmcyc_check_stated_rate_(c, step);
 	}
 	c->ns_per_tick = 1e9 / (double)c->tick_hz;
 	c->timer_read = pmcyc_timer_read_(c);
@@ -164,6 +185,10 @@ static inline void pmcyc_cost_of_reading_(struct pmcyc_clock *c, double *cycles,
 /* Whether the PMU's registers are emulated, as in a KVM guest. The timer's are not. */
 static inline int pmcyc_is_trapped_(const struct pmcyc_clock *c)
 {
+#if PMCYC_HAVE_COUNTER
+	if (pmcyc_under_valgrind_())
+		return 0;
+#endif
 	/* Many things can make a few tries slow, but one quick try rules an exit out. */
 	for (int tries = 0; tries < 24; tries++) {
 		const uint64_t start = pmcyc_ticks_ordered();
@@ -262,12 +287,15 @@ static inline int pmcyc_calibrate_cpu_(struct pmcyc_clock *c)
 	pmcyc_set_rate_(c, ratio, pmcyc_source_ticks_(c));
 
 	/* The governor may have stepped in the meantime. */
-	epoch = pmcyc_read_start_(c, 1).epoch_;
-	pmcyc_read_end_(c, epoch, 1, &reading);
+	pmcyc_prepare_(c);
+	epoch = c->epoch;
+	reading = pmcyc_read_now_(c);
 	pmcyc_probe_(c);
-	pmcyc_measure_overhead_(c);
+	pmcyc_forget_overheads_(c);
+	pmcyc_select_overhead_(c, pmcyc_this_site_(0));
 	c->check_overhead = 0;
-	pmcyc_keep_(c, reading, epoch, reading.cycles != PMCYC_NO_CYCLES_);
+	if (c->counts)
+		pmcyc_keep_(c, reading, epoch, reading.cycles != PMCYC_NO_CYCLES_);
 	return 0;
 }
 

@@ -49,11 +49,11 @@ PMCYC_HOT_ uint64_t pmcyc_ticks_to_cycles(const struct pmcyc_clock *c, uint64_t 
 	return pmcyc_rescale_(ticks, c->tick_hz, pmcyc_hz(c));
 }
 
-PMCYC_HOT_ uint64_t pmcyc_now_ns(const struct pmcyc_clock *c)
+/* The arguments are the nanoseconds in a tick, on each side of the point. */
+PMCYC_INLINE_ uint64_t pmcyc_scaled_now_(uint64_t whole, uint64_t fraction)
 {
 #if PMCYC_HAVE_COUNTER
 	__extension__ typedef unsigned __int128 wide;
-	const uint64_t whole = c->ns_whole, fraction = c->ns_fraction;
 
 	if (PMCYC_LIKELY_(whole | fraction)) {
 		const uint64_t ticks = pmcyc_ticks_ordered();
@@ -61,9 +61,15 @@ PMCYC_HOT_ uint64_t pmcyc_now_ns(const struct pmcyc_clock *c)
 		return ticks * whole + (uint64_t)(((wide)ticks * fraction) >> 64);
 	}
 #else
-	(void)c;
+	(void)whole;
+	(void)fraction;
 #endif
-	return pmcyc_kernel_now_();
+	return pmcyc_ns_since_boot_();
+}
+
+PMCYC_HOT_ uint64_t pmcyc_now_ns(const struct pmcyc_clock *c)
+{
+	return pmcyc_scaled_now_(c->ns_whole, c->ns_fraction);
 }
 
 #endif

@@ -3,20 +3,11 @@
 #ifndef PMCYC_IMPL_COUNTER_READS_H
 #define PMCYC_IMPL_COUNTER_READS_H
 
-struct pmcyc_reading_ {
-	uint64_t cycles, ticks;
-};
-
-/* For inline_rseq_value where spans must end out of line: no pointer has this value. */
-#define PMCYC_NEVER_INLINE_ UINT64_C(0x706d637963ffffff)
-
-/*
- * The two words at c->owner, which fork zeroes. The first is the thread pointer of
- * the clock's thread. The second is the same while it can read perf's counter, else 0.
- */
-enum pmcyc_owner_ {
-	PMCYC_OWNER_THREAD_,
-	PMCYC_OWNER_PERF_
+/* Where a span ends: how that file was compiled, and empty spans that were compiled with it. */
+struct pmcyc_site_ {
+	void (*empty_spans)(struct pmcyc_clock *c, struct pmcyc_reading_ *spans, int count);
+	uint32_t build;
+	uint32_t ended_inline;
 };
 
 PMCYC_SLOW_PATH_ int pmcyc_prepare_(struct pmcyc_clock *c);
@@ -24,101 +15,76 @@ PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_first_(struct pmcyc_clock *c, 
 PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_last_(struct pmcyc_clock *c, int timed);
 PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t epoch,
 						 struct pmcyc_reading_ last, uint64_t cycles,
-						 uint64_t ticks, int inline_end);
+						 uint64_t ticks, struct pmcyc_site_ site);
 PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_finish_cycles_(struct pmcyc_clock *c, uint64_t epoch,
-							 uint64_t first, struct pmcyc_reading_ last,
-							 uint64_t ticks, int inline_end);
+							 struct pmcyc_reading_ last,
+							 uint64_t cycles, uint64_t ticks,
+							 struct pmcyc_site_ site);
 PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_cycles_slowly_(struct pmcyc_clock *c);
 
-#if PMCYC_HAVE_THREAD_POINTER_
-PMCYC_INLINE_ volatile uint64_t *pmcyc_rseq_word_(const struct pmcyc_clock *c)
-{
-	return (volatile uint64_t *)(void *)(pmcyc_thread_() + c->rseq_word_offset);
-}
-#endif
-
+/*
+ * Fills a mark by a routine of routines.h, and then runs the instruction "then".
+ * The cycles are 0 if the read must be made out of line; reserved_ gets the page.
+ * A macro, so that the constants are constant at -O0 too.
+ */
 #if PMCYC_HAVE_COUNTER
-/* Reads the count if perf's page is as pmcyc_perf_sync_() saw it. Returns whether it was. */
-PMCYC_INLINE_ int pmcyc_perf_try_(const struct pmcyc_clock *c, uint64_t *cycles)
-{
-	const struct pmcyc_perf_page_ *page = c->perf_page;
-	const uint32_t lock = (uint32_t)c->perf_lock;
-	const uint64_t number = c->perf_index, base = c->perf_base;
-
-	return PMCYC_LIKELY_(c->owner[PMCYC_OWNER_PERF_] == (uintptr_t)pmcyc_thread_()) &&
-	       pmcyc_read_page_(page, lock, number, base, cycles);
-}
-#endif
-
-PMCYC_INLINE_ struct pmcyc_mark pmcyc_read_start_(struct pmcyc_clock *c, int timed)
-{
-	struct pmcyc_mark mark = { 0, 0, 0, 0 };
-	struct pmcyc_reading_ first;
-
-#if PMCYC_HAVE_COUNTER
-	if (PMCYC_LIKELY_(*pmcyc_rseq_word_(c) == c->inline_rseq_value) || pmcyc_prepare_(c)) {
-		mark.epoch_ = c->epoch;
-		if (timed)
-			__asm__ __volatile__(
-				"isb\n\tmrs %0, cntvct_el0\n\tmrs %1, pmccntr_el0\n\tisb"
-				: "=r"(mark.ticks_), "=r"(mark.cycles_)
-				:
-				: "memory");
-		else
-			__asm__ __volatile__("isb\n\tmrs %0, pmccntr_el0\n\tisb"
-					     : "=r"(mark.cycles_)
-					     :
-					     : "memory");
-		return mark;
-	}
+#define PMCYC_CALL_ROUTINE_(c, read, then, mark)                                                \
+	do {                                                                                    \
+		register uint64_t pmcyc_x15_ __asm__("x15");                                    \
+		register uint64_t pmcyc_x16_ __asm__("x16");                                    \
+		register uint64_t pmcyc_x17_ __asm__("x17");                                    \
+                                                                                                \
+		__asm__ __volatile__("ldp x16, %0, [%4]\n\t"                                    \
+				     "ldp x17, x15, [x16, %5]\n\t"                              \
+				     "cbz x17, 1f\n\t"                                          \
+				     "blr x17\n"                                                \
+				     "1:\t" then                                                \
+				     : "=r"((mark).epoch_), "=r"(pmcyc_x15_), "=r"(pmcyc_x16_), \
+				       "=r"(pmcyc_x17_)                                         \
+				     : "r"(c), "i"(offsetof(struct pmcyc_page_, reads[read]))   \
+				     : "x12", "x13", "x14", "x30", "cc", "memory");             \
+		(mark).cycles_ = pmcyc_x17_;                                                    \
+		(mark).ticks_ = pmcyc_x15_;                                                     \
+		(mark).reserved_ = pmcyc_x16_;                                                  \
+	} while (0)
 #else
-	pmcyc_prepare_(c);
+#define PMCYC_CALL_ROUTINE_(c, read, then, mark)                         \
+	((mark).cycles_ = (mark).ticks_ = 0, (mark).epoch_ = (c)->epoch, \
+	 (mark).reserved_ = (uintptr_t)(c)->page)
 #endif
-	mark.epoch_ = c->epoch;
-	first = pmcyc_read_first_(c, timed);
-	mark.cycles_ = first.cycles;
-	mark.ticks_ = first.ticks;
-	return mark;
-}
-
-enum pmcyc_ending_ {
-	PMCYC_ENDED_OUT_OF_LINE_,
-	PMCYC_ENDED_INLINE_,
-	PMCYC_ENDED_CLEAN_ /* inline, and in the epoch where it began */
-};
 
 /*
- * The rseq word is checked before the read, because the thread may be on a CPU
- * without the counter by now, and after it, to cover the whole span.
+ * After a routine has read nothing. Reads out of line use the code of the file that
+ * opened the clock, so that they cost the same from every file.
  */
-PMCYC_INLINE_ enum pmcyc_ending_ pmcyc_read_end_(struct pmcyc_clock *c, uint64_t epoch, int timed,
-						 struct pmcyc_reading_ *last)
+PMCYC_INLINE_ struct pmcyc_reading_ pmcyc_read_slowly_(struct pmcyc_clock *c, uint64_t page,
+						       int timed)
 {
-#if PMCYC_HAVE_COUNTER
-	const volatile uint64_t *word = pmcyc_rseq_word_(c);
-	const uint64_t expected = c->inline_rseq_value;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	pmcyc_reader_ *const read = ((const struct pmcyc_page_ *)(uintptr_t)page)->read_last;
 
-	if (PMCYC_LIKELY_(*word == expected)) {
-		last->ticks = 0;
-		if (timed)
-			__asm__ __volatile__("isb\n\tmrs %0, pmccntr_el0\n\tmrs %1, cntvct_el0"
-					     : "=r"(last->cycles), "=r"(last->ticks)
-					     :
-					     : "memory");
-		else
-			__asm__ __volatile__("isb\n\tmrs %0, pmccntr_el0"
-					     : "=r"(last->cycles)
-					     :
-					     : "memory");
-		if (PMCYC_LIKELY_((*word == expected) & (c->epoch == epoch)))
-			return PMCYC_ENDED_CLEAN_;
-		return PMCYC_ENDED_INLINE_;
-	}
-#else
-	(void)epoch;
-#endif
-	*last = pmcyc_read_last_(c, timed);
-	return PMCYC_ENDED_OUT_OF_LINE_;
+	return PMCYC_LIKELY_(read) ? read(c, timed) : pmcyc_read_last_(c, timed);
 }
+
+/* Makes the body of pmcyc_begin() or pmcyc_begin_cycles(). */
+#define PMCYC_READ_START_(c, read, mark)                                                         \
+	do {                                                                                     \
+		PMCYC_CALL_ROUTINE_(c, read, "isb", mark);                                       \
+		if (PMCYC_LIKELY_((mark).cycles_))                                               \
+			break;                                                                   \
+		if (pmcyc_prepare_(c))                                                           \
+			PMCYC_CALL_ROUTINE_(c, read, "isb", mark);                               \
+		if (!(mark).cycles_) {                                                           \
+			pmcyc_reader_ *const pmcyc_reader = (c)->page->read_first;               \
+			struct pmcyc_reading_ pmcyc_first;                                       \
+                                                                                                 \
+			(mark).epoch_ = (c)->epoch;                                              \
+			pmcyc_first = PMCYC_LIKELY_(pmcyc_reader) ?                              \
+					      pmcyc_reader(c, (read) == PMCYC_READ_FIRST_) :     \
+					      pmcyc_read_first_(c, (read) == PMCYC_READ_FIRST_); \
+			(mark).cycles_ = pmcyc_first.cycles;                                     \
+			(mark).ticks_ = pmcyc_first.ticks;                                       \
+		}                                                                                \
+	} while (0)
 
 #endif

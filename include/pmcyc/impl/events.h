@@ -12,7 +12,7 @@ static inline int pmcyc_events_ours_(const struct pmcyc_events *e)
 #endif
 }
 
-PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e)
+PMCYC_OUTLINE_ void pmcyc_events_read_first_(struct pmcyc_events *e)
 {
 	e->begun_ = pmcyc_events_ours_(e);
 	for (size_t i = 0; i < e->open_ && e->begun_; i++)
@@ -20,13 +20,27 @@ PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e)
 	pmcyc_barrier_();
 }
 
+/* A read costs less once its descriptor is lost, and so each event's overhead changes. */
+static inline int pmcyc_events_newly_lost_(struct pmcyc_events *e)
+{
+	const uint64_t before = e->lost_;
+
+	e->lost_ = 0;
+	for (size_t i = 0; i < e->open_; i++)
+		e->lost_ += e->sets_[i].last.failed == -EBADF;
+	if (e->lost_ != before)
+		e->measured_by_ = 0;
+	return e->lost_ != before;
+}
+
 PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e)
 {
-	const int ours = e->begun_ && pmcyc_events_ours_(e);
+	int ours = e->begun_ && pmcyc_events_ours_(e);
 
 	pmcyc_barrier_();
 	for (size_t i = 0; i < e->open_ && ours; i++)
 		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].last, &e->sets_[i].first);
+	ours = ours && !pmcyc_events_newly_lost_(e);
 	for (size_t i = 0; i < e->open_; i++) {
 		struct pmcyc_event *event = &e->event[i];
 		struct pmcyc_scaled scaled = { 0, 0 };
@@ -47,10 +61,66 @@ PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e)
 	}
 }
 
+PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
+						   void *data);
+
+/* Each file has its own copy of this code, and each copy its own overhead. */
+/* NOLINTNEXTLINE(misc-no-recursion): once, as measuring sets measured_by_ */
+PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e)
+{
+	if (!PMCYC_LIKELY_(e->measured_by_ == (uintptr_t)pmcyc_events_end))
+		pmcyc_events_measure_overhead_(e, NULL, NULL);
+	pmcyc_events_read_first_(e);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e, void (*region)(void *),
+					       void *data)
+{
+	if (region) {
+		pmcyc_events_begin(e);
+		region(data);
+		pmcyc_events_end(e);
+	} else {
+		pmcyc_events_begin(e);
+		pmcyc_events_end(e);
+	}
+}
+
+/* Sets each event's overhead to the least that it counts in such a region. The last counts stay. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
+						   void *data)
+{
+	struct pmcyc_event before[PMCYC_MAX_EVENTS];
+	double least[PMCYC_MAX_EVENTS];
+
+	if (!pmcyc_events_ours_(e))
+		return;
+	memcpy(before, e->event, sizeof(before));
+	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++) {
+		e->sets_[i].overhead = 0;
+		least[i] = -1;
+	}
+	for (int round = 0; round < 9; round++) {
+		e->measured_by_ = (uintptr_t)pmcyc_events_end;
+		pmcyc_events_empty_region_(e, region, data);
+		for (size_t i = 0; i < e->open_; i++) {
+			if (e->event[i].share >= 1 &&
+			    (least[i] < 0 || e->event[i].count < least[i]))
+				least[i] = e->event[i].count;
+		}
+	}
+	for (size_t i = 0; i < e->open_; i++)
+		e->sets_[i].overhead = least[i] > 0 ? least[i] : 0;
+	memcpy(e->event, before, sizeof(before));
+	e->begun_ = 0;
+}
+
 PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e)
 {
 	for (; e->open_; e->open_--) {
-		const struct pmcyc_event_set_ *set = &e->sets_[e->open_ - 1];
+		struct pmcyc_event_set_ *set = &e->sets_[e->open_ - 1];
 
 		for (int32_t i = 0; i < set->parts; i++) {
 #if PMCYC_HAVE_COUNTER
@@ -58,7 +128,7 @@ PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e)
 			if (*e->owner_)
 				pmcyc_unmap_(set->pages[i]);
 #endif
-			pmcyc_close_file_(set->fds[i]);
+			pmcyc_close_fd_(&set->fds[i]);
 		}
 	}
 #if PMCYC_HAVE_COUNTER
@@ -73,13 +143,13 @@ struct pmcyc_event_places_ {
 	int count, leaders[PMCYC_MAX_PMUS];
 };
 
-/* Returns a descriptor or -errno. Without the right to count the kernel, it leaves that out. */
+/* Returns 0 or -errno. Without the right to count the kernel, it leaves that out. */
 static inline int pmcyc_event_open_one_(struct pmcyc_perf_attr_ *attr, int *leader,
-					struct pmcyc_event *event)
+					struct pmcyc_event *event, struct pmcyc_fd_ *kept)
 {
 	/* Context switches and migrations happen in the kernel alone, and would count 0. */
 	const int needs_kernel = attr->type == PMCYC_TYPE_SOFTWARE && attr->config - 3 < 2;
-	int fd = pmcyc_perf_event_(attr, *leader);
+	int fd = pmcyc_perf_event_(attr, *leader), err;
 
 	if (fd == -EACCES && !attr->flags && !needs_kernel) {
 		attr->flags = PMCYC_PERF_USER_ONLY_;
@@ -88,9 +158,10 @@ static inline int pmcyc_event_open_one_(struct pmcyc_perf_attr_ *attr, int *lead
 	/* What does not fit into its group is counted apart. */
 	if (fd == -EINVAL && *leader >= 0)
 		fd = pmcyc_perf_event_(attr, -1);
-	*leader = *leader < 0 && fd >= 0 ? fd : *leader;
+	err = pmcyc_keep_fd_(kept, fd, PMCYC_LOWEST_FD_, PMCYC_PERF_IOC_ID_);
+	*leader = *leader < 0 && !err ? kept->number : *leader;
 	event->flags |= attr->flags == PMCYC_PERF_USER_ONLY_ ? PMCYC_EVENT_USER_ONLY : 0;
-	return fd;
+	return err;
 }
 
 static inline struct pmcyc_perf_attr_ pmcyc_event_attr_(struct pmcyc_event_id request,
@@ -122,25 +193,26 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 		struct pmcyc_perf_attr_ attr = pmcyc_event_attr_(request, spec->only);
 		/* A software event counts on every core type, so it cannot be in one type's group. */
 		int alone = -1,
-		    *leader = on_pmu || places->count <= 1 ? &places->leaders[i] : &alone, fd;
+		    *leader = on_pmu || places->count <= 1 ? &places->leaders[i] : &alone, err;
 
 		if (support == PMCYC_UNSUPPORTED || (pmu && !pmcyc_event_is_for(spec, pmu)))
 			continue;
 		if (pmu && places->count > 1 && attr.type != pmu->type)
 			attr.config |= (uint64_t)pmu->type << 32;
 		attr.config1 = on_pmu && e->user_read ? PMCYC_PERF_USER_READ_ : 0;
-		fd = pmcyc_event_open_one_(&attr, leader, event);
-		if (pmcyc_is_no_such_event(fd))
+		err = pmcyc_event_open_one_(&attr, leader, event, &set->fds[set->parts]);
+		if (pmcyc_is_no_such_event(err))
 			continue;
-		if (fd < 0)
-			return fd;
+		if (err)
+			return err;
 		event->flags |= support == PMCYC_UNVERIFIED ? PMCYC_EVENT_UNVERIFIED : 0;
-		set->fds[set->parts++] = fd;
 #if PMCYC_HAVE_COUNTER
-		if (attr.config1 &&
-		    !(set->pages[set->parts - 1] = (const struct pmcyc_perf_page_ *)pmcyc_map_(fd)))
-			return -ENOMEM;
+		if (attr.config1)
+			set->pages[set->parts] = (const struct pmcyc_perf_page_ *)pmcyc_map_(
+				set->fds[set->parts].number);
 #endif
+		if (!set->pages[set->parts++] && attr.config1)
+			return -ENOMEM;
 	}
 	return set->parts ? 0 : -ENOTSUP;
 }
@@ -177,46 +249,14 @@ static inline int pmcyc_events_prepare_(struct pmcyc_events *e)
 	memset(e, 0, sizeof(*e));
 	e->thread_ = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
 #if PMCYC_HAVE_COUNTER
-	const int setting = pmcyc_open_file_(PMCYC_AT_FDCWD_, "/proc/sys/kernel/perf_user_access");
-	char value = 0;
-
-	pmcyc_sys_(SYS_read, setting, (long)&value, 1, 0, 0);
-	pmcyc_close_file_(setting);
-	e->user_read = value == '1';
+	e->user_read =
+		pmcyc_file_says_1_("/proc/sys/kernel/perf_user_access") && !pmcyc_under_valgrind_();
 	e->owner_ = (uintptr_t *)pmcyc_map_(-1);
 	if (!e->owner_ || pmcyc_wipe_on_fork_(e->owner_))
 		return -ENOMEM;
 	*e->owner_ = (uintptr_t)pmcyc_thread_();
 #endif
 	return 0;
-}
-
-/* Sets each event's overhead to the least that it counts in such an empty region. */
-PMCYC_INLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
-						  void *data)
-{
-	double least[PMCYC_MAX_EVENTS];
-
-	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++) {
-		e->sets_[i].overhead = 0;
-		least[i] = -1;
-	}
-	for (int round = 0; round < 9; round++) {
-		pmcyc_events_begin(e);
-		if (region)
-			region(data);
-		pmcyc_events_end(e);
-		for (size_t i = 0; i < e->open_; i++) {
-			if (e->event[i].share >= 1 &&
-			    (least[i] < 0 || e->event[i].count < least[i]))
-				least[i] = e->event[i].count;
-		}
-	}
-	for (size_t i = 0; i < e->open_; i++)
-		e->sets_[i].overhead = least[i] > 0 ? least[i] : 0;
-	/* Until a real region has run, there is no count. */
-	e->begun_ = 0;
-	pmcyc_events_end(e);
 }
 
 PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names)
@@ -230,6 +270,8 @@ PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names)
 		return err ? err : -EINVAL;
 	}
 	pmcyc_events_measure_overhead_(e, NULL, NULL);
+	/* Until a real region has run, there is no count. */
+	pmcyc_events_end(e);
 	return 0;
 }
 

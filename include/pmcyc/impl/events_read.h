@@ -55,9 +55,15 @@ static inline void pmcyc_event_read_(const struct pmcyc_event_set_ *set,
 	    (!like || like->live < 0 || like->live == reading->live))
 		return;
 	reading->live = -1;
-	for (int32_t i = 0; i < set->parts; i++)
-		reading->failed |= pmcyc_sys_(SYS_read, set->fds[i], (long)&reading->totals[i],
-					      sizeof(reading->totals[i]), 0, 0) <= 0;
+	for (int32_t i = 0; i < set->parts; i++) {
+		uint64_t words[4] = { 0, 0, 0, 0 };
+		const int err = pmcyc_read_event_fd_(&set->fds[i], words, 4);
+
+		reading->failed = err && reading->failed != -EBADF ? err : reading->failed;
+		reading->totals[i].count = words[0];
+		reading->totals[i].enabled = words[1];
+		reading->totals[i].running = words[2];
+	}
 }
 
 /* The count between the two readings, summed over the PMUs. */

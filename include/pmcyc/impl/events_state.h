@@ -8,12 +8,13 @@ struct pmcyc_perf_page_;
 struct pmcyc_event_reading_ {
 	struct pmcyc_event_totals totals[PMCYC_MAX_PMUS];
 	int32_t live; /* the one entry whose "enabled" is current, or -1 for all */
-	int32_t failed;
+	int32_t failed; /* 0, or as pmcyc_read_event_fd_() */
 };
 
 /* One event, on each PMU that has it. */
 struct pmcyc_event_set_ {
-	int32_t parts, fds[PMCYC_MAX_PMUS];
+	int32_t parts;
+	struct pmcyc_fd_ fds[PMCYC_MAX_PMUS];
 	const struct pmcyc_perf_page_ *pages[PMCYC_MAX_PMUS]; /* null without user reads */
 	struct pmcyc_event_reading_ first, last;
 	double overhead;

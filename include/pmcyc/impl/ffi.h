@@ -38,6 +38,11 @@ PMCYC_API_ struct pmcyc_poll *pmcyc_poll_new(void)
 	return (struct pmcyc_poll *)calloc(1, sizeof(struct pmcyc_poll));
 }
 
+PMCYC_API_ struct pmcyc_timebase *pmcyc_timebase_new(void)
+{
+	return (struct pmcyc_timebase *)calloc(1, sizeof(struct pmcyc_timebase));
+}
+
 PMCYC_API_ void pmcyc_delete(void *structure)
 {
 	free(structure);

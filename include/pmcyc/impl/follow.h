@@ -5,7 +5,7 @@
 
 static inline int pmcyc_needs_probes_(const struct pmcyc_clock *c)
 {
-	return c->misses_time || !c->counts || !c->cpu_is_on;
+	return c->misses_time || !c->counts || !c->has_counter;
 }
 
 /* Probes, if this source needs that and the last probe is long enough ago. Returns whether. */
@@ -15,7 +15,7 @@ static inline int pmcyc_probe_if_due_(struct pmcyc_clock *c, uint64_t now)
 		return 0;
 	/* With no counter, the overhead is only a time, and a change of speed changes it. */
 	if (pmcyc_probe_(c) && !c->counts)
-		pmcyc_measure_overhead_(c);
+		pmcyc_forget_overheads_(c);
 	c->check_overhead |= c->misses_time;
 	return 1;
 }
@@ -43,7 +43,7 @@ PMCYC_OUTLINE_ int pmcyc_follow_untimed_(struct pmcyc_clock *c, uint64_t cycles)
 	if (c->trapped || (c->misses_time && c->source == PMCYC_SOURCE_PERF_SYSCALL))
 		return pmcyc_probe_if_due_(c, pmcyc_source_ticks_(c));
 	c->untimed_until = cycles + PMCYC_UNTIMED_CYCLES_;
-	pmcyc_read_end_(c, epoch, 1, &now);
+	now = pmcyc_read_now_(c);
 	if (now.cycles != PMCYC_NO_CYCLES_ && !pmcyc_switch_flags_(c, epoch))
 		pmcyc_follow_(c, now, no_span);
 	return c->probed_at != probed_at;

@@ -32,7 +32,7 @@ static inline void pmcyc_keep_(struct pmcyc_clock *c, struct pmcyc_reading_ now,
 	c->kept_cycles = now.cycles;
 	c->kept_ticks = now.ticks;
 	c->kept_epoch = epoch;
-	c->kept_bias = c->agree_window / 2 - pmcyc_excess_(c, now.cycles, now.ticks);
+	c->kept_bias = c->agree_window / 2 - pmcyc_excess_(c, now.cycles, now.ticks, 0);
 	c->kept_window = confirmed ? c->agree_window : 0;
 }
 

@@ -8,31 +8,28 @@
 
 PMCYC_API_ void pmcyc_close(struct pmcyc_clock *c)
 {
+	if (!c->page)
+		return;
 #if PMCYC_HAVE_COUNTER
-	if (c->owner)
-		pmcyc_perf_close_(c);
+	pmcyc_perf_close_(c);
+	pmcyc_module_close_(c);
 #endif
-	if (c->device >= 0)
-		pmcyc_close_file_(c->device);
-	pmcyc_rseq_close_(c);
-	c->device = -1;
+	if (c->page != &c->spare_page)
+		pmcyc_unmap_pages_(c, pmcyc_detach_routines_(c->page));
+	c->page = NULL;
 	c->owner = NULL;
-	c->rseq_cs = NULL;
-	c->inline_rseq_value = PMCYC_NEVER_INLINE_;
 }
 
 #if PMCYC_HAVE_COUNTER
 static inline int pmcyc_attach_module_(struct pmcyc_clock *c)
 {
+	const int err = pmcyc_module_open_(c);
+
 	c->counts = PMCYC_COUNTS_CPU | PMCYC_COUNTS_KERNEL;
-	c->device = pmcyc_open_file_(PMCYC_AT_FDCWD_, PMCYC_DEVICE);
-	/* The device's node can outlive the module. */
-	if (c->device == -ENODEV || c->device == -ENXIO)
-		return -ENOENT;
-	if (c->device < 0)
-		return c->device;
-	pmcyc_recheck_source_(c, 0);
-	return (int)pmcyc_sys_(SYS_ioctl, c->device, PMCYC_IOC_CHECK_AFFINITY, 0, 0, 0);
+	if (err)
+		return err;
+	pmcyc_recheck_module_(c);
+	return (int)pmcyc_sys_(SYS_ioctl, c->device.number, PMCYC_IOC_CHECK_AFFINITY, 0, 0, 0);
 }
 
 static inline int pmcyc_attach_perf_(struct pmcyc_clock *c)
@@ -52,11 +49,18 @@ static inline int pmcyc_attach_perf_(struct pmcyc_clock *c)
 }
 #endif
 
+/* Maps the clock's pages and opens its source, for this thread. Returns 0 or -errno. */
 static inline int pmcyc_attach_(struct pmcyc_clock *c)
 {
+	pmcyc_map_pages_(c);
+	pmcyc_attach_routines_(c);
+	c->thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
+	pmcyc_set_owner_(c);
 #if PMCYC_HAVE_COUNTER
-	const int err = pmcyc_wipe_on_fork_(c->owner);
+	const int err = c->owner == &c->spare_owner ? -ENOMEM : pmcyc_wipe_on_fork_(c->owner);
 
+	if (c->source <= PMCYC_SOURCE_PERF && pmcyc_under_valgrind_())
+		return -ENOTSUP;
 	if (c->source == PMCYC_SOURCE_MODULE)
 		return pmcyc_attach_module_(c);
 	if (c->source == PMCYC_SOURCE_PERF || c->source == PMCYC_SOURCE_PERF_SYSCALL)
@@ -71,10 +75,12 @@ static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
 {
 	memset(c, 0, sizeof(*c));
 	c->source = (int32_t)source;
-	c->device = -1;
-	c->inline_rseq_value = PMCYC_NEVER_INLINE_;
+	c->page = &c->spare_page;
+	c->owner = &c->spare_owner;
+	c->lowest_fd = PMCYC_LOWEST_FD_;
 	c->round_cycles = 160;
-	c->cpu_is_on = source != PMCYC_SOURCE_MODULE;
+	c->has_counter = source != PMCYC_SOURCE_MODULE;
+	c->inline_flags = source == PMCYC_SOURCE_TIMER ? PMCYC_ESTIMATED : 0;
 }
 
 PMCYC_API_ int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source)
@@ -84,12 +90,7 @@ PMCYC_API_ int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source
 	pmcyc_reset_(c, source);
 	if (!pmcyc_name_of(source))
 		return -EINVAL;
-	err = pmcyc_rseq_open_(c);
-	if (!err) {
-		c->thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
-		pmcyc_set_owner_(c);
-		err = pmcyc_attach_(c);
-	}
+	err = pmcyc_attach_(c);
 	if (!err) {
 		pmcyc_rseq_test_(c);
 		err = pmcyc_calibrate_timer_(c);
@@ -97,6 +98,7 @@ PMCYC_API_ int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source
 	if (!err) {
 		c->trapped = c->counts && pmcyc_is_trapped_(c);
 		c->misses_time = c->trapped || c->counts == PMCYC_COUNTS_THREAD;
+		pmcyc_update_epoch_(c);
 		err = pmcyc_calibrate_cpu_(c);
 	}
 	if (err)

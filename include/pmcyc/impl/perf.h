@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* perf's interface, without kernel headers, and reading a counter through its page. */
+/* perf's interface, without kernel headers. */
 #ifndef PMCYC_IMPL_PERF_H
 #define PMCYC_IMPL_PERF_H
 
@@ -25,53 +25,25 @@ enum {
 	PMCYC_PERF_USER_ONLY_ = 1 << 5 | 1 << 6, /* exclude_kernel, exclude_hv */
 	PMCYC_PERF_KERNEL_ONLY_ = 1 << 4 | 1 << 6, /* exclude_user, exclude_hv */
 	PMCYC_PERF_WITH_TIMES_ = 3, /* in read_format: enabled and running */
+	PMCYC_PERF_WITH_ID_ = 4,
 	PMCYC_PERF_HAS_TIME_ = 1 << 3 | 1 << 5, /* cap_user_time, cap_user_time_short */
 	PMCYC_PERF_USER_READ_ = 1 << 1, /* in config1 */
 	PMCYC_PERF_FD_CLOEXEC_ = 1 << 3,
 	PMCYC_PERF_IOC_ENABLE_ = 0x2400
 };
 
-/* Opens an event of this thread. Returns its descriptor, or -errno. */
+#define PMCYC_PERF_IOC_ID_ (0x80002407U | (uint32_t)sizeof(void *) << 16)
+
+/* Opens an event of this thread, whose reads end with its ID. Returns its descriptor, or -errno. */
 static inline int pmcyc_perf_event_(struct pmcyc_perf_attr_ *attr, int leader)
 {
 	attr->size = sizeof(*attr);
+	attr->read_format |= PMCYC_PERF_WITH_ID_;
 	return (int)pmcyc_sys_(SYS_perf_event_open, (long)attr, 0, -1, leader,
 			       PMCYC_PERF_FD_CLOEXEC_);
 }
 
 #if PMCYC_HAVE_COUNTER
-
-#ifdef __ARM_FEATURE_BTI_DEFAULT
-#define PMCYC_PERF_ENTRY_ "hint #36\n\t"
-#define PMCYC_PERF_ENTRY_END_ "nop\n\t"
-#define PMCYC_PERF_ENTRY_SHIFT_ "4"
-#else
-#define PMCYC_PERF_ENTRY_ ""
-#define PMCYC_PERF_ENTRY_END_ ""
-#define PMCYC_PERF_ENTRY_SHIFT_ "3"
-#endif
-
-/* Each counter has an instruction of its own: jump into a table of them, 0 to 31. */
-PMCYC_INLINE_ uint64_t pmcyc_perf_counter_(uint64_t number)
-{
-	uint64_t value;
-
-	/* clang-format off */
-	__asm__ __volatile__("adr %0, 1f\n\t"
-			     "add %0, %0, %1, lsl #" PMCYC_PERF_ENTRY_SHIFT_ "\n\t"
-			     "br %0\n"
-			     "1:\n\t"
-			     ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,"
-			     "21,22,23,24,25,26,27,28,29,30\n\t"
-			     PMCYC_PERF_ENTRY_ "mrs %0, pmevcntr\\n\\()_el0\n\t"
-			     "b 2f\n\t" PMCYC_PERF_ENTRY_END_
-			     ".endr\n\t"
-			     PMCYC_PERF_ENTRY_ "mrs %0, pmccntr_el0\n"
-			     "2:"
-			     : "=&r"(value) : "r"(number) : "memory");
-	/* clang-format on */
-	return value;
-}
 
 /*
  * Of one event's pages, one for each PMU, finds the one whose event is on a
@@ -88,16 +60,6 @@ static inline int32_t pmcyc_find_running_page_(const struct pmcyc_perf_page_ *co
 			return (int32_t)i;
 	}
 	return -1;
-}
-
-/* Adds that page's counter to "base". Returns 0 if the page has changed since it had this lock. */
-PMCYC_INLINE_ int pmcyc_read_page_(const struct pmcyc_perf_page_ *page, uint32_t lock,
-				   uint64_t number, uint64_t base, uint64_t *count)
-{
-	if (!PMCYC_LIKELY_(page->lock == lock))
-		return 0;
-	*count = base + (uint64_t)(int64_t)(int32_t)pmcyc_perf_counter_(number);
-	return (int)PMCYC_LIKELY_(page->lock == lock);
 }
 
 #endif

@@ -9,9 +9,6 @@
 #ifndef PMCYC_IMPL_PERF_SOURCE_H
 #define PMCYC_IMPL_PERF_SOURCE_H
 
-/* What a read gives when there is no count. Taken from a real one, it leaves less than 0. */
-#define PMCYC_NO_CYCLES_ (UINT64_C(1) << 63)
-
 #if PMCYC_HAVE_COUNTER
 
 /* Copies what the pages say into the clock. Returns whether one event runs and is readable. */
@@ -24,11 +21,18 @@ static inline int pmcyc_perf_sync_(struct pmcyc_clock *c)
 	running = pmcyc_find_running_page_(c->perf_pages, c->perf_events, &c->perf_lock,
 					   &c->perf_index);
 	c->perf_page = running >= 0 ? c->perf_pages[running] : NULL;
-	c->owner[PMCYC_OWNER_PERF_] = running >= 0 ? (uintptr_t)pmcyc_thread_() : 0;
 	c->perf_base = 0;
 	for (uint32_t i = 0; i < c->perf_events; i++)
 		c->perf_base += c->perf_pages[i]->offset;
 	return running >= 0;
+}
+
+/* Reads the count if perf's page is as pmcyc_perf_sync_() saw it. Returns whether it was. */
+PMCYC_OUTLINE_ int pmcyc_perf_try_(const struct pmcyc_clock *c, uint64_t *cycles)
+{
+	return pmcyc_owned_(c) && c->perf_page &&
+	       pmcyc_read_page_(c->perf_page, (uint32_t)c->perf_lock, c->perf_index, c->perf_base,
+				cycles);
 }
 
 PMCYC_OUTLINE_ uint64_t pmcyc_perf_reread_(struct pmcyc_clock *c)
@@ -50,42 +54,49 @@ PMCYC_INLINE_ uint64_t pmcyc_perf_read_(struct pmcyc_clock *c)
 	return pmcyc_perf_try_(c, &cycles) ? cycles : pmcyc_perf_reread_(c);
 }
 
-static inline uint64_t pmcyc_perf_read_syscall_(const struct pmcyc_clock *c)
+static inline uint64_t pmcyc_perf_read_syscall_(struct pmcyc_clock *c)
 {
 	uint64_t sum = 0;
 
 	if (!pmcyc_owned_(c) || !c->perf_events)
 		return PMCYC_NO_CYCLES_;
 	for (uint32_t i = 0; i < c->perf_events; i++) {
-		uint64_t cycles = 0;
+		uint64_t words[2] = { 0, 0 };
+		const int err = pmcyc_read_event_fd_(&c->perf_fds[i], words, 2);
 
-		/* A pinned event that found no counter reads as an empty file. */
-		if (pmcyc_sys_(SYS_read, c->perf_fds[i], (long)&cycles, sizeof(cycles), 0, 0) <= 0)
+		if (err == -EBADF)
+			c->has_counter = 0;
+		if (err)
 			return PMCYC_NO_CYCLES_;
-		sum += cycles;
+		sum += words[0];
 	}
 	return sum;
 }
 
 /* perf does not try a pinned event again until it is asked to. */
-static inline void pmcyc_perf_enable_again_(const struct pmcyc_clock *c)
+static inline void pmcyc_perf_enable_again_(struct pmcyc_clock *c)
 {
-	for (uint32_t i = 0; i < c->perf_events; i++)
-		pmcyc_sys_(SYS_ioctl, c->perf_fds[i], PMCYC_PERF_IOC_ENABLE_, 0, 0, 0);
+	for (uint32_t i = 0; i < c->perf_events; i++) {
+		if (pmcyc_fd_is_ours_(&c->perf_fds[i]))
+			pmcyc_sys_(SYS_ioctl, c->perf_fds[i].number, PMCYC_PERF_IOC_ENABLE_, 0, 0,
+				   0);
+		else
+			c->has_counter = 0;
+	}
 }
 
 static inline void pmcyc_perf_close_(struct pmcyc_clock *c)
 {
+	pmcyc_stop_inline_reads_(c->page);
 	for (uint32_t i = 0; i < c->perf_events; i++) {
 		/* A child does not inherit the pages, and may have reused their place. */
 		if (!pmcyc_forked_(c))
 			pmcyc_unmap_(c->perf_pages[i]);
-		pmcyc_close_file_(c->perf_fds[i]);
+		pmcyc_close_fd_(&c->perf_fds[i]);
 		c->perf_pages[i] = NULL;
 	}
-	if (c->perf_events)
-		c->owner[PMCYC_OWNER_PERF_] = 0;
 	c->perf_events = 0;
+	c->perf_page = NULL;
 	c->perf_lock_word = NULL;
 }
 
@@ -105,15 +116,14 @@ static inline int pmcyc_perf_open_(struct pmcyc_clock *c)
 		attr.flags = PMCYC_PERF_PINNED_;
 		attr.flags |= c->counts & PMCYC_COUNTS_KERNEL ? 0 : PMCYC_PERF_USER_ONLY_;
 		attr.config1 = user_read ? PMCYC_PERF_USER_READ_ : 0;
-		c->perf_fds[i] = pmcyc_perf_event_(&attr, -1);
-		if (c->perf_fds[i] < 0) {
-			err = c->perf_fds[i];
+		err = pmcyc_keep_fd_(&c->perf_fds[i], pmcyc_perf_event_(&attr, -1), c->lowest_fd,
+				     PMCYC_PERF_IOC_ID_);
+		if (err)
 			break;
-		}
 		c->perf_events++;
-		c->perf_pages[i] =
-			user_read ? (const struct pmcyc_perf_page_ *)pmcyc_map_(c->perf_fds[i]) :
-				    NULL;
+		if (user_read)
+			c->perf_pages[i] =
+				(const struct pmcyc_perf_page_ *)pmcyc_map_(c->perf_fds[i].number);
 		if (user_read && !c->perf_pages[i])
 			err = -ENOMEM;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The usual path of a poll: the module, and no context switch. */
+/* The usual path of a poll: a counter that is read directly, and no context switch. */
 #ifndef PMCYC_IMPL_POLL_INLINE_H
 #define PMCYC_IMPL_POLL_INLINE_H
 
@@ -19,23 +19,20 @@ PMCYC_INLINE_ void pmcyc_poll_charge_(struct pmcyc_poll *meter, uint64_t packets
 
 PMCYC_HOT_ void pmcyc_poll_record(struct pmcyc_poll *meter, uint64_t packets)
 {
-#if PMCYC_HAVE_COUNTER
 	const struct pmcyc_clock *c = meter->clock_;
-	const volatile uint64_t *word = pmcyc_rseq_word_(c);
-	const uint64_t expected = c->inline_rseq_value, last = meter->last_.cycles_;
+	struct pmcyc_mark now;
 
-	if (PMCYC_LIKELY_(*word == expected && c->epoch == meter->last_.epoch_)) {
-		const uint64_t now = pmcyc_read();
+	PMCYC_CALL_ROUTINE_(c, PMCYC_READ_PLAIN_, "", now);
+	if (PMCYC_LIKELY_(now.cycles_ > meter->last_.cycles_ &&
+			  now.epoch_ == meter->last_.epoch_)) {
+		const uint64_t cycles = now.cycles_ - meter->last_.cycles_;
 
-		if (PMCYC_LIKELY_(*word == expected && now > last)) {
-			meter->last_.cycles_ = now;
-			pmcyc_poll_charge_(meter, packets, now - last);
-			if (!PMCYC_LIKELY_(pmcyc_timer_read_lately_(c, now)))
-				pmcyc_poll_follow_(meter);
-			return;
-		}
+		meter->last_.cycles_ = now.cycles_;
+		pmcyc_poll_charge_(meter, packets, cycles);
+		if (!PMCYC_LIKELY_(pmcyc_timer_read_lately_(c, now.cycles_)))
+			pmcyc_poll_follow_(meter);
+		return;
 	}
-#endif
 	pmcyc_poll_record_slowly_(meter, packets);
 }
 

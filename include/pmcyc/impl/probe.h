@@ -90,6 +90,7 @@ PMCYC_OUTLINE_ double pmcyc_probe_once_(struct pmcyc_clock *c, double guess)
 	const uint32_t rounds = (uint32_t)(pmcyc_probe_ticks_(c) * guess / c->round_cycles) + 1;
 	uint64_t cycles[3], ticks[3];
 	uint32_t readings = 3;
+	double counted;
 
 	/* Not unrolled, so that the same instructions lie between the readings. */
 	__asm__("" : "+r"(readings));
@@ -102,8 +103,11 @@ PMCYC_OUTLINE_ double pmcyc_probe_once_(struct pmcyc_clock *c, double guess)
 		return 0;
 	if (cycles[0] == PMCYC_NO_CYCLES_ || cycles[2] == PMCYC_NO_CYCLES_)
 		return (double)rounds * c->round_cycles / (double)(ticks[2] - ticks[1]);
-	return (double)(int64_t)(cycles[2] - 2 * cycles[1] + cycles[0]) /
-	       (double)(ticks[2] - ticks[1]);
+	counted = (double)(int64_t)(cycles[2] - 2 * cycles[1] + cycles[0]);
+	/* For when the counter is lost. A loop adds a few cycles to a round; more is an interrupt. */
+	if (pmcyc_distance_(counted / rounds, 165) <= 7)
+		c->round_cycles = (float)(counted / rounds);
+	return counted / (double)(ticks[2] - ticks[1]);
 }
 
 /* Keeps the rate unless two probes of three say that it has changed. Returns whether it has. */
@@ -124,6 +128,7 @@ PMCYC_OUTLINE_ int pmcyc_probe_(struct pmcyc_clock *c)
 		ratio = ratios[1];
 	}
 	c->probed_at = pmcyc_source_ticks_(c);
+	c->page->probe_due = c->probed_at + c->probe_gap;
 	if (pmcyc_distance_(ratio / old, 1) <= error || ratio < old / PMCYC_MAX_SPEEDUP_ ||
 	    ratio > old * PMCYC_MAX_SPEEDUP_)
 		return 0;

@@ -53,6 +53,16 @@ static inline uint64_t pmcyc_estimate_(const struct pmcyc_clock *c, uint64_t tic
 	return (uint64_t)((double)ticks * c->cycles_per_tick) + c->estimate_offset;
 }
 
+/* Sets what the inline paths need of a build whose overheads are known. */
+static inline void pmcyc_open_build_(const struct pmcyc_clock *c, struct pmcyc_build_ *build)
+{
+	const double empty = pmcyc_empty_ticks_(c, &build->overhead) * c->cycles_per_tick;
+
+	build->window = c->agree_window + 1;
+	build->subtracted = c->source == PMCYC_SOURCE_TIMER ? (uint64_t)(int64_t)(empty + 0.5) :
+							      build->overhead.counted;
+}
+
 /* Sets the cycles per tick from the tick "now" on, and all that depends on them. */
 static inline void pmcyc_set_rate_(struct pmcyc_clock *c, double ratio, uint64_t now)
 {
@@ -71,6 +81,16 @@ static inline void pmcyc_set_rate_(struct pmcyc_clock *c, double ratio, uint64_t
 	c->agree_bias = (uint64_t)(int64_t)((lag + c->slack) * one);
 	c->agree_window = (uint64_t)(2 * c->slack * one);
 	c->kept_window = 0;
+	/* The timer's routines scale its ticks by this very rate, so the two always agree. */
+	if (c->source == PMCYC_SOURCE_TIMER) {
+		c->page->cycles_per_tick = 0 - c->agree_scale;
+		c->agree_bias = c->kept_bias = c->agree_window / 2;
+		c->kept_window = c->agree_window;
+	}
+	for (struct pmcyc_build_ *build = c->builds; build < c->builds + PMCYC_BUILDS_; build++) {
+		if (build->window)
+			pmcyc_open_build_(c, build);
+	}
 }
 
 /* The part of an uninterrupted span's time that these cycles took. It needs no rate. */

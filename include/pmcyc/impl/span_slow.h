@@ -7,20 +7,25 @@
  * Returns pmcyc_switch_flags_(), with the overhead up to date. In this order, a switch
  * that changes the overhead after the span's end is flagged.
  */
-PMCYC_INLINE_ unsigned int pmcyc_check_overhead_and_switches_(struct pmcyc_clock *c, uint64_t epoch)
+PMCYC_INLINE_ unsigned int pmcyc_check_overhead_and_switches_(struct pmcyc_clock *c, uint64_t epoch,
+							      uint64_t now, struct pmcyc_site_ site)
 {
+	if (!c->counts)
+		pmcyc_probe_if_due_(c, now);
+	pmcyc_select_overhead_(c, site);
 	if (c->check_overhead || (PMCYC_HAVE_COUNTER && c->source == PMCYC_SOURCE_PERF_SYSCALL))
-		pmcyc_follow_overhead_(c);
+		pmcyc_follow_overhead_(c, site);
 	return pmcyc_switch_flags_(c, epoch);
 }
 
 /* "cycles" and "ticks" are raw differences, up to the reading "last". */
 PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t epoch,
 						 struct pmcyc_reading_ last, uint64_t cycles,
-						 uint64_t ticks, int inline_end)
+						 uint64_t ticks, struct pmcyc_site_ site)
 {
-	const struct pmcyc_overhead_ *overhead = inline_end ? &c->overhead : &c->slow_overhead;
-	const unsigned int flags = pmcyc_check_overhead_and_switches_(c, epoch);
+	const struct pmcyc_overhead_ *overhead =
+		site.ended_inline ? &c->overhead : &c->slow_overhead;
+	const unsigned int flags = pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site);
 	enum pmcyc_rate_state_ state = PMCYC_RATE_IN_DOUBT_;
 	struct pmcyc_span span;
 
@@ -33,27 +38,33 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 		state = pmcyc_follow_(c, last, pmcyc_stretch_of_(c, cycles, ticks, overhead));
 	span = pmcyc_make_span_(c, cycles, ticks, overhead, state == PMCYC_RATE_CONFIRMED_);
 	span.flags |= flags | (state == PMCYC_RATE_REPLACED_ ? PMCYC_RATE_CHANGED : 0);
+	if (!(span.flags & PMCYC_ESTIMATED))
+		span.flags |= pmcyc_noise_flag_(c, span.cycles);
 	return span;
 }
 
 PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_finish_cycles_(struct pmcyc_clock *c, uint64_t epoch,
-							 uint64_t first, struct pmcyc_reading_ last,
-							 uint64_t ticks, int inline_end)
+							 struct pmcyc_reading_ last,
+							 uint64_t cycles, uint64_t ticks,
+							 struct pmcyc_site_ site)
 {
-	struct pmcyc_count count = { 0, pmcyc_check_overhead_and_switches_(c, epoch), 0 };
-	const uint64_t cycles = pmcyc_cycles_between_(c, epoch, first, last.cycles);
+	struct pmcyc_count count = { 0,
+				     pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site),
+				     0 };
+	const struct pmcyc_overhead_ *overhead =
+		site.ended_inline ? &c->overhead : &c->slow_overhead;
 
+	cycles = pmcyc_cycles_between_(c, epoch, last.cycles - cycles, last.cycles);
 	if (cycles != PMCYC_NO_CYCLES_) {
-		count.cycles = pmcyc_less_overhead_(
-			cycles, (inline_end ? &c->overhead : &c->slow_overhead)->counted);
+		count.cycles = pmcyc_less_overhead_(cycles, overhead->counted);
+		count.flags |= pmcyc_noise_flag_(c, count.cycles);
 		if (!pmcyc_timer_read_lately_(c, last.cycles))
 			pmcyc_follow_untimed_(c, last.cycles);
 	} else if (c->counts) {
 		/* There is no time to scale, so the sample is lost: see that it is discarded. */
 		count.flags |= PMCYC_ESTIMATED | PMCYC_PREEMPTED;
 	} else {
-		pmcyc_probe_if_due_(c, last.ticks);
-		count.cycles = pmcyc_make_span_(c, cycles, ticks, &c->slow_overhead, 0).cycles;
+		count.cycles = pmcyc_make_span_(c, cycles, ticks, overhead, 0).cycles;
 		count.flags |= PMCYC_ESTIMATED;
 	}
 	return count;
@@ -66,6 +77,8 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_cycles_slowly_(struct pmcyc_clock *c)
 	if (c->counts)
 		pmcyc_prepare_(c);
 	count.cycles = pmcyc_source_cycles_(c);
+	count.flags = c->count_flags;
+	c->gave_count = 1;
 	if (count.cycles == PMCYC_NO_CYCLES_) {
 		count.cycles = pmcyc_estimate_(c, pmcyc_source_ticks_(c));
 		count.flags = PMCYC_ESTIMATED;

@@ -14,8 +14,10 @@
 #include <sys/syscall.h>
 
 enum {
+	PMCYC_CLOCK_REALTIME_ = 0,
 	PMCYC_CLOCK_MONOTONIC_ = 1,
 	PMCYC_CLOCK_RAW_ = 4,
+	PMCYC_CLOCK_BOOTTIME_ = 7,
 	PMCYC_AT_FDCWD_ = -100,
 	PMCYC_O_CLOEXEC_ = 02000000,
 	PMCYC_RUSAGE_THREAD_ = 1,
@@ -24,7 +26,7 @@ enum {
 	PMCYC_PROT_WRITE_ = 2,
 	PMCYC_MAP_SHARED_ = 1,
 	PMCYC_MAP_PRIVATE_ANONYMOUS_ = 0x22,
-	PMCYC_MAP_SIZE_ = 64, /* the kernel rounds it up to a page */
+	PMCYC_MAP_SIZE_ = 4096, /* the kernel rounds it up to a page */
 	PMCYC_RUSAGE_WORDS_ = 18 /* struct rusage, which ends with ru_nvcsw and ru_nivcsw */
 };
 
@@ -62,6 +64,19 @@ static inline void pmcyc_close_file_(int fd)
 	pmcyc_sys_(SYS_close, fd, 0, 0, 0, 0);
 }
 
+/* Whether a file of sysfs or procfs holds 1. */
+static inline int pmcyc_file_says_1_(const char *path)
+{
+	const int fd = pmcyc_open_file_(PMCYC_AT_FDCWD_, path);
+	char value = 0;
+
+	if (fd < 0)
+		return 0;
+	pmcyc_sys_(SYS_read, fd, (long)&value, 1, 0, 0);
+	pmcyc_close_file_(fd);
+	return value == '1';
+}
+
 static inline uint64_t pmcyc_kernel_ns_(int id)
 {
 	struct pmcyc_timespec_ now = { 0, 0 };
@@ -70,8 +85,8 @@ static inline uint64_t pmcyc_kernel_ns_(int id)
 	return (uint64_t)now.sec * 1000000000U + (uint64_t)now.nsec;
 }
 
-/* How often this thread has left a CPU, willingly or not. */
-static inline uint32_t pmcyc_switches_(void)
+/* How often this thread has left a CPU, willingly or not; or -1 if the kernel does not say. */
+static inline int64_t pmcyc_switches_(void)
 {
 #ifdef __x86_64__
 	int64_t usage[PMCYC_RUSAGE_WORDS_] = { 0 };
@@ -79,13 +94,19 @@ static inline uint32_t pmcyc_switches_(void)
 	long usage[PMCYC_RUSAGE_WORDS_] = { 0 };
 #endif
 
-	pmcyc_sys_(SYS_getrusage, PMCYC_RUSAGE_THREAD_, (long)usage, 0, 0, 0);
+	if (pmcyc_sys_(SYS_getrusage, PMCYC_RUSAGE_THREAD_, (long)usage, 0, 0, 0))
+		return -1;
 	return (uint32_t)(usage[PMCYC_RUSAGE_WORDS_ - 2] + usage[PMCYC_RUSAGE_WORDS_ - 1]);
 }
 
 PMCYC_OUTLINE_ uint64_t pmcyc_kernel_now_(void)
 {
 	return pmcyc_kernel_ns_(PMCYC_CLOCK_MONOTONIC_);
+}
+
+PMCYC_OUTLINE_ uint64_t pmcyc_ns_since_boot_(void)
+{
+	return pmcyc_kernel_ns_(PMCYC_CLOCK_BOOTTIME_);
 }
 
 /* Where the thread pointer can be read, and so glibc's rseq area be found. */

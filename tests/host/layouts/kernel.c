@@ -14,6 +14,14 @@
 
 SAME(PMCYC_CLOCK_MONOTONIC_, CLOCK_MONOTONIC);
 SAME(PMCYC_CLOCK_RAW_, CLOCK_MONOTONIC_RAW);
+SAME(PMCYC_CLOCK_REALTIME_, CLOCK_REALTIME);
+SAME(PMCYC_CLOCK_BOOTTIME_, CLOCK_BOOTTIME);
+SAME(PMCYC_F_SETSIG_, F_SETSIG);
+SAME(PMCYC_F_GETSIG_, F_GETSIG);
+SAME(PMCYC_F_DUPFD_CLOEXEC_, F_DUPFD_CLOEXEC);
+SAME(PMCYC_IOC_GET_ID, _IOR(0xF1, 0x82, uint64_t));
+SAME(PMCYC_PERF_IOC_ID_, PERF_EVENT_IOC_ID);
+SAME(PMCYC_PERF_WITH_ID_, PERF_FORMAT_ID);
 SAME(PMCYC_AT_FDCWD_, AT_FDCWD);
 SAME(PMCYC_O_CLOEXEC_, O_CLOEXEC);
 SAME(PMCYC_MADV_WIPEONFORK_, MADV_WIPEONFORK);
@@ -34,9 +42,10 @@ SAME((PMCYC_RUSAGE_WORDS_ - 1) * sizeof(long), offsetof(struct rusage, ru_nivcsw
 SAME(PMCYC_RSEQ_CS_, offsetof(struct rseq, rseq_cs));
 SAME(PMCYC_RSEQ_CS_ - sizeof(int32_t), offsetof(struct rseq, cpu_id));
 SAME(PMCYC_RSEQ_SIGNATURE_, RSEQ_SIG);
-SAME(PMCYC_RSEQ_START_IP_ * sizeof(uint64_t), offsetof(struct rseq_cs, start_ip));
-SAME(PMCYC_RSEQ_ABORT_IP_ * sizeof(uint64_t), offsetof(struct rseq_cs, abort_ip));
-SAME(PMCYC_RSEQ_WORDS_ * sizeof(uint64_t), sizeof(struct rseq_cs));
+SAME_FIELD(struct pmcyc_page_, start, struct rseq_cs, start_ip);
+SAME_FIELD(struct pmcyc_page_, length, struct rseq_cs, post_commit_offset);
+SAME_FIELD(struct pmcyc_page_, abort, struct rseq_cs, abort_ip);
+SAME(offsetof(struct pmcyc_page_, key), sizeof(struct rseq_cs));
 
 SAME(PMCYC_IOC_CHECK_CPU, _IO(0xF1, 0x80));
 SAME(PMCYC_IOC_CHECK_AFFINITY, _IO(0xF1, 0x81));

@@ -46,6 +46,11 @@ survives_suspend() {
 	finish_readers
 }
 
+test_stamps_run_on_through_suspend() {
+	exits 0 stamps suspend 'echo +2 >/sys/class/rtc/rtc0/wakealarm; echo mem >/sys/power/state'
+	holds 'all(.[:2][]; ([.monotonic, .realtime] | max) <= .stated and .stated < 1e6) and .[2].asleep > 2e8'
+}
+
 test_suspend_to_ram() {
 	load
 	survives_suspend

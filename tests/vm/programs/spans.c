@@ -271,6 +271,28 @@ static void sve(char **args)
 	}
 }
 
+/* In real time, a system call's cost varies by more than 100 nops take. */
+static void noise(char **args)
+{
+	int zeros = 0, empty = 0, long_ones = 0;
+
+	(void)args;
+	for (int i = 0; i < 2000; i++) {
+		const struct pmcyc_span span = timed_nops(), untimed = untimed_nops();
+
+		zeros += (!span.cycles && !span.flags) + (!untimed.cycles && !untimed.flags);
+		empty += (pmcyc_end(&c, pmcyc_begin(&c)).flags & PMCYC_BELOW_NOISE) != 0;
+	}
+	for (int i = 0; i < 20; i++) {
+		const struct pmcyc_mark mark = pmcyc_begin(&c);
+
+		wait_ns(2000000);
+		long_ones += (pmcyc_end(&c, mark).flags & PMCYC_BELOW_NOISE) != 0;
+	}
+	printf("{\"unflagged_zeros\": %d, \"empty_flagged\": %f, \"long_flagged\": %d}\n", zeros,
+	       empty / 2000.0, long_ones);
+}
+
 /* With access=full: the counter is stopped, and then zeroed, within a span. */
 static void tampering(char **args)
 {
@@ -312,6 +334,7 @@ int main(int argc, char **argv)
 		{ "sleep", sleeping },
 		{ "other-rseq-user", other_rseq_user },
 		{ "sve", sve },
+		{ "noise", noise },
 		{ "tampering", tampering },
 		{ NULL, NULL },
 	};

@@ -30,7 +30,7 @@ static inline struct trace_header trace_header_for(const struct pmcyc_clock *c,
 				       .source = pmcyc_source_of(c),
 				       .hz = pmcyc_hz(c),
 				       .tick_hz = pmcyc_timer_hz(c),
-				       .watched = c->rseq_cs != NULL,
+				       .watched = c->rseq_tells,
 				       .end = sizeof(header),
 				       .timing = timing_of(c, timer_read_ns) };
 

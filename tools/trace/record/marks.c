@@ -253,6 +253,6 @@ void stream_ignore(void)
 	mark(event_head(EVENT_READY, 0), 0);
 	if (self->id) {
 		self->ignored = true;
-		self->expected = PMCYC_NEVER_INLINE_;
+		self->inline_epoch = NO_EPOCH;
 	}
 }

@@ -32,9 +32,9 @@ void *map_wiped_by_fork(size_t size)
 	return memory == MAP_FAILED || madvise(memory, size, MADV_WIPEONFORK) ? NULL : memory;
 }
 
-int move_aside(int fd)
+static int move_aside(int fd)
 {
-	const int moved = fcntl(fd, F_DUPFD_CLOEXEC, 700);
+	const int moved = fcntl(fd, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
 
 	if (moved < 0)
 		return fd;

@@ -49,8 +49,8 @@ void chunk_release(struct event *events, uint32_t size, bool unmap);
 /* Memory that a forked child finds zeroed. Null if there is none. */
 void *map_wiped_by_fork(size_t size);
 
-/* Moves a descriptor to where the program is unlikely to close and reuse its number. */
-int move_aside(int fd);
+/* Ours go from here up, where the program is unlikely to close one and reuse its number. */
+#define LOWEST_DESCRIPTOR 700
 
 /* modules.c: notes the loaded objects, unless their start-up code has had that done already. */
 void modules_note_once(void);

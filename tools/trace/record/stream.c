@@ -37,32 +37,40 @@ void stream_check_name(struct stream *s)
 	memcpy(s->name, name, sizeof(name));
 }
 
-/* As pmcyc_open_source(), less the calibration, which pmcyc record has done. */
-static int open_clock(struct pmcyc_clock *c, enum pmcyc_source source)
+/* One descriptor of the module serves all threads, to spare the program's. It is never closed. */
+static void share_device(struct stream *s)
 {
-	static int device = -1; /* one for all threads, to spare the program's descriptors */
+	static struct pmcyc_fd_ shared;
+	const struct pmcyc_fd_ seen = shared;
+
+	/* If threads race here, the check fails for a mix of theirs, and one more stays open. */
+	if (pmcyc_fd_is_ours_(&seen)) {
+		pmcyc_close_fd_(&s->clock.device);
+		s->clock.device = seen;
+	} else {
+		shared = s->clock.device;
+	}
+	s->shared_device = s->clock.device.id;
+}
+
+/* As pmcyc_open_source(), less the calibration, which pmcyc record has done. */
+static int open_clock(struct stream *s, enum pmcyc_source source)
+{
+	struct pmcyc_clock *c = &s->clock;
 	int err;
 
 	pmcyc_reset_(c, source);
-	err = pmcyc_rseq_open_(c);
-	if (!err) {
-		if (!trace->watched)
-			pmcyc_rseq_stop_using_(c);
-		c->thread = gettid();
-		pmcyc_set_owner_(c);
-		err = pmcyc_attach_(c);
-	}
+	c->lowest_fd = LOWEST_DESCRIPTOR;
+	err = pmcyc_attach_(c);
+	c->rseq_tells &= trace->watched && source == trace->source;
+	/* The recorder is never unloaded, and records until the process ends. */
+	pmcyc_detach_routines_(c->page);
+	c->page->listed_at = NULL;
 	/* On the module, a CPU without the counter gives estimates. */
-	if (c->device >= 0) {
-		if (device < 0)
-			device = move_aside(c->device);
-		else
-			close(c->device);
-		c->device = device;
+	if (c->device.number) {
+		share_device(s);
 		return 0;
 	}
-	for (uint32_t i = 0; i < c->perf_events; i++)
-		c->perf_fds[i] = move_aside(c->perf_fds[i]);
 	if (err)
 		pmcyc_close(c);
 	return err;
@@ -87,14 +95,12 @@ struct stream *stream_start(uint64_t id)
 	struct stream *s = self != &unstarted ? self : map_wiped_by_fork(sizeof(*s));
 
 	/* Sources from the timer on share their ticks. */
-	if (!s || (open_clock(&s->clock, source) &&
-		   (source == PMCYC_SOURCE_CLOCK || open_clock(&s->clock, PMCYC_SOURCE_TIMER))))
+	if (!s || (open_clock(s, source) &&
+		   (source == PMCYC_SOURCE_CLOCK || open_clock(s, PMCYC_SOURCE_TIMER))))
 		return NULL;
 	take_calibration(&s->clock);
 	s->id = id;
-#if PMCYC_HAVE_COUNTER
-	s->rseq_word = pmcyc_rseq_word_(&s->clock);
-#endif
+	s->inline_epoch = NO_EPOCH;
 	self = s;
 	return s;
 }
@@ -139,7 +145,8 @@ void stream_close(struct stream *s)
 	self = &unstarted;
 	for (uint32_t n = s->chunks; n > 0 && s->chunks - n < KEPT_CHUNKS; n--)
 		chunk_release(s->kept[(n - 1) % KEPT_CHUNKS], chunk_size(n - 1), true);
-	s->clock.device = -1;
+	if (s->clock.device.id == s->shared_device)
+		s->clock.device.number = 0;
 	pmcyc_close(&s->clock);
 	munmap(s, sizeof(*s));
 }

@@ -15,11 +15,13 @@
 /* Room beyond a stream's "end", for catching up. */
 #define SPARE_EVENTS 8
 
+/* For inline_epoch, where marks must take the slow path. */
+#define NO_EPOCH UINT64_MAX
+
 /* A forked child finds it zeroed, and so starts one of its own. */
 struct stream {
 	struct event *next, *end;
-	const volatile uint64_t *rseq_word; /* PMCCNTR may be read while this word ... */
-	uint64_t expected; /* ... has this value */
+	uint64_t inline_epoch; /* marks take the usual path while the clock is in this epoch */
 	uint64_t last_ticks; /* 0 while a mark is being written */
 
 	uint64_t id, epoch;
@@ -31,6 +33,7 @@ struct stream {
 	bool has_cycles, missed, ignored, named;
 	uint32_t unrecorded_begins, unrecorded_ends; /* of regions, around a pause */
 	char name[16];
+	uint64_t shared_device; /* the ID of the descriptor that all threads use */
 	struct event *kept[KEPT_CHUNKS]; /* an interrupted mark may still write to one */
 	struct pmcyc_clock clock;
 };
@@ -92,14 +95,15 @@ PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
 
 	/* Or it is fetched anew for each path. */
 	__asm__("" : "+r"(stack));
-	if (PMCYC_LIKELY_(slot < s->end && *s->rseq_word == s->expected)) {
-		const volatile uint64_t *rseq_word = s->rseq_word;
-		const uint64_t expected = s->expected;
-		const struct pmcyc_reading_ now = { pmcyc_read_ordered(), pmcyc_ticks() };
+	if (PMCYC_LIKELY_(slot < s->end)) {
+		struct pmcyc_mark now;
 
-		if (PMCYC_LIKELY_((*rseq_word == expected) &
-					  (now.ticks - s->last_ticks < gap_limit) &&
-				  put(s, slot, head, now, stack)))
+		PMCYC_CALL_ROUTINE_(&s->clock, PMCYC_READ_LAST_, "", now);
+		if (PMCYC_LIKELY_(now.cycles_ &&
+				  (now.epoch_ == s->inline_epoch) &
+					  (now.ticks_ - s->last_ticks < gap_limit) &&
+				  put(s, slot, head,
+				      (struct pmcyc_reading_){ now.cycles_, now.ticks_ }, stack)))
 			return;
 	}
 #endif

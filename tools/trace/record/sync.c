@@ -38,13 +38,12 @@ struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_reading_ *ea
 	pmcyc_prepare_(c);
 	s->epoch = c->epoch;
 	s->switches = (uint32_t)c->epoch;
-	s->expected = c->inline_rseq_value;
 	now = early && s->epoch == before ? *early : pmcyc_read_last_(c, 1);
 	if (early && s->epoch == before && !s->has_cycles)
 		now.cycles = PMCYC_NO_CYCLES_;
 	s->has_cycles = now.cycles != PMCYC_NO_CYCLES_;
 	/* The usual path never probes. */
-	s->expected = s->has_cycles && !c->misses_time ? s->expected : PMCYC_NEVER_INLINE_;
+	s->inline_epoch = s->has_cycles && !c->misses_time && !s->ignored ? s->epoch : NO_EPOCH;
 
 	flags = (s->epoch != before ? SYNC_SWITCHED : 0) | (s->has_cycles ? 0 : SYNC_NO_CYCLES);
 	flags |= s->missed ? SYNC_MISSED : 0;

@@ -10,14 +10,20 @@ extern uint64_t longest_gap __attribute__((visibility("hidden")));
 
 static inline bool hears_of_switches(const struct stream *s)
 {
-	return s->clock.rseq_cs || s->clock.source == PMCYC_SOURCE_PERF;
+	return s->clock.rseq_tells || s->clock.source == PMCYC_SOURCE_PERF;
 }
 
 /* Changes nothing, and fails if the thread is known to have left its CPU. */
 PMCYC_INLINE_ bool try_reading(struct stream *s, struct pmcyc_reading_ *now)
 {
 	struct pmcyc_clock *c = &s->clock;
+	struct pmcyc_mark quick;
 
+	if (s->has_cycles && c->page->reads[PMCYC_READ_LAST_].code) {
+		PMCYC_CALL_ROUTINE_(c, PMCYC_READ_LAST_, "", quick);
+		*now = (struct pmcyc_reading_){ quick.cycles_, quick.ticks_ };
+		return quick.cycles_;
+	}
 	if (hears_of_switches(s) && s->has_cycles && !pmcyc_epoch_is_current_(c))
 		return false;
 	pmcyc_barrier_();
@@ -31,7 +37,7 @@ PMCYC_INLINE_ bool try_reading(struct stream *s, struct pmcyc_reading_ *now)
 	}
 #endif
 	now->ticks = pmcyc_source_ticks_(c);
-	return now->cycles != PMCYC_NO_CYCLES_ && (!c->rseq_cs || pmcyc_rseq_is_set_(c));
+	return now->cycles != PMCYC_NO_CYCLES_ && (!c->rseq_tells || pmcyc_rseq_is_set_(c));
 }
 
 static inline bool probe_is_due(const struct stream *s, uint64_t now)

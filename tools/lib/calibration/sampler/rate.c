@@ -28,8 +28,10 @@ PMCYC_INLINE_ uint64_t module_switches(void *clock)
 
 PMCYC_INLINE_ uint64_t read_perf(void *clock)
 {
-	pmcyc_barrier_();
-	return pmcyc_source_cycles_(clock);
+	struct pmcyc_mark now;
+
+	PMCYC_CALL_ROUTINE_((struct pmcyc_clock *)clock, PMCYC_READ_ORDERED_, "", now);
+	return now.cycles_ ?: pmcyc_read_slowly_(clock, now.reserved_, 0).cycles;
 }
 
 PMCYC_INLINE_ uint64_t perf_switches(void *clock)

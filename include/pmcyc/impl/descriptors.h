@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Descriptors that we keep open. The program may close them at any time, as
+ * closefrom() does, and then get the same numbers for files of its own. So ours
+ * carry a mark, which can be asked of any descriptor without touching its file,
+ * and an ID from the kernel, which tells one of ours from another.
+ */
+#ifndef PMCYC_IMPL_DESCRIPTORS_H
+#define PMCYC_IMPL_DESCRIPTORS_H
+
+enum {
+	PMCYC_F_SETSIG_ = 10,
+	PMCYC_F_GETSIG_ = 11,
+	PMCYC_F_DUPFD_CLOEXEC_ = 1030,
+	/* As the signal for I/O, which is never sent. The C library keeps this one from programs. */
+	PMCYC_FD_MARK_ = 32,
+	PMCYC_LOWEST_FD_ =
+		3 /* a program that has closed its standard streams will want them back */
+};
+
+static inline int pmcyc_fcntl_(int fd, int command, int argument)
+{
+#ifdef SYS_fcntl64
+	return (int)pmcyc_sys_(SYS_fcntl64, fd, command, argument, 0, 0);
+#else
+	return (int)pmcyc_sys_(SYS_fcntl, fd, command, argument, 0, 0);
+#endif
+}
+
+/* 0 if the kernel does not say. */
+static inline uint64_t pmcyc_fd_id_(int fd, uint32_t id_request)
+{
+	uint64_t id = 0;
+
+	pmcyc_sys_(SYS_ioctl, fd, (long)id_request, (long)&id, 0, 0);
+	return id;
+}
+
+/*
+ * Keeps what an open call returned, at "lowest" or above if there is room.
+ * "id_request" is the file's ioctl for its ID. Returns 0, or -errno and keeps nothing.
+ */
+static inline int pmcyc_keep_fd_(struct pmcyc_fd_ *kept, int fd, int lowest, uint32_t id_request)
+{
+	int number = fd, err;
+
+	if (fd < 0)
+		return fd;
+	if (fd < lowest)
+		number = pmcyc_fcntl_(fd, PMCYC_F_DUPFD_CLOEXEC_, lowest);
+	if (number < 0 && fd >= PMCYC_LOWEST_FD_)
+		number = fd;
+	err = number < 0 ? number : pmcyc_fcntl_(number, PMCYC_F_SETSIG_, PMCYC_FD_MARK_);
+	if (number != fd)
+		pmcyc_close_file_(fd);
+	if (err) {
+		if (number >= 0)
+			pmcyc_close_file_(number);
+		return err;
+	}
+	kept->number = number;
+	kept->id_request = id_request;
+	kept->id = pmcyc_fd_id_(number, id_request);
+	return 0;
+}
+
+/* Whether the number still stands for a file of pmcyc's, which may be another clock's. */
+static inline int pmcyc_fd_is_marked_(const struct pmcyc_fd_ *fd)
+{
+	return fd->number && pmcyc_fcntl_(fd->number, PMCYC_F_GETSIG_, 0) == PMCYC_FD_MARK_;
+}
+
+static inline int pmcyc_fd_is_ours_(const struct pmcyc_fd_ *fd)
+{
+	return pmcyc_fd_is_marked_(fd) && pmcyc_fd_id_(fd->number, fd->id_request) == fd->id;
+}
+
+static inline void pmcyc_close_fd_(struct pmcyc_fd_ *fd)
+{
+	if (pmcyc_fd_is_ours_(fd))
+		pmcyc_close_file_(fd->number);
+	fd->number = 0;
+}
+
+/*
+ * Reads a perf event whose read_format gives this many words, with its ID last.
+ * Returns 0; -EBADF if the descriptor is no longer ours; or -EIO.
+ */
+static inline int pmcyc_read_event_fd_(const struct pmcyc_fd_ *fd, uint64_t *words, size_t count)
+{
+	if (!pmcyc_fd_is_marked_(fd))
+		return -EBADF;
+	/* A pinned event that found no counter reads as an empty file. */
+	if (pmcyc_sys_(SYS_read, fd->number, (long)words, (long)(count * sizeof(*words)), 0, 0) <=
+	    0)
+		return pmcyc_fd_is_ours_(fd) ? -EIO : -EBADF;
+	return !fd->id || words[count - 1] == fd->id ? 0 : -EBADF;
+}
+
+#endif

@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# The header inside other people's programs: their builds, libraries, descriptors and sandboxes.
+# With random stack offsets, system calls differ in cost.
+# once: --icount --append randomize_kstack_offset=off
+
+builds=$(echo /job/guest/library-*.so)
+one=/job/guest/library-gcc-O2.so
+another=/job/guest/library-clang-O2.so
+
+overheads_are_right() {
+	exits 0 libraries overheads $builds
+	holds 'length == 100'
+	out=$(echo "$out" | jq -s 'map(select([.cycles, .untimed] | map(. - 100 | fabs) | max > 4)),
+		(map(select((.first - 100 | fabs) > 4)) | length)')
+	# A first span may have an interrupt in it.
+	holds '.[0] == [] and .[1] <= 3'
+}
+
+test_overhead_is_right_in_each_build() {
+	each_counting_source overheads_are_right
+}
+
+test_overhead_of_the_timer_is_right_in_each_build() {
+	exits 0 env PMCYC_SOURCE=timer libraries overheads $builds
+	holds 'length == 100 and all(.[]; (.cycles - 100 | fabs) <= 20)'
+}
+
+test_overhead_of_events_is_right_in_each_build() {
+	for allowed in 0 1; do
+		! has_user_access || user_access $allowed
+		exits 0 libraries events $builds
+		out=$(echo "$out" | jq -s 'length, map(select((.count - 100 | fabs) > 4))')
+		holds '. == [100, []]'
+	done
+}
+
+nested_span_is_right() {
+	exits 0 libraries nested $another
+	holds '(.other / .same - 1 | fabs) <= 0.05 and .flags == 0 and (.inner - 1000 | fabs) <= 20'
+}
+
+test_clocks_do_not_disturb_each_other() {
+	each_source nested_span_is_right
+}
+
+clock_outlives_its_library() {
+	exits 0 libraries unload $another $one
+	holds '(. - 100 | fabs) <= 4'
+}
+
+test_library_can_be_unloaded_with_a_clock_open() {
+	each_counting_source clock_outlives_its_library
+}
+
+test_descriptors_are_the_programs() {
+	each_counting_source sh -ec 'for test in closed closed-for-good reused-by-a-clock daemonised; do daemon $test; done'
+}
+
+test_events_leave_descriptors_alone() {
+	daemon events
+	! has_user_access || user_access 1
+	daemon events
+}
+
+test_closing_a_zeroed_clock_does_nothing() {
+	daemon zeroed </dev/null
+}
+
+test_clock_holds_the_module_without_its_descriptor() {
+	load
+	start holder daemon hold
+	exits 1 rmmod pmcyc
+	finish holder
+}
+
+recorder_goes_on() {
+	exits 0 pmcyc record -o "$scratch/trace" -- daemon recorded
+	exits 0 pmcyc report --json "$scratch/trace"
+	holds '.functions | map(select(.name == "work")) | length == 1 and
+		all(.calls == 80 and .total_cycles > 7900000 and .total_cycles < 8800000)'
+}
+
+test_recorder_leaves_descriptors_alone() {
+	each_counting_source recorder_goes_on
+}
+
+test_any_one_system_call_may_fail() {
+	each_source sandbox each-call-fails
+}
+
+test_no_other_system_call_is_made() {
+	each_source sandbox all-others-kill
+	GLIBC_TUNABLES=glibc.pthread.rseq=0 sandbox all-others-kill
+}
+
+test_stamps_have_one_zero() {
+	load
+	sources=4
+	! has_user_access || { user_access 1 && sources=5; }
+	is "$(stamps one-zero)" $sources
+}
+
+test_stamps_convert_and_follow_ntp() {
+	exits 0 stamps ntp
+	holds 'length == 7 and all(.[]; ([.monotonic, .realtime] | max) <= .stated and all(.back[]; fabs <= 2))'
+	holds 'all(.[] | select(.when != "unsynced"); ([.monotonic, .realtime] | max) <= 100)'
+	holds '.[1].monotonic > 30000 and .[5].stated <= 500'
+}
