@@ -4,7 +4,7 @@
 #   make run           load the module, calibrate, and time a loop
 #   make static        build/static/pmcyc: one ARM64 file for any board
 #   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
-#   make test, test-model, lint    what CI runs
+#   make test, test-newer, test-model, lint    what CI runs
 #   make test-kernels, test-in-tree, test-install, test-mutations, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
@@ -52,9 +52,9 @@ all: tool library plugin $(if $(HAS_KERNEL),module)
 tool: $(O)/pmcyc $(RECORDER)
 	@$(if $(HAS_LIBDW),:,echo "Leaving out pmcyc report: it needs libdw (libdw-dev).")
 
-STATIC_FLAGS := -static -s -Wl,--wrap=dlopen
+STATIC_FLAGS := -static -s -Wl,--wrap=dlopen,--wrap=getgrnam,--wrap=getgrgid
 
-$(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o) $(O)/lib.a
+$(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o $(O)/tools/pmcyc/static/groups.o) $(O)/lib.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(STATIC),$(STATIC_FLAGS)) -pthread -o $@ $^ $(JANSSON_LIBS) \
 		$(if $(HAS_LIBDW),$(LIBDW_LIBS)) -lm
 

@@ -12,24 +12,17 @@
 #error "pmcyc needs an ARM64 kernel with CONFIG_HW_PERF_EVENTS"
 #endif
 
+#include <linux/irq_work.h>
 #include <linux/perf/arm_pmu.h>
+#include <linux/sched.h>
 
 /* For sparse. */
 #ifndef __has_include
 #define __has_include(...) 0
 #endif
 
-/*
- * PMCCNTR's index among perf's counters was 0 until the driver took the
- * architecture's numbering. Vendors backport that, so ask for the name.
- */
 #if __has_include(<linux/perf/arm_pmuv3.h>)
 #include <linux/perf/arm_pmuv3.h>
-#endif
-#ifdef ARMV8_PMU_CYCLE_IDX
-#define PMCYC_CYCLE_IDX ARMV8_PMU_CYCLE_IDX
-#else
-#define PMCYC_CYCLE_IDX 0
 #endif
 
 /* Only a driver that knows PMUv3p9 sets PMUSERENR.UEN and needs this flag. */
@@ -48,6 +41,31 @@
 /* Before 5.11, programs keep running on a CPU while its hotplug callbacks do. */
 #define PMCYC_TASKS_OUTLIVE_TEARDOWN (LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0))
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 18, 0)
+#define PMCYC_SWITCH_PARAMETERS \
+	void *unused, bool preempt, struct task_struct *prev, struct task_struct *next
+#else
+#define PMCYC_SWITCH_PARAMETERS                                                         \
+	void *unused, bool preempt, struct task_struct *prev, struct task_struct *next, \
+		unsigned int prev_state
+#endif
+
+/* Work that runs in the interrupt itself, with PREEMPT_RT too. */
+static inline void pmcyc_init_hard_irq_work(struct irq_work *work,
+					    void (*run)(struct irq_work *work))
+{
+#ifdef IRQ_WORK_INIT_HARD
+	*work = IRQ_WORK_INIT_HARD(run);
+#else
+	init_irq_work(work, run);
+	atomic_set(&work->flags, IRQ_WORK_HARD_IRQ);
+#endif
+}
+
+#if __has_include(<linux/rseq.h>)
+#include <linux/rseq.h>
+#endif
+
 /* These kernels look at rseq_cs only if an interrupt came from user space. */
 #if __has_include(<linux/rseq_types.h>) && defined(CONFIG_RSEQ)
 #define PMCYC_RSEQ_SKIPS_SYSCALLS IS_ENABLED(CONFIG_TRACEPOINTS)
@@ -56,10 +74,24 @@ static inline void pmcyc_rseq_check_on_return(struct task_struct *task)
 	if (task->rseq.event.has_rseq)
 		task->rseq.event.user_irq = true;
 }
+
+/* Has the task's rseq critical section restart, as a preemption would. */
+static inline void pmcyc_rseq_restart_current(void)
+{
+	pmcyc_rseq_check_on_return(current);
+	rseq_force_update();
+}
 #else
 #define PMCYC_RSEQ_SKIPS_SYSCALLS 0
 static inline void pmcyc_rseq_check_on_return(struct task_struct *task)
 {
+}
+
+static inline void pmcyc_rseq_restart_current(void)
+{
+#ifdef CONFIG_RSEQ
+	rseq_preempt(current);
+#endif
 }
 #endif
 

@@ -2,22 +2,45 @@
 /* The pinned perf event through which one CPU's PMCCNTR is held. */
 #include "module.h"
 
-#include <linux/bitfield.h>
 #include <linux/rcupdate.h>
-#include <asm/sysreg.h>
+#include <linux/smp.h>
 
-#define DFR0_PMUVER GENMASK(11, 8)
-#define PMUVER_NONE 0x0
-#define PMUVER_V3P9 0x9
-#define PMUVER_VENDOR 0xf
 #define CONFIG1_64_BIT BIT(0)
 
 /* perf's private mark for an event that the kernel itself created. */
 #define OWNER_KERNEL ((void *)-1L)
 
+#define CODE_CACHE_REFILL 0x03
+#define CODE_MASK GENMASK(15, 0)
+
+/* The index that the driver would give this event on an empty PMU. */
+static int first_index(struct perf_event *event)
+{
+	struct pmu_hw_events empty = {};
+
+	return to_arm_pmu(event->pmu)->get_event_idx(&empty, event);
+}
+
+/*
+ * Kernels number PMCCNTR 0 or 31, and no version or macro tells which. So ask the
+ * driver: it is the counter that cycles get, and another event does not.
+ */
+static int find_cycle_index(struct perf_event *event)
+{
+	const unsigned long config = event->hw.config_base;
+	const int idx = first_index(event);
+	int other;
+
+	event->hw.config_base = (config & ~CODE_MASK) | CODE_CACHE_REFILL;
+	other = first_index(event);
+	event->hw.config_base = config;
+	return idx != other ? idx : -1;
+}
+
+/* From a kernel thread on the CPU. */
 static enum pmcyc_state create_event(struct pmcyc_cpu *pc)
 {
-	const unsigned int version = FIELD_GET(DFR0_PMUVER, read_sysreg(id_aa64dfr0_el1));
+	const unsigned int version = pmcyc_pmu_version();
 	/* Disabled, because the wrappers must know it before it first starts. */
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
@@ -48,17 +71,19 @@ static enum pmcyc_state create_event(struct pmcyc_cpu *pc)
 	 */
 	if (version >= PMUVER_V3P9)
 		event->hw.flags |= PMCYC_USER_READ_FLAG;
-	pc->pmu = to_arm_pmu(event->pmu);
+	pc->cycle_idx = find_cycle_index(event);
+	WRITE_ONCE(pc->pmu, to_arm_pmu(event->pmu));
 	WRITE_ONCE(pc->event, event);
 	return PMCYC_STATE_OFF;
 }
 
-/* Under RCU, from any CPU: the event on a counter if it is a rival, one that can keep ours out. */
+/* From any CPU: the event on a counter if it is a rival, one that can keep ours out. */
 static const struct perf_event *rival_at(const struct pmcyc_cpu *pc, unsigned int idx)
 {
 	const struct pmu_hw_events *hw = per_cpu_ptr(pc->pmu->hw_events, pc->event->cpu);
 	const struct perf_event *event = READ_ONCE(hw->events[idx]);
 
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "a rival is freed by RCU");
 	if (!event || event == pc->event || (event->attach_state & PERF_ATTACH_TASK))
 		return NULL;
 	return READ_ONCE(event->group_leader)->attr.pinned ? event : NULL;
@@ -87,8 +112,9 @@ static void name_holder(struct pmcyc_cpu *pc)
 	const struct perf_event *event;
 	unsigned int idx;
 
+	spin_lock(&pmcyc_status_lock);
 	rcu_read_lock();
-	event = rival_at(pc, PMCYC_CYCLE_IDX);
+	event = rival_at(pc, pc->cycle_idx);
 	for (idx = 0; !event && idx < ARMPMU_MAX_HWEVENTS; idx++)
 		event = rival_at(pc, idx);
 	if (event)
@@ -102,6 +128,7 @@ static void name_holder(struct pmcyc_cpu *pc)
 	else
 		strscpy(pc->holder, "unknown", sizeof(pc->holder));
 	rcu_read_unlock();
+	spin_unlock(&pmcyc_status_lock);
 }
 
 /* Reads memory only, so that waiting for a counter never disturbs its CPU. */
@@ -109,62 +136,58 @@ bool pmcyc_counter_worth_claiming(const struct pmcyc_cpu *pc)
 {
 	const u64 now = rivals(pc);
 
+	pmcyc_assert_locked();
 	return !now || now != pc->rivals;
 }
 
-/* From a kernel thread on the CPU. Returns the CPU's new state. */
+/* Returns the CPU's new state. With no event yet, call it from a kernel thread on the CPU. */
 enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc)
 {
-	bool elsewhere;
-	bool rivalled;
-
+	pmcyc_assert_locked();
 	if (!pc->event) {
 		const enum pmcyc_state state = create_event(pc);
 
 		if (!pc->event)
 			return state;
 	}
+	if (pc->cycle_idx < 0)
+		return PMCYC_STATE_WITHHELD;
 
-	rivalled = rivals(pc);
+	/* An event that took the counter while we were off or offline moves to another. */
+	WRITE_ONCE(pc->reserved, pc->entitled);
 	perf_event_enable(pc->event);
 	if (READ_ONCE(pc->counting)) {
+		pc->entitled = true;
 		WRITE_ONCE(pc->reserved, true);
-		pmcyc_access_reset();
+		smp_call_function_single(pc->event->cpu, pmcyc_registers_restore, NULL, true);
 		return PMCYC_STATE_ON;
 	}
 
 	/* On any other counter, our event would only be in perf's way. */
-	elsewhere = READ_ONCE(pc->event->state) == PERF_EVENT_STATE_ACTIVE;
 	pmcyc_counter_release(pc);
 	pc->rivals = rivals(pc);
-	if (elsewhere && !rivalled && !pc->rivals)
-		return PMCYC_STATE_WITHHELD;
 	name_holder(pc);
 	return PMCYC_STATE_TAKEN;
 }
 
-/* From a kernel thread on the CPU: closes access and frees the counter. */
+/* Frees the counter, and leaves perf a PMU that works. */
 void pmcyc_counter_release(struct pmcyc_cpu *pc)
 {
+	pmcyc_assert_locked();
+	WRITE_ONCE(pc->reserved, false);
 	if (!pc->event)
 		return;
-	WRITE_ONCE(pc->reserved, false);
+	smp_call_function_single(pc->event->cpu, pmcyc_registers_restore, NULL, true);
 	perf_event_disable(pc->event);
-	pmcyc_access_reset();
 }
 
-/*
- * From a kernel thread on the CPU. The reservation stands, so that the NMI
- * watchdog, which comes online before us, does not get the counter then.
- */
 void pmcyc_counter_destroy(struct pmcyc_cpu *pc)
 {
 	struct perf_event *event = pc->event;
 
+	pmcyc_counter_release(pc);
 	if (!event)
 		return;
-	perf_event_disable(event);
-	pmcyc_access_reset();
 	pc->base += local64_read(&event->count);
 	WRITE_ONCE(pc->event, NULL);
 

@@ -13,8 +13,6 @@
 #define RECHECK_INTERVAL (HZ / 10)
 #define TIMER_ACCESS (ARCH_TIMER_USR_VT_ACCESS_EN | ARCH_TIMER_USR_PT_ACCESS_EN)
 
-DEFINE_MUTEX(pmcyc_lock);
-atomic_t pmcyc_users;
 bool pmcyc_enabled = true;
 bool pmcyc_timer_access;
 
@@ -35,6 +33,8 @@ const char *pmcyc_cause(enum pmcyc_state state)
 			"firmware does not describe the PMU, so perf has no driver",
 		[PMCYC_STATE_WITHHELD] = "the kernel does not use PMCCNTR on this core",
 		[PMCYC_STATE_FAILED] = "the module could not create its perf event",
+		[PMCYC_STATE_STOPPED] = "a program or another module has stopped the counter",
+		[PMCYC_STATE_DIVIDED] = "a program or another module has divided the counter by 64",
 	};
 
 	return causes[state];
@@ -57,10 +57,8 @@ static long write_timer_access(void *on)
 	return 0;
 }
 
-/* From a kernel thread on the CPU, while someone holds pmcyc_lock for it. */
-static long update_cpu(void *unused)
+static void update_state(struct pmcyc_cpu *pc)
 {
-	struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
 	enum pmcyc_state state = PMCYC_STATE_OFF;
 
 	if (pmcyc_enabled)
@@ -70,6 +68,13 @@ static long update_cpu(void *unused)
 	WRITE_ONCE(pc->state, state);
 	if (state == PMCYC_STATE_TAKEN)
 		recheck_after(RECHECK_INTERVAL);
+}
+
+/* From a kernel thread on the CPU. */
+static long update_cpu(void *unused)
+{
+	update_state(this_cpu_ptr(&pmcyc_cpus));
+	pmcyc_access_reset();
 	return 0;
 }
 
@@ -85,23 +90,29 @@ static void unlock_all(void)
 	cpus_read_unlock();
 }
 
-/* Runs after a wrapper saw an event that may have pushed ours out, and while a counter is taken. */
+/*
+ * Runs after a wrapper saw an event that may have pushed ours out, and while a counter
+ * is taken. It waits for no thread on that CPU, where a real-time task may never yield.
+ */
 static void recheck(struct work_struct *work)
 {
 	unsigned int cpu;
 
 	lock_all();
 	for_each_cpu_and(cpu, &pmcyc_listed, cpu_online_mask) {
-		const struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
+		struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
 
 		if (unloading)
 			break;
-		if (pc->state == PMCYC_STATE_ON && !READ_ONCE(pc->counting))
-			work_on_cpu(cpu, update_cpu, NULL);
-		else if (pc->state == PMCYC_STATE_TAKEN && pmcyc_counter_worth_claiming(pc))
-			work_on_cpu(cpu, update_cpu, NULL);
-		else if (pc->state == PMCYC_STATE_TAKEN)
+		if (pc->state == PMCYC_STATE_ON && !READ_ONCE(pc->counting)) {
+			update_state(pc);
+			if (pc->state != PMCYC_STATE_ON)
+				schedule_work_on(cpu, &pc->reset);
+		} else if (pc->state == PMCYC_STATE_TAKEN && pmcyc_counter_worth_claiming(pc)) {
+			update_state(pc);
+		} else if (pc->state == PMCYC_STATE_TAKEN) {
 			recheck_after(RECHECK_INTERVAL);
+		}
 	}
 	unlock_all();
 }
@@ -118,20 +129,20 @@ int pmcyc_set_enabled(bool on, bool force)
 	int err = 0;
 
 	lock_all();
-	if (!on && pmcyc_enabled && !force && atomic_read(&pmcyc_users)) {
+	spin_lock(&pmcyc_status_lock);
+	if (!on && pmcyc_enabled && !force && atomic_read(&pmcyc_users))
 		err = -EBUSY;
-		goto out;
-	}
-	WRITE_ONCE(pmcyc_enabled, on);
-	for_each_cpu(cpu, &pmcyc_listed) {
-		struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
-
-		if (!cpu_online(cpu))
-			WRITE_ONCE(pc->reserved, pc->reserved && on);
-		else if (pc->state != (on ? PMCYC_STATE_ON : PMCYC_STATE_OFF))
+	else
+		WRITE_ONCE(pmcyc_enabled, on);
+	spin_unlock(&pmcyc_status_lock);
+	for_each_cpu_and(cpu, &pmcyc_listed, cpu_online_mask) {
+		if (err)
+			break;
+		if (per_cpu(pmcyc_cpus, cpu).state != (on ? PMCYC_STATE_ON : PMCYC_STATE_OFF))
 			work_on_cpu(cpu, update_cpu, NULL);
+		else if (on)
+			smp_call_function_single(cpu, pmcyc_registers_restore, NULL, true);
 	}
-out:
 	unlock_all();
 	return err;
 }
@@ -174,6 +185,7 @@ static int cpu_departs(unsigned int cpu)
 	mutex_lock(&pmcyc_lock);
 	WRITE_ONCE(pc->leaving, !unloading && pc->state == PMCYC_STATE_ON);
 	pmcyc_counter_destroy(pc);
+	pmcyc_access_reset();
 	WRITE_ONCE(pc->state, PMCYC_STATE_OFFLINE);
 	mutex_unlock(&pmcyc_lock);
 	return 0;
@@ -185,6 +197,7 @@ static int check_any_served(void)
 	const struct pmcyc_cpu *worst = NULL;
 	unsigned int cpu;
 
+	lockdep_assert_held(&pmcyc_lock);
 	for_each_cpu(cpu, &pmcyc_listed) {
 		const struct pmcyc_cpu *pc = per_cpu_ptr(&pmcyc_cpus, cpu);
 
@@ -212,12 +225,15 @@ int pmcyc_cpus_init(void)
 	for_each_possible_cpu(cpu) {
 		if (!cpumask_test_cpu(cpu, &pmcyc_listed))
 			per_cpu(pmcyc_cpus, cpu).state = PMCYC_STATE_EXCLUDED;
+		per_cpu(pmcyc_cpus, cpu).entitled = !cpu_online(cpu);
 	}
 
 	hotplug_state =
 		cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "pmcyc:online", cpu_arrives, cpu_departs);
-	if (hotplug_state < 0)
+	if (hotplug_state < 0) {
+		pmcyc_hooks_exit();
 		return hotplug_state;
+	}
 
 	mutex_lock(&pmcyc_lock);
 	err = check_any_served();
@@ -229,6 +245,8 @@ int pmcyc_cpus_init(void)
 
 void pmcyc_cpus_exit(void)
 {
+	unsigned int cpu;
+
 	pmcyc_set_timer_access(false);
 	mutex_lock(&pmcyc_lock);
 	unloading = true;
@@ -236,6 +254,8 @@ void pmcyc_cpus_exit(void)
 
 	/* Each of these can start the next, so they are stopped in this order. */
 	cpuhp_remove_state(hotplug_state);
-	pmcyc_hooks_detach_all();
+	pmcyc_hooks_exit();
 	cancel_delayed_work_sync(&recheck_work);
+	for_each_possible_cpu(cpu)
+		cancel_work_sync(&per_cpu_ptr(&pmcyc_cpus, cpu)->reset);
 }

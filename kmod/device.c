@@ -8,7 +8,7 @@
 
 static int check_cpu(unsigned int cpu)
 {
-	switch (per_cpu(pmcyc_cpus, cpu).state) {
+	switch (READ_ONCE(per_cpu(pmcyc_cpus, cpu).state)) {
 	case PMCYC_STATE_ON:
 	case PMCYC_STATE_OFFLINE: /* it is served when it comes online */
 		return 0;
@@ -21,30 +21,22 @@ static int check_cpu(unsigned int cpu)
 	}
 }
 
-/* The lock orders this against turning off, which looks at pmcyc_users. */
-static int check_affinity(void)
+/* Repairs access on the way, with or without kprobes. In a guest, a look at the registers is slow. */
+static int check_this_cpu(bool always_look)
 {
-	unsigned int cpu;
-	int err;
-
-	if (mutex_lock_killable(&pmcyc_lock))
-		return -EINTR;
-	err = pmcyc_enabled ? 0 : -EPERM;
-	for_each_cpu_and(cpu, &current->cpus_mask, cpu_online_mask) {
-		if (!err)
-			err = check_cpu(cpu);
-	}
-	mutex_unlock(&pmcyc_lock);
-	return err;
-}
-
-/* Takes no lock, and repairs access on the way, with or without kprobes. */
-static int check_this_cpu(void)
-{
+	const struct pmcyc_cpu *pc;
 	int err = 0;
 
+	pmcyc_rseq_help_current();
 	local_irq_disable();
-	if (__this_cpu_read(pmcyc_cpus.counting))
+	pc = this_cpu_ptr(&pmcyc_cpus);
+	if (always_look || pmcyc_access == PMCYC_ACCESS_FULL || pc->health != PMCYC_STATE_ON)
+		pmcyc_registers_check(NULL);
+	if (!pmcyc_rule_admits_current())
+		err = -EACCES;
+	else if (pc->counting && pc->health != PMCYC_STATE_ON)
+		err = -EIO;
+	else if (pc->counting)
 		pmcyc_access_repair();
 	else if (!READ_ONCE(pmcyc_enabled))
 		err = -EPERM;
@@ -54,11 +46,29 @@ static int check_this_cpu(void)
 	return err;
 }
 
+/* The lock orders this against turning off, which looks at pmcyc_users. */
+static int check_affinity(void)
+{
+	unsigned int cpu;
+	int err = check_this_cpu(true);
+
+	if (err == -EACCES || err == -EIO)
+		return err;
+	spin_lock(&pmcyc_status_lock);
+	err = pmcyc_enabled ? 0 : -EPERM;
+	spin_unlock(&pmcyc_status_lock);
+	for_each_cpu_and(cpu, &current->cpus_mask, cpu_online_mask) {
+		if (!err)
+			err = check_cpu(cpu);
+	}
+	return err;
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	switch (command) {
 	case PMCYC_IOC_CHECK_CPU:
-		return check_this_cpu();
+		return check_this_cpu(false);
 	case PMCYC_IOC_CHECK_AFFINITY:
 		return check_affinity();
 	case PMCYC_IOC_GET_ID:
@@ -72,6 +82,8 @@ static int device_open(struct inode *inode, struct file *file)
 {
 	static atomic_long_t last_id;
 
+	if (!pmcyc_rule_admits_current())
+		return -EACCES;
 	file->private_data = (void *)atomic_long_inc_return(&last_id);
 	atomic_inc(&pmcyc_users);
 	return nonseekable_open(inode, file);
@@ -106,10 +118,17 @@ static struct miscdevice device = {
 
 int pmcyc_device_init(void)
 {
-	return misc_register(&device);
+	int err;
+
+	pmcyc_rseq_init();
+	err = misc_register(&device);
+	if (err)
+		pmcyc_rseq_exit();
+	return err;
 }
 
 void pmcyc_device_exit(void)
 {
 	misc_deregister(&device);
+	pmcyc_rseq_exit();
 }

@@ -3,7 +3,7 @@
 #include "module.h"
 
 /*
- * The repair is in place before any CPU opens. /dev/pmcyc comes last: anyone
+ * The rule and the repair are in place before any CPU opens. /dev/pmcyc comes last: anyone
  * can open it, and no step may fail while someone has.
  */
 static const struct {
@@ -11,9 +11,9 @@ static const struct {
 	void (*exit)(void);
 } steps[] = {
 	{ pmcyc_params_init, NULL },
+	{ pmcyc_rule_init, pmcyc_rule_exit },
 	{ pmcyc_trap_init, pmcyc_trap_exit },
 	{ pmcyc_cpus_init, pmcyc_cpus_exit },
-	{ pmcyc_rseq_init, pmcyc_rseq_exit },
 	{ pmcyc_sysfs_init, pmcyc_sysfs_exit },
 	{ pmcyc_pmuctl_init, pmcyc_pmuctl_exit },
 	{ pmcyc_device_init, pmcyc_device_exit },

@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The parameters that are fixed once the module is loaded. */
+/* The parameters that are fixed once the module is loaded, and what all files share. */
 #include "module.h"
 
 struct cpumask pmcyc_listed;
-bool pmcyc_full_access;
+enum pmcyc_access_mode pmcyc_access;
+const char *const pmcyc_access_names[PMCYC_ACCESS_MODES] = { "read", "emulate", "full" };
+atomic_t pmcyc_users;
+
+/* Guards changes of the CPUs' states. Its holder can be held up by a real-time task ... */
+DEFINE_MUTEX(pmcyc_lock);
+/* ... so what any user may ask needs only this one: pmcyc_enabled, and the holders' names. */
+DEFINE_SPINLOCK(pmcyc_status_lock);
 
 static char *cpus;
 module_param(cpus, charp, 0444);
@@ -11,7 +18,9 @@ MODULE_PARM_DESC(cpus, "CPUs to serve, such as 0,2-5 (default: all)");
 
 static char *access = "read";
 module_param(access, charp, 0444);
-MODULE_PARM_DESC(access, "read (default), or full to let any user write the PMU's registers");
+MODULE_PARM_DESC(
+	access,
+	"read (default); emulate, to ignore writes to the PMU's registers; or full, to allow them");
 
 static int fail_at;
 #ifdef CONFIG_PMCYC_FAULTS
@@ -26,11 +35,13 @@ bool pmcyc_inject_fault(void)
 
 int pmcyc_params_init(void)
 {
-	pmcyc_full_access = sysfs_streq(access, "full");
-	if (!pmcyc_full_access && !sysfs_streq(access, "read")) {
-		pr_err("access=%s is neither read nor full\n", access);
+	const int mode = sysfs_match_string(pmcyc_access_names, access);
+
+	if (mode < 0) {
+		pr_err("access=%s is not read, emulate or full\n", access);
 		return -EINVAL;
 	}
+	pmcyc_access = mode;
 
 	cpumask_copy(&pmcyc_listed, cpu_possible_mask);
 	if (cpus && (cpulist_parse(cpus, &pmcyc_listed) || cpumask_empty(&pmcyc_listed) ||

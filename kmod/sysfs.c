@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /sys/kernel/pmcyc. Reads come from memory and never disturb another CPU. */
+/* /sys/kernel/pmcyc. Reads disturb no other CPU, unless its counter may have been tampered with. */
 #include "module.h"
 
 #include <linux/kobject.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
 #include <linux/sysfs.h>
 
 static struct kobject *root;
@@ -33,18 +35,27 @@ static ssize_t users_show(struct kobject *kobj, struct kobj_attribute *attr, cha
 
 static ssize_t access_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", pmcyc_full_access ? "full" : "read");
+	return sysfs_emit(buf, "%s\n", pmcyc_access_names[pmcyc_access]);
 }
 
 static ssize_t repair_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	const char *state;
+	return sysfs_emit(buf, "%s\n", pmcyc_trap_state());
+}
 
-	if (mutex_lock_killable(&pmcyc_lock))
-		return -EINTR;
-	state = pmcyc_trap_state();
-	mutex_unlock(&pmcyc_lock);
-	return sysfs_emit(buf, "%s\n", state);
+static ssize_t allow_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
+{
+	return pmcyc_rule_show(buf);
+}
+
+static ssize_t allow_store(struct kobject *kobj, struct kobj_attribute *attr, const char *buf,
+			   size_t len)
+{
+	char *text = kstrndup(buf, len, GFP_KERNEL);
+	const int err = text ? pmcyc_rule_store(strim(text)) : -ENOMEM;
+
+	kfree(text);
+	return err ? err : (ssize_t)len;
 }
 
 static ssize_t helps_rseq_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
@@ -52,7 +63,7 @@ static ssize_t helps_rseq_show(struct kobject *kobj, struct kobj_attribute *attr
 	return sysfs_emit(buf, "%d\n", PMCYC_RSEQ_SKIPS_SYSCALLS);
 }
 
-static const struct pmcyc_cpu *cpu_of(const struct kobject *kobj)
+static unsigned int number_of(const struct kobject *kobj)
 {
 	unsigned int cpu;
 
@@ -60,17 +71,34 @@ static const struct pmcyc_cpu *cpu_of(const struct kobject *kobj)
 		if (per_cpu(folders, cpu) == kobj)
 			break;
 	}
-	return per_cpu_ptr(&pmcyc_cpus, cpu);
+	return cpu;
+}
+
+static const struct pmcyc_cpu *cpu_of(const struct kobject *kobj)
+{
+	return per_cpu_ptr(&pmcyc_cpus, number_of(kobj));
+}
+
+static enum pmcyc_state state_of(const struct kobject *kobj)
+{
+	const struct pmcyc_cpu *pc = cpu_of(kobj);
+	const enum pmcyc_state state = READ_ONCE(pc->state);
+
+	if (state != PMCYC_STATE_ON)
+		return state;
+	if (pmcyc_access == PMCYC_ACCESS_FULL || READ_ONCE(pc->health) != PMCYC_STATE_ON)
+		smp_call_function_single(number_of(kobj), pmcyc_registers_check, NULL, true);
+	return READ_ONCE(pc->health);
 }
 
 static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", pmcyc_state_name(READ_ONCE(cpu_of(kobj)->state)));
+	return sysfs_emit(buf, "%s\n", pmcyc_state_name(state_of(kobj)));
 }
 
 static ssize_t cause_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", pmcyc_cause(READ_ONCE(cpu_of(kobj)->state)));
+	return sysfs_emit(buf, "%s\n", pmcyc_cause(state_of(kobj)));
 }
 
 static ssize_t holder_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
@@ -78,10 +106,9 @@ static ssize_t holder_show(struct kobject *kobj, struct kobj_attribute *attr, ch
 	const struct pmcyc_cpu *pc = cpu_of(kobj);
 	ssize_t len;
 
-	if (mutex_lock_killable(&pmcyc_lock))
-		return -EINTR;
+	spin_lock(&pmcyc_status_lock);
 	len = sysfs_emit(buf, "%s\n", pc->state == PMCYC_STATE_TAKEN ? pc->holder : "");
-	mutex_unlock(&pmcyc_lock);
+	spin_unlock(&pmcyc_status_lock);
 	return len;
 }
 
@@ -91,6 +118,7 @@ static ssize_t repairs_show(struct kobject *kobj, struct kobj_attribute *attr, c
 }
 
 static struct kobj_attribute enable_attr = __ATTR_RW(enable);
+static struct kobj_attribute allow_attr = __ATTR_RW(allow);
 static struct kobj_attribute users_attr = __ATTR_RO(users);
 static struct kobj_attribute access_attr = __ATTR_RO(access);
 static struct kobj_attribute repair_attr = __ATTR_RO(repair);
@@ -101,7 +129,13 @@ static struct kobj_attribute holder_attr = __ATTR_RO(holder);
 static struct kobj_attribute repairs_attr = __ATTR_RO(repairs);
 
 static struct attribute *root_attrs[] = {
-	&enable_attr.attr, &users_attr.attr, &access_attr.attr, &repair_attr.attr, &helps_rseq_attr.attr, NULL,
+	&enable_attr.attr,
+	&allow_attr.attr,
+	&users_attr.attr,
+	&access_attr.attr,
+	&repair_attr.attr,
+	&helps_rseq_attr.attr,
+	NULL,
 };
 
 static struct attribute *cpu_attrs[] = {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -26,7 +26,7 @@ LIBRARY_BUILDS := gcc-O0 gcc-Og gcc-O1 gcc-Os gcc-O2 g++-O0 g++-O3-flto clang-O0
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang calls readme b67f9c2-loop b67f9c2-regions) \
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls readme b67f9c2-loop b67f9c2-regions) \
 	$(LIBRARY_BUILDS:%=build/guest/library-%.so)
 
 STRIP := -s
@@ -76,6 +76,9 @@ build/guest/openmp: tests/vm/programs/openmp.c $(GUEST_NEEDS)
 build/guest/%-clang: tests/vm/programs/%.c $(GUEST_NEEDS)
 	$(GUEST_CLANG) $(TEST_FLAGS) -s -o $@ $< -lm
 
+build/guest/suite-%: tests/vm/programs/suite.c $(GUEST_NEEDS)
+	arm-linux-gnueabihf-gcc $(TEST_FLAGS) -m$* -static -s -o $@ $<
+
 build/guest/reader-builtin: tests/vm/programs/reader.c $(GUEST_NEEDS)
 	$(GUEST_CLANG) $(TEST_FLAGS) -s -DREAD_WITH_BUILTIN -o $@ $<
 
@@ -124,7 +127,10 @@ fuzz: fuzzers
 
 test: unit fuzzers guest
 	@$(QUIET_MAKE) library
-	@tests/run --host 6.1:cortex-a72 6.12:max,pauth=off,sve=off
+	@tests/run --host 6.1:cortex-a72
+
+test-newer: guest
+	@tests/run --short 6.12:max,pauth=off,sve=off
 
 test-model: guest
 	@tests/vm/model/qemu >/dev/null
@@ -142,6 +148,8 @@ test-in-tree: guest
 	@tests/vm/in-tree m && tests/vm/in-tree y
 	@SOAK_SECONDS=$(or $(SOAK_SECONDS),120) LOADS=$(or $(LOADS),50) \
 		$(SOAK) build/in-tree-m:cortex-a72 build/in-tree-y:cortex-a72
+	@tests/vm/in-tree clang
+	@tests/run build/in-tree-clang:cortex-a72 tests/vm/in-tree-clang.sh
 
 # The peers. Debian 12 has no libcpucycles, but Debian 13's needs nothing newer.
 PAPI = $$(scripts/sysroot libpapi-dev libpfm4-dev)
@@ -169,7 +177,7 @@ build/bench/%-here: tests/bench/%.c $(HEADERS)
 bench: guest tool library
 	@scripts/need time uftrace
 	@mkdir -p build/bench
-	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates alarms-here hooks hooks-here)
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here hooks hooks-here)
 	@tests/bench/run $(PARTS)
 
 lint:

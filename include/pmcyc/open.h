@@ -18,7 +18,8 @@ PMCYC_API_ int pmcyc_open(struct pmcyc_clock *c, unsigned int flags);
 /*
  * Opens this source and no other, whatever the environment says. Returns 0, or:
  *
- *   module        -ENOENT not loaded; -EPERM turned off; -ENXIO, -EBUSY or -ENODEV
+ *   module        -ENOENT not loaded; -EPERM turned off; -EACCES the rule leaves this
+ *                 thread out; -ENXIO, -EBUSY or -ENODEV
  *                 if a CPU in the thread's affinity is left out, taken or has no PMU
  *   perf, and     -EACCES kernel.perf_event_paranoid forbids it; -ENODEV no PMU;
  *   perf-syscall  -EBUSY no counter is free; -EPERM kernel.perf_user_access is 0

@@ -8,7 +8,7 @@
 
 #define PMCYC_VERSION "0.1.0"
 
-/* Anyone may open it. While it is open or mapped, the module stays loaded and on. */
+/* Anyone may open it whom the rule admits. While it is open or mapped, the module stays loaded and on. */
 #define PMCYC_DEVICE "/dev/pmcyc"
 #define PMCYC_SYSFS "/sys/kernel/pmcyc"
 
@@ -17,6 +17,8 @@
  * or on every CPU that the calling thread may run on. They return 0, or fail:
  *
  *   EPERM   root has turned access off
+ *   EACCES  the rule leaves this thread out
+ *   EIO     the counter is stopped or divided on this CPU
  *   ENXIO   cpus= leaves out such a CPU
  *   EBUSY   another perf event holds the counter there
  *   ENODEV  perf does not offer the counter there
@@ -42,14 +44,16 @@ enum pmcyc_state {
 	PMCYC_STATE_NO_DRIVER,
 	PMCYC_STATE_WITHHELD,
 	PMCYC_STATE_FAILED,
+	PMCYC_STATE_STOPPED,
+	PMCYC_STATE_DIVIDED,
 	PMCYC_STATES
 };
 
 static inline const char *pmcyc_state_name(enum pmcyc_state state)
 {
 	static const char *const names[PMCYC_STATES] = {
-		"offline", "on",	"off",	    "excluded", "taken",
-		"no-pmu",  "no-driver", "withheld", "failed",
+		"offline",   "on",	 "off",	   "excluded", "taken",	  "no-pmu",
+		"no-driver", "withheld", "failed", "stopped",  "divided",
 	};
 
 	return names[state];

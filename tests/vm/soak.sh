@@ -61,7 +61,26 @@ act_malformed() {
 	# shellcheck disable=SC2059 # the text has escapes
 	is "$(printf "PMCCNTR=z$text" | pmuctl write)" 22
 	exits 1 sh -c "echo x$pick >$sys/enable"
-	exits $SIGILL as_user poke write-pmcr
+	exits 1 sh -c "echo group=x$pick >$sys/allow"
+}
+
+# The readers and the clock are user's, and keep their right under either rule.
+act_rule() {
+	random 3
+	case $pick in
+	0) pmcyc allow all ;;
+	1) pmcyc allow user ;;
+	*) pmcyc allow / ;;
+	esac >/dev/null
+	[ $pick != 1 ] || cannot_read $cpus
+}
+
+act_suite() {
+	if [ "$(cat $sys/access)" = emulate ]; then
+		exits 0 as_user suite run 3
+	else
+		exits $SIGILL as_user poke write-pmcr
+	fi
 }
 
 act_look() {
@@ -83,13 +102,13 @@ no_leak_is_found() {
 
 test_random_order() {
 	seed=${SEED:-1} end=$(($(date +%s) + seconds)) actions=0
-	[ -n "$built_in" ] || load
+	[ -n "$built_in" ] || load access=emulate
 	start_readers
 	start clock su user -c 'exec clocks hold 0 20000'
 	start churn rival churn 1
 	: >"$scratch/actions"
-	while [ "$(date +%s)" -lt $end ] || [ "$(sort -u "$scratch/actions" | wc -l)" -lt 8 ]; do
-		set -- hotplug perf fill sysctl refused_off forced_off malformed look
+	while [ "$(date +%s)" -lt $end ] || [ "$(sort -u "$scratch/actions" | wc -l)" -lt 10 ]; do
+		set -- hotplug perf fill sysctl refused_off forced_off malformed look rule suite
 		random $#
 		shift $pick
 		echo "$1" >>"$scratch/actions"
@@ -111,8 +130,12 @@ kernel_kib() {
 }
 
 reload() {
-	for _ in $(seq $1); do
-		load
+	for round in $(seq $1); do
+		case $((round % 4)) in
+		0) load group=0 ;;
+		1) load access=emulate cgroup=/ ;;
+		*) load ;;
+		esac
 		poke cycles >/dev/null
 		rmmod pmcyc
 	done

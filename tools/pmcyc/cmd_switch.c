@@ -1,31 +1,27 @@
 // SPDX-License-Identifier: MIT
 /* enable and disable. */
 #include <errno.h>
-#include <fcntl.h>
 #include <pmcyc/uapi.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli.h"
 #include "lib/base/file.h"
 
 static void write_switch(const char *name, const char *word)
 {
-	const int file = open(PMCYC_SYSFS "/enable", O_WRONLY | O_CLOEXEC);
+	const int err = write_setting(PMCYC_SYSFS "/enable", word);
 
-	if (file >= 0 && write(file, word, strlen(word)) > 0) {
-		close(file);
+	if (!err)
 		return;
-	}
-	if (errno == ENOENT)
+	if (err == -ENOENT)
 		fail("the module is not loaded; pmcyc status says how to load it");
-	if (errno == EACCES)
+	if (err == -EACCES)
 		fail("only root can switch access: sudo pmcyc %s", name);
-	if (errno == EBUSY)
+	if (err == -EBUSY)
 		fail("the counter is in use by %lld open clock(s); end their programs (sudo fuser -v %s), or use --force",
 		     read_number(1, PMCYC_SYSFS "/users"), PMCYC_DEVICE);
-	fail("cannot write %s/enable: %s", PMCYC_SYSFS, strerror(errno));
+	fail("cannot write %s/enable: %s", PMCYC_SYSFS, strerror(-err));
 }
 
 /* Returns whether every CPU that should have the counter has it afterwards. */
@@ -68,7 +64,7 @@ static int disable(int argc, char **argv)
 
 const struct command enable_command = {
 	.name = "enable",
-	.summary = "Turn access to the counter on (root)",
+	.summary = "Turn access on, and undo what others did to the counter (root)",
 	.options = "  --json  print the new status as JSON\n",
 	.run = enable,
 };

@@ -10,6 +10,7 @@ static const struct command *const commands[] = {
 	&status_command,
 	&enable_command,
 	&disable_command,
+	&allow_command,
 	&calibrate_command,
 	&selftest_command,
 	&caches_command,

@@ -8,9 +8,7 @@ struct pmcyc_routines_;
 
 /* See descriptors.h. The number is 0 for none. */
 struct pmcyc_fd_ {
-	int32_t number;
-	uint32_t id_request;
-	uint64_t id;
+	uint32_t number : 22, id : 10;
 };
 
 struct pmcyc_reading_ {
@@ -23,14 +21,14 @@ struct pmcyc_overhead_ {
 	double timed; /* between its reads of the timer, less the timer's own delay */
 };
 
-/* The overheads of spans that were compiled in one way: see pmcyc_build_(). */
+/* The overheads of spans that were compiled in one way: see pmcyc_this_build_(). */
 struct pmcyc_build_ {
 	uint64_t window; /* for pmcyc_agrees_(); 0 until the overheads are measured */
 	uint64_t subtracted; /* from a span that ends inline */
 	struct pmcyc_overhead_ overhead, slow_overhead;
 };
 
-#define PMCYC_BUILDS_ 8
+#define PMCYC_BUILDS_ 9
 
 /* Some of a thread's time, by both counters. The error is in ticks. */
 struct pmcyc_stretch_ {
@@ -83,6 +81,14 @@ struct pmcyc_page_ {
 	const struct pmcyc_routines_ *routines;
 	pmcyc_reader_ *read_first, *read_last;
 	struct pmcyc_page_ **listed_at;
+
+	/* What does not fit into struct pmcyc_clock, whose size is fixed. */
+	struct pmcyc_build_ builds[PMCYC_BUILDS_];
+	const void *device_page;
+	double deviation; /* how far empty spans lie from the overhead, on average */
+	uint64_t reads_fail; /* the last read of perf gave no count */
+	uint64_t reopen_after; /* in ticks */
+	uintptr_t spare_owner; /* stands in for the owner's page where that cannot be mapped */
 };
 
 struct pmcyc_clock {
@@ -96,7 +102,6 @@ struct pmcyc_clock {
 	uint64_t untimed_until; /* see pmcyc_timer_read_lately_() */
 	uint32_t inline_flags; /* of a span that ends inline */
 	uint32_t build; /* the one that overhead and slow_overhead are for */
-	struct pmcyc_build_ builds[PMCYC_BUILDS_];
 
 	uintptr_t *owner; /* the thread pointer of the clock's thread, in a page that fork zeroes */
 	const struct pmcyc_perf_page_ *perf_page; /* of the event that runs on this CPU */
@@ -117,9 +122,7 @@ struct pmcyc_clock {
 	uint16_t counts;
 	int32_t source, thread, lowest_fd;
 	uint32_t generation, perf_events;
-	uint64_t reopen_after; /* in ticks */
 	struct pmcyc_fd_ device, perf_fds[PMCYC_MAX_PMUS];
-	const void *device_page;
 	const struct pmcyc_perf_page_ *perf_pages[PMCYC_MAX_PMUS];
 
 	uint64_t hz, tick_hz, tick_step, agree_window;
@@ -128,7 +131,6 @@ struct pmcyc_clock {
 	struct pmcyc_overhead_ overhead,
 		slow_overhead; /* of spans that end inline, and out of line */
 	double jitter; /* how far empty spans differ from each other, in cycles */
-	double deviation; /* how far they lie from the overhead, on average */
 	double slack; /* how far cycles and ticks may differ by noise alone, in cycles: the sum of ... */
 	float slack_ticks, slack_cycles; /* ... a part in ticks and a part in cycles */
 	double tolerance; /* how far the rate may be off, as a share */
@@ -141,10 +143,6 @@ struct pmcyc_clock {
 	float round_cycles; /* of one round of the longer chain */
 	uint64_t estimate_offset; /* see pmcyc_estimate_() */
 	uint64_t settled_hz; /* where bench.h last found the speed steady */
-
-	/* Stand in for the two pages where those cannot be mapped. */
-	struct pmcyc_page_ spare_page;
-	uintptr_t spare_owner;
 };
 
 #endif

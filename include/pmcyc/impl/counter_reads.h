@@ -3,9 +3,9 @@
 #ifndef PMCYC_IMPL_COUNTER_READS_H
 #define PMCYC_IMPL_COUNTER_READS_H
 
-/* Where a span ends: how that file was compiled, and empty spans that were compiled with it. */
+/* Where a span ends: how that file was compiled, and an empty span that was compiled with it. */
 struct pmcyc_site_ {
-	void (*empty_spans)(struct pmcyc_clock *c, struct pmcyc_reading_ *spans, int count);
+	struct pmcyc_reading_ (*empty_span)(struct pmcyc_clock *c);
 	uint32_t build;
 	uint32_t ended_inline;
 };
@@ -53,6 +53,12 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_cycles_slowly_(struct pmcyc_clock *c);
 	 (mark).reserved_ = (uintptr_t)(c)->page)
 #endif
 
+PMCYC_INLINE_ const struct pmcyc_page_ *pmcyc_page_of_(uint64_t address)
+{
+	return (const struct pmcyc_page_ *)(uintptr_t)
+		address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /*
  * After a routine has read nothing. Reads out of line use the code of the file that
  * opened the clock, so that they cost the same from every file.
@@ -60,8 +66,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_cycles_slowly_(struct pmcyc_clock *c);
 PMCYC_INLINE_ struct pmcyc_reading_ pmcyc_read_slowly_(struct pmcyc_clock *c, uint64_t page,
 						       int timed)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	pmcyc_reader_ *const read = ((const struct pmcyc_page_ *)(uintptr_t)page)->read_last;
+	pmcyc_reader_ *const read = pmcyc_page_of_(page)->read_last;
 
 	return PMCYC_LIKELY_(read) ? read(c, timed) : pmcyc_read_last_(c, timed);
 }

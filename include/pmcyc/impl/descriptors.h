@@ -27,13 +27,16 @@ static inline int pmcyc_fcntl_(int fd, int command, int argument)
 #endif
 }
 
-/* 0 if the kernel does not say. */
-static inline uint64_t pmcyc_fd_id_(int fd, uint32_t id_request)
+#define PMCYC_FD_NUMBER_MASK_ 0x3fffffU
+#define PMCYC_FD_ID_MASK_ 0x3ffU
+
+/* The low bits of the ID; 0 if the kernel does not say. */
+static inline uint32_t pmcyc_fd_id_(int fd, uint32_t id_request)
 {
 	uint64_t id = 0;
 
 	pmcyc_sys_(SYS_ioctl, fd, (long)id_request, (long)&id, 0, 0);
-	return id;
+	return (uint32_t)id & PMCYC_FD_ID_MASK_;
 }
 
 /*
@@ -51,6 +54,7 @@ static inline int pmcyc_keep_fd_(struct pmcyc_fd_ *kept, int fd, int lowest, uin
 	if (number < 0 && fd >= PMCYC_LOWEST_FD_)
 		number = fd;
 	err = number < 0 ? number : pmcyc_fcntl_(number, PMCYC_F_SETSIG_, PMCYC_FD_MARK_);
+	err = number > (int)PMCYC_FD_NUMBER_MASK_ ? -EMFILE : err;
 	if (number != fd)
 		pmcyc_close_file_(fd);
 	if (err) {
@@ -58,9 +62,8 @@ static inline int pmcyc_keep_fd_(struct pmcyc_fd_ *kept, int fd, int lowest, uin
 			pmcyc_close_file_(number);
 		return err;
 	}
-	kept->number = number;
-	kept->id_request = id_request;
-	kept->id = pmcyc_fd_id_(number, id_request);
+	kept->number = (uint32_t)number & PMCYC_FD_NUMBER_MASK_;
+	kept->id = pmcyc_fd_id_(number, id_request) & PMCYC_FD_ID_MASK_;
 	return 0;
 }
 
@@ -70,31 +73,16 @@ static inline int pmcyc_fd_is_marked_(const struct pmcyc_fd_ *fd)
 	return fd->number && pmcyc_fcntl_(fd->number, PMCYC_F_GETSIG_, 0) == PMCYC_FD_MARK_;
 }
 
-static inline int pmcyc_fd_is_ours_(const struct pmcyc_fd_ *fd)
+static inline int pmcyc_fd_is_ours_(const struct pmcyc_fd_ *fd, uint32_t id_request)
 {
-	return pmcyc_fd_is_marked_(fd) && pmcyc_fd_id_(fd->number, fd->id_request) == fd->id;
+	return pmcyc_fd_is_marked_(fd) && pmcyc_fd_id_(fd->number, id_request) == fd->id;
 }
 
-static inline void pmcyc_close_fd_(struct pmcyc_fd_ *fd)
+static inline void pmcyc_close_fd_(struct pmcyc_fd_ *fd, uint32_t id_request)
 {
-	if (pmcyc_fd_is_ours_(fd))
+	if (pmcyc_fd_is_ours_(fd, id_request))
 		pmcyc_close_file_(fd->number);
 	fd->number = 0;
-}
-
-/*
- * Reads a perf event whose read_format gives this many words, with its ID last.
- * Returns 0; -EBADF if the descriptor is no longer ours; or -EIO.
- */
-static inline int pmcyc_read_event_fd_(const struct pmcyc_fd_ *fd, uint64_t *words, size_t count)
-{
-	if (!pmcyc_fd_is_marked_(fd))
-		return -EBADF;
-	/* A pinned event that found no counter reads as an empty file. */
-	if (pmcyc_sys_(SYS_read, fd->number, (long)words, (long)(count * sizeof(*words)), 0, 0) <=
-	    0)
-		return pmcyc_fd_is_ours_(fd) ? -EIO : -EBADF;
-	return !fd->id || words[count - 1] == fd->id ? 0 : -EBADF;
 }
 
 #endif

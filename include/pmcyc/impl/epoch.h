@@ -15,12 +15,12 @@
 /* Whether to try opening what was lost: ten times a second at most, in case that keeps failing. */
 static inline int pmcyc_may_reopen_(struct pmcyc_clock *c)
 {
-	return pmcyc_ticks() >= c->reopen_after;
+	return pmcyc_ticks() >= c->page->reopen_after;
 }
 
 static inline int pmcyc_note_reopening_(struct pmcyc_clock *c, int err)
 {
-	c->reopen_after = err ? pmcyc_ticks() + c->tick_hz / 10 : 0;
+	c->page->reopen_after = err ? pmcyc_ticks() + c->tick_hz / 10 : 0;
 	return err;
 }
 
@@ -67,8 +67,8 @@ static inline const uintptr_t *pmcyc_choose_routines_(const struct pmcyc_clock *
 static inline void pmcyc_forget_overheads_(struct pmcyc_clock *c)
 {
 	for (int i = 0; i < PMCYC_BUILDS_; i++) {
-		c->builds[i].window = 0;
-		c->builds[i].subtracted = INT64_MAX; /* no cycles-only span is that long */
+		c->page->builds[i].window = 0;
+		c->page->builds[i].subtracted = INT64_MAX; /* no cycles-only span is that long */
 	}
 }
 
@@ -84,6 +84,7 @@ static inline void pmcyc_start_inline_reads_(struct pmcyc_clock *c)
 
 	if (!code || (!word && !c->perf_lock_word))
 		return;
+	c->page->reads_fail = 0;
 	/* Overheads that were measured with no counter. */
 	if (!(c->measured_path & 1))
 		pmcyc_forget_overheads_(c);

@@ -85,6 +85,8 @@ PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e, void (*re
 		pmcyc_events_begin(e);
 		pmcyc_events_end(e);
 	}
+	/* No tail call, whose preparation would be counted. */
+	__asm__ __volatile__("");
 }
 
 /* Sets each event's overhead to the least that it counts in such a region. The last counts stay. */
@@ -128,7 +130,7 @@ PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e)
 			if (*e->owner_)
 				pmcyc_unmap_(set->pages[i]);
 #endif
-			pmcyc_close_fd_(&set->fds[i]);
+			pmcyc_close_fd_(&set->fds[i], PMCYC_PERF_IOC_ID_);
 		}
 	}
 #if PMCYC_HAVE_COUNTER
@@ -159,7 +161,7 @@ static inline int pmcyc_event_open_one_(struct pmcyc_perf_attr_ *attr, int *lead
 	if (fd == -EINVAL && *leader >= 0)
 		fd = pmcyc_perf_event_(attr, -1);
 	err = pmcyc_keep_fd_(kept, fd, PMCYC_LOWEST_FD_, PMCYC_PERF_IOC_ID_);
-	*leader = *leader < 0 && !err ? kept->number : *leader;
+	*leader = *leader < 0 && !err ? (int)kept->number : *leader;
 	event->flags |= attr->flags == PMCYC_PERF_USER_ONLY_ ? PMCYC_EVENT_USER_ONLY : 0;
 	return err;
 }

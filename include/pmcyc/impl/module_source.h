@@ -7,9 +7,9 @@
 
 static inline void pmcyc_module_close_(struct pmcyc_clock *c)
 {
-	pmcyc_close_fd_(&c->device);
-	pmcyc_unmap_(c->device_page);
-	c->device_page = NULL;
+	pmcyc_close_fd_(&c->device, PMCYC_IOC_GET_ID);
+	pmcyc_unmap_(c->page->device_page);
+	c->page->device_page = NULL;
 }
 
 /* Returns 0 or -errno. A mapping of the device holds the module if the program closes our descriptor. */
@@ -19,8 +19,8 @@ static inline int pmcyc_module_open_(struct pmcyc_clock *c)
 				       c->lowest_fd, PMCYC_IOC_GET_ID);
 
 	if (!err) {
-		pmcyc_unmap_(c->device_page);
-		c->device_page = pmcyc_map_(c->device.number);
+		pmcyc_unmap_(c->page->device_page);
+		c->page->device_page = pmcyc_map_(c->device.number);
 	}
 	/* The device's node can outlive the module. */
 	return err == -ENODEV || err == -ENXIO ? -ENOENT : err;

@@ -14,8 +14,10 @@ PMCYC_API_ void pmcyc_close(struct pmcyc_clock *c)
 	pmcyc_perf_close_(c);
 	pmcyc_module_close_(c);
 #endif
-	if (c->page != &c->spare_page)
+	if (pmcyc_pages_are_mapped_(c))
 		pmcyc_unmap_pages_(c, pmcyc_detach_routines_(c->page));
+	else
+		free(c->page);
 	c->page = NULL;
 	c->owner = NULL;
 }
@@ -52,12 +54,13 @@ static inline int pmcyc_attach_perf_(struct pmcyc_clock *c)
 /* Maps the clock's pages and opens its source, for this thread. Returns 0 or -errno. */
 static inline int pmcyc_attach_(struct pmcyc_clock *c)
 {
-	pmcyc_map_pages_(c);
+	if (pmcyc_map_pages_(c))
+		return -ENOMEM;
 	pmcyc_attach_routines_(c);
 	c->thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
 	pmcyc_set_owner_(c);
 #if PMCYC_HAVE_COUNTER
-	const int err = c->owner == &c->spare_owner ? -ENOMEM : pmcyc_wipe_on_fork_(c->owner);
+	const int err = pmcyc_pages_are_mapped_(c) ? pmcyc_wipe_on_fork_(c->owner) : -ENOMEM;
 
 	if (c->source <= PMCYC_SOURCE_PERF && pmcyc_under_valgrind_())
 		return -ENOTSUP;
@@ -75,8 +78,6 @@ static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
 {
 	memset(c, 0, sizeof(*c));
 	c->source = (int32_t)source;
-	c->page = &c->spare_page;
-	c->owner = &c->spare_owner;
 	c->lowest_fd = PMCYC_LOWEST_FD_;
 	c->round_cycles = 160;
 	c->has_counter = source != PMCYC_SOURCE_MODULE;

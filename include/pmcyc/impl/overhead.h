@@ -21,25 +21,25 @@ static inline double pmcyc_jitter_(const double cycles[PMCYC_EMPTY_SPANS_])
 
 static inline int pmcyc_is_counting_(const struct pmcyc_clock *c)
 {
-	return c->counts && c->has_counter;
+	return c->counts && c->has_counter && !c->page->reads_fail;
 }
 
 /* Changes when reads take another path, and so have another cost. */
 static inline uint8_t pmcyc_path_of_reads_(const struct pmcyc_clock *c)
 {
-	return (uint8_t)(c->has_counter | (c->page->routines != NULL) << 1);
+	return (uint8_t)((c->has_counter && !c->page->reads_fail) | (c->page->routines != NULL)
+									    << 1);
 }
 
 /* Times empty spans through the very code that times real ones. */
 static inline void pmcyc_run_empty_spans_(struct pmcyc_clock *c, struct pmcyc_site_ site,
 					  double *cycles, double *ticks, int count)
 {
-	struct pmcyc_reading_ spans[PMCYC_EMPTY_SPANS_];
-
-	site.empty_spans(c, spans, count);
 	for (int i = 0; i < count; i++) {
-		cycles[i] = pmcyc_is_counting_(c) ? (double)spans[i].cycles : 0;
-		ticks[i] = (double)spans[i].ticks;
+		const struct pmcyc_reading_ span = site.empty_span(c);
+
+		cycles[i] = pmcyc_is_counting_(c) ? (double)span.cycles : 0;
+		ticks[i] = (double)span.ticks;
 	}
 }
 
@@ -73,7 +73,7 @@ PMCYC_OUTLINE_ double pmcyc_time_empty_spans_(struct pmcyc_clock *c, struct pmcy
 		}
 	}
 	c->jitter = jitter;
-	c->deviation = (cycles[PMCYC_EMPTY_SPANS_ - 3] - cycles[2]) / 2;
+	c->page->deviation = (cycles[PMCYC_EMPTY_SPANS_ - 3] - cycles[2]) / 2;
 	overhead->counted = (uint64_t)cycles[PMCYC_EMPTY_SPANS_ / 2];
 	overhead->timed = (sum / count - c->timer_read) * c->cycles_per_tick;
 	return lags[PMCYC_EMPTY_SPANS_ - 4] - lags[2];
@@ -81,9 +81,9 @@ PMCYC_OUTLINE_ double pmcyc_time_empty_spans_(struct pmcyc_clock *c, struct pmcy
 
 static inline void pmcyc_save_overheads_(struct pmcyc_clock *c)
 {
-	c->builds[c->build].overhead = c->overhead;
-	c->builds[c->build].slow_overhead = c->slow_overhead;
-	pmcyc_open_build_(c, &c->builds[c->build]);
+	c->page->builds[c->build].overhead = c->overhead;
+	c->page->builds[c->build].slow_overhead = c->slow_overhead;
+	pmcyc_open_build_(c, &c->page->builds[c->build]);
 }
 
 /* Times spans that end as they do after a signal. A switch undoes that: then it tries again. */
@@ -124,7 +124,7 @@ PMCYC_OUTLINE_ void pmcyc_measure_overhead_(struct pmcyc_clock *c, struct pmcyc_
 /* Makes c->overhead and c->slow_overhead those of this site. The first span of a build measures them. */
 static inline void pmcyc_select_overhead_(struct pmcyc_clock *c, struct pmcyc_site_ site)
 {
-	const struct pmcyc_build_ *build = &c->builds[site.build];
+	const struct pmcyc_build_ *build = &c->page->builds[site.build];
 
 	if (c->measured_path != pmcyc_path_of_reads_(c)) {
 		c->measured_path = pmcyc_path_of_reads_(c);
@@ -145,9 +145,9 @@ static inline void pmcyc_move_overhead_towards_(struct pmcyc_clock *c, double cy
 	const int step =
 		(cycles > (double)c->overhead.counted) - (cycles < (double)c->overhead.counted);
 	const double off = pmcyc_distance_(cycles, (double)c->overhead.counted);
-	const double most = 8 * c->deviation + 8; /* an interrupt is not the call's noise */
+	const double most = 8 * c->page->deviation + 8; /* an interrupt is not the call's noise */
 
-	c->deviation += ((off < most ? off : most) - c->deviation) / 32;
+	c->page->deviation += ((off < most ? off : most) - c->page->deviation) / 32;
 	c->overhead.counted += (uint64_t)step;
 	c->overhead.timed += step;
 	c->slow_overhead = c->overhead;
@@ -157,7 +157,7 @@ static inline void pmcyc_move_overhead_towards_(struct pmcyc_clock *c, double cy
 /* PMCYC_BELOW_NOISE, if an empty span could have come out as long as these cycles. */
 static inline unsigned int pmcyc_noise_flag_(const struct pmcyc_clock *c, uint64_t cycles)
 {
-	return c->source == PMCYC_SOURCE_PERF_SYSCALL && (double)cycles <= 4 * c->deviation ?
+	return c->source == PMCYC_SOURCE_PERF_SYSCALL && (double)cycles <= 4 * c->page->deviation ?
 		       PMCYC_BELOW_NOISE :
 		       0;
 }
@@ -166,15 +166,20 @@ static inline unsigned int pmcyc_noise_flag_(const struct pmcyc_clock *c, uint64
 static inline int pmcyc_overhead_holds_(struct pmcyc_clock *c, struct pmcyc_site_ site,
 					int in_ticks)
 {
+	/* Out of line, two files of one build can differ by a few instructions. */
+	const double leeway = c->page->reads[PMCYC_READ_LAST_].code ? 3 : 8;
+
 	for (int i = 0; i < PMCYC_OVERHEAD_CHECKS_; i++) {
 		double cycles, ticks;
 
 		pmcyc_run_empty_spans_(c, site, &cycles, &ticks, 1);
-		if (pmcyc_counter_lost_(c, cycles) || !c->has_counter)
+		if (pmcyc_counter_lost_(c, cycles) || c->measured_path != pmcyc_path_of_reads_(c) ||
+		    (c->counts && !pmcyc_is_counting_(c)))
 			return 1;
 		if (c->source == PMCYC_SOURCE_PERF_SYSCALL)
 			pmcyc_move_overhead_towards_(c, cycles);
-		if (pmcyc_distance_(cycles, (double)c->overhead.counted) <= 2 * c->jitter + 3 &&
+		if (pmcyc_distance_(cycles, (double)c->overhead.counted) <=
+			    2 * c->jitter + leeway &&
 		    (!in_ticks || pmcyc_distance_(ticks, pmcyc_empty_ticks_(c, &c->overhead)) <=
 					  pmcyc_noise_(c) / 2))
 			return 1;

@@ -43,6 +43,21 @@ static inline int pmcyc_perf_event_(struct pmcyc_perf_attr_ *attr, int leader)
 			       PMCYC_PERF_FD_CLOEXEC_);
 }
 
+/*
+ * Reads a perf event whose read_format gives this many words, with its ID last.
+ * Returns 0; -EBADF if the descriptor is no longer ours; or -EIO.
+ */
+static inline int pmcyc_read_event_fd_(const struct pmcyc_fd_ *fd, uint64_t *words, size_t count)
+{
+	if (!pmcyc_fd_is_marked_(fd))
+		return -EBADF;
+	/* A pinned event that found no counter reads as an empty file. */
+	if (pmcyc_sys_(SYS_read, fd->number, (long)words, (long)(count * sizeof(*words)), 0, 0) <=
+	    0)
+		return pmcyc_fd_is_ours_(fd, PMCYC_PERF_IOC_ID_) ? -EIO : -EBADF;
+	return !fd->id || (words[count - 1] & PMCYC_FD_ID_MASK_) == fd->id ? 0 : -EBADF;
+}
+
 #if PMCYC_HAVE_COUNTER
 
 /*

@@ -77,7 +77,7 @@ static inline uint64_t pmcyc_perf_read_syscall_(struct pmcyc_clock *c)
 static inline void pmcyc_perf_enable_again_(struct pmcyc_clock *c)
 {
 	for (uint32_t i = 0; i < c->perf_events; i++) {
-		if (pmcyc_fd_is_ours_(&c->perf_fds[i]))
+		if (pmcyc_fd_is_ours_(&c->perf_fds[i], PMCYC_PERF_IOC_ID_))
 			pmcyc_sys_(SYS_ioctl, c->perf_fds[i].number, PMCYC_PERF_IOC_ENABLE_, 0, 0,
 				   0);
 		else
@@ -92,7 +92,7 @@ static inline void pmcyc_perf_close_(struct pmcyc_clock *c)
 		/* A child does not inherit the pages, and may have reused their place. */
 		if (!pmcyc_forked_(c))
 			pmcyc_unmap_(c->perf_pages[i]);
-		pmcyc_close_fd_(&c->perf_fds[i]);
+		pmcyc_close_fd_(&c->perf_fds[i], PMCYC_PERF_IOC_ID_);
 		c->perf_pages[i] = NULL;
 	}
 	c->perf_events = 0;

@@ -213,7 +213,7 @@ static inline void pmcyc_attach_routines_(struct pmcyc_clock *c)
 	const struct pmcyc_routines_ *routines = pmcyc_routines_of_file_();
 	struct pmcyc_page_ *page = c->page;
 
-	if (page == &c->spare_page)
+	if (!pmcyc_pages_are_mapped_(c))
 		return;
 	page->routines = routines;
 	page->start = routines->start;

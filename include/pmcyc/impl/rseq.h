@@ -31,26 +31,39 @@ static inline void pmcyc_drop_routines_(struct pmcyc_page_ *page)
 	__atomic_store_n(&page->listed_at, NULL, __ATOMIC_RELEASE);
 }
 
-#if PMCYC_HAVE_THREAD_POINTER_
+static inline int pmcyc_pages_are_mapped_(const struct pmcyc_clock *c)
+{
+	return c->owner != &c->page->spare_owner;
+}
 
-/* Maps the clock's two pages. Without them, it goes on with no rseq and no perf. */
-static inline void pmcyc_map_pages_(struct pmcyc_clock *c)
+/* Gets the clock's two pages. If they cannot be mapped, it goes on with no rseq and no perf. */
+static inline int pmcyc_map_pages_(struct pmcyc_clock *c)
 {
 	uintptr_t *owner = (uintptr_t *)pmcyc_map_(-1);
 	struct pmcyc_page_ *page = owner ? (struct pmcyc_page_ *)pmcyc_map_(-1) : NULL;
 
 	if (!page) {
+		const int saved = errno;
+
 		pmcyc_unmap_(owner);
-		return;
+		c->page = (struct pmcyc_page_ *)calloc(1, sizeof(*page));
+		c->owner = c->page ? &c->page->spare_owner : NULL;
+		errno = saved;
+		return c->page ? 0 : -ENOMEM;
 	}
-	page->signature = PMCYC_RSEQ_SIGNATURE_ << 32 | PMCYC_RSEQ_SIGNATURE_;
 	page->self = page->key = (uintptr_t)page;
 	page->owner = owner;
 	pmcyc_drop_routines_(page);
 	c->owner = owner;
 	c->page = page;
+#if PMCYC_HAVE_THREAD_POINTER_
+	page->signature = PMCYC_RSEQ_SIGNATURE_ << 32 | PMCYC_RSEQ_SIGNATURE_;
 	c->uses_rseq = c->rseq_tells = pmcyc_rseq_word_() != NULL;
+#endif
+	return 0;
 }
+
+#if PMCYC_HAVE_THREAD_POINTER_
 
 /* Whether the word shows no switch since this clock last set it. */
 PMCYC_INLINE_ int pmcyc_rseq_is_set_(const struct pmcyc_clock *c)
@@ -59,9 +72,7 @@ PMCYC_INLINE_ int pmcyc_rseq_is_set_(const struct pmcyc_clock *c)
 	const uint64_t value = word ? *word : 0;
 
 	/* Any critical section can be read. At such an address, so can the word after it. */
-	return value && value % 64 == 0 &&
-	       /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	       ((const struct pmcyc_page_ *)(uintptr_t)value)->key == c->page->key;
+	return value && value % 64 == 0 && pmcyc_page_of_(value)->key == c->page->key;
 }
 
 /*
@@ -138,10 +149,6 @@ static inline void pmcyc_unmap_pages_(struct pmcyc_clock *c, int is_unlisted)
 
 #else
 
-static inline void pmcyc_map_pages_(struct pmcyc_clock *c __attribute__((unused)))
-{
-}
-
 static inline int pmcyc_rseq_is_set_(const struct pmcyc_clock *c __attribute__((unused)))
 {
 	return 0;
@@ -165,9 +172,11 @@ static inline void pmcyc_set_owner_(struct pmcyc_clock *c __attribute__((unused)
 {
 }
 
-static inline void pmcyc_unmap_pages_(struct pmcyc_clock *c __attribute__((unused)),
+static inline void pmcyc_unmap_pages_(struct pmcyc_clock *c,
 				      int is_unlisted __attribute__((unused)))
 {
+	pmcyc_unmap_(c->page);
+	pmcyc_unmap_(c->owner);
 }
 
 #endif

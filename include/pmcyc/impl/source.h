@@ -15,10 +15,14 @@ PMCYC_INLINE_ uint64_t pmcyc_source_ticks_(const struct pmcyc_clock *c)
 PMCYC_INLINE_ uint64_t pmcyc_source_cycles_(struct pmcyc_clock *c)
 {
 #if PMCYC_HAVE_COUNTER
-	if (c->source == PMCYC_SOURCE_PERF)
-		return pmcyc_perf_read_(c);
-	if (c->source == PMCYC_SOURCE_PERF_SYSCALL)
-		return pmcyc_perf_read_syscall_(c);
+	if (c->counts & PMCYC_COUNTS_THREAD) {
+		const uint64_t cycles = c->source == PMCYC_SOURCE_PERF ?
+						pmcyc_perf_read_(c) :
+						pmcyc_perf_read_syscall_(c);
+
+		c->page->reads_fail = cycles == PMCYC_NO_CYCLES_;
+		return cycles;
+	}
 	if (c->source == PMCYC_SOURCE_MODULE && c->has_counter)
 		return pmcyc_module_read_();
 #else

@@ -87,9 +87,9 @@ static inline void pmcyc_set_rate_(struct pmcyc_clock *c, double ratio, uint64_t
 		c->agree_bias = c->kept_bias = c->agree_window / 2;
 		c->kept_window = c->agree_window;
 	}
-	for (struct pmcyc_build_ *build = c->builds; build < c->builds + PMCYC_BUILDS_; build++) {
-		if (build->window)
-			pmcyc_open_build_(c, build);
+	for (int i = 0; c->page && i < PMCYC_BUILDS_; i++) {
+		if (c->page->builds[i].window)
+			pmcyc_open_build_(c, &c->page->builds[i]);
 	}
 }
 

@@ -65,12 +65,14 @@ PMCYC_INLINE_ int pmcyc_timer_read_lately_(const struct pmcyc_clock *c, uint64_t
 #endif
 #endif
 
-PMCYC_INLINE_ uint32_t pmcyc_build_(void)
+PMCYC_INLINE_ uint32_t pmcyc_this_build_(void)
 {
 #if defined(PMCYC_SANITIZED_) && defined(__OPTIMIZE__)
 	return 7;
 #elif defined(PMCYC_SANITIZED_)
 	return 6;
+#elif defined(__OPTIMIZE__) && defined(__clang__)
+	return 8;
 #elif defined(__OPTIMIZE__)
 	/* No macro tells of gcc's -Og. But it does not work out single bits, as -O1 does. */
 	uint32_t any;
@@ -120,6 +122,10 @@ PMCYC_INLINE_ struct pmcyc_reading_ pmcyc_end_raw_(struct pmcyc_clock *c, struct
 		last.cycles = now.cycles_;
 		last.ticks = now.ticks_;
 	} else {
+#if defined(__clang__) && defined(__OPTIMIZE__)
+		/* For the jump back from a slow start, which clang saves in so short a function. */
+		__asm__ __volatile__("nop");
+#endif
 		last = pmcyc_read_slowly_(c, now.reserved_, 1);
 	}
 	last.cycles -= mark.cycles_;
@@ -127,20 +133,16 @@ PMCYC_INLINE_ struct pmcyc_reading_ pmcyc_end_raw_(struct pmcyc_clock *c, struct
 	return last;
 }
 
-PMCYC_OUTLINE_ void pmcyc_empty_spans_(struct pmcyc_clock *c, struct pmcyc_reading_ *spans,
-				       int count)
+PMCYC_OUTLINE_ struct pmcyc_reading_ pmcyc_empty_span_(struct pmcyc_clock *c)
 {
-	for (int i = 0; i < count; i++) {
-		struct pmcyc_mark mark = pmcyc_begin(c);
-		const struct pmcyc_reading_ span = pmcyc_end_raw_(c, mark);
+	struct pmcyc_mark mark = pmcyc_begin(c);
 
-		spans[i] = span;
-	}
+	return pmcyc_end_raw_(c, mark);
 }
 
 PMCYC_INLINE_ struct pmcyc_site_ pmcyc_this_site_(int ended_inline)
 {
-	const struct pmcyc_site_ site = { pmcyc_empty_spans_, pmcyc_build_(),
+	const struct pmcyc_site_ site = { pmcyc_empty_span_, pmcyc_this_build_(),
 					  (uint32_t)ended_inline };
 
 	return site;
@@ -174,7 +176,8 @@ PMCYC_HOT_ struct pmcyc_span pmcyc_end(struct pmcyc_clock *c, struct pmcyc_mark 
 		const uint64_t cycles = now.cycles_ - mark.cycles_;
 		uint64_t window, subtracted;
 
-		pmcyc_load_build_(&c->builds[pmcyc_build_()], &window, &subtracted);
+		pmcyc_load_build_(&pmcyc_page_of_(now.reserved_)->builds[pmcyc_this_build_()],
+				  &window, &subtracted);
 		last.cycles = now.cycles_;
 		last.ticks = now.ticks_;
 		if (PMCYC_LIKELY_((now.epoch_ == mark.epoch_) & pmcyc_rate_held_(c, last) &
@@ -203,7 +206,8 @@ PMCYC_HOT_ struct pmcyc_count pmcyc_end_cycles(struct pmcyc_clock *c, struct pmc
 
 	PMCYC_CALL_ROUTINE_(c, PMCYC_READ_ORDERED_, "", now);
 	if (PMCYC_LIKELY_(now.cycles_)) {
-		const struct pmcyc_build_ *build = &c->builds[pmcyc_build_()];
+		const struct pmcyc_build_ *build =
+			&pmcyc_page_of_(now.reserved_)->builds[pmcyc_this_build_()];
 		const struct pmcyc_count count = { now.cycles_ - mark.cycles_ - build->subtracted,
 						   0, 0 };
 

@@ -109,6 +109,30 @@ PMCYC_OUTLINE_ uint64_t pmcyc_ns_since_boot_(void)
 	return pmcyc_kernel_ns_(PMCYC_CLOCK_BOOTTIME_);
 }
 
+#ifdef SYS_mmap2
+#define PMCYC_SYS_MMAP_ SYS_mmap2
+#else
+#define PMCYC_SYS_MMAP_ SYS_mmap
+#endif
+
+/* Maps one page: of fd for reading, or a fresh one if fd is -1. Null if it cannot. */
+static inline void *pmcyc_map_(int fd)
+{
+	const long address =
+		pmcyc_sys_(PMCYC_SYS_MMAP_, 0, PMCYC_MAP_SIZE_,
+			   fd < 0 ? PMCYC_PROT_READ_ | PMCYC_PROT_WRITE_ : PMCYC_PROT_READ_,
+			   fd < 0 ? PMCYC_MAP_PRIVATE_ANONYMOUS_ : PMCYC_MAP_SHARED_, fd);
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return address < 0 && address > -PMCYC_MAP_SIZE_ ? NULL : (void *)address;
+}
+
+static inline void pmcyc_unmap_(const void *page)
+{
+	if (page)
+		pmcyc_sys_(SYS_munmap, (long)page, PMCYC_MAP_SIZE_, 0, 0, 0);
+}
+
 /* Where the thread pointer can be read, and so glibc's rseq area be found. */
 #if PMCYC_HAVE_COUNTER || (defined(__x86_64__) && defined(__LP64__))
 #define PMCYC_HAVE_THREAD_POINTER_ 1
@@ -128,24 +152,6 @@ PMCYC_INLINE_ char *pmcyc_thread_(void)
 	__asm__("mov %%fs:0, %0" : "=r"(self));
 	return self;
 #endif
-}
-
-/* Maps one page: of fd for reading, or a fresh one if fd is -1. Null if it cannot. */
-static inline void *pmcyc_map_(int fd)
-{
-	const long address = fd < 0 ? pmcyc_sys_(SYS_mmap, 0, PMCYC_MAP_SIZE_,
-						 PMCYC_PROT_READ_ | PMCYC_PROT_WRITE_,
-						 PMCYC_MAP_PRIVATE_ANONYMOUS_, -1) :
-				      pmcyc_sys_(SYS_mmap, 0, PMCYC_MAP_SIZE_, PMCYC_PROT_READ_,
-						 PMCYC_MAP_SHARED_, fd);
-
-	return address < 0 ? NULL : (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-static inline void pmcyc_unmap_(const void *page)
-{
-	if (page)
-		pmcyc_sys_(SYS_munmap, (long)page, PMCYC_MAP_SIZE_, 0, 0, 0);
 }
 
 /* Fails if the kernel cannot tell a forked child apart. */

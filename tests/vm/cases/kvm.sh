@@ -53,3 +53,19 @@ test_switching_off_really_closes() {
 	done
 	finish guest
 }
+
+# KVM puts back the access of the vCPU's thread after the next task's has been set.
+test_rule_holds_just_after_a_guest() {
+	load group=0
+	start guest vmm 1
+	start outsider su user -c 'exec members outsider 1 300'
+	sleep 0.5
+	finish outsider
+	pmcyc allow user
+	start member su user -c 'exec reader 1 300'
+	start outsider members outsider 1 300
+	sleep 0.5
+	finish outsider
+	finish member
+	finish guest
+}

@@ -27,6 +27,17 @@ test_forcing_access_off_is_survived() {
 	finish holder
 }
 
+test_clock_survives_an_exclusive_event() {
+	start rival rival later 1 "$scratch/go" exclusive
+	load
+	start holder clocks hold 1
+	touch "$scratch/go"
+	eventually state_is 1 taken
+	finish holder
+	is "$out" estimated
+	finish rival
+}
+
 test_perf_clock_survives_losing_user_access() {
 	needs_user_access
 	user_access 1

@@ -111,13 +111,13 @@ test_other_signals_arrive() {
 test_sigill_leaves_a_rate_limited_hint() {
 	load
 	exits $SIGILL poke undefined
-	is "$(dmesg | grep -c access=full)" 0
+	is "$(dmesg | grep -c access=emulate)" 0
 	exits $SIGILL poke write-pmcr
-	is "$(dmesg | grep -c 'pmcyc: poke\[.*access=full')" 1
+	is "$(dmesg | grep -c 'pmcyc: poke\[.*access=emulate')" 1
 	for round in $(seq 30); do
 		poke write-enable 2>/dev/null || true
 	done
-	[ "$(dmesg | grep -c access=full)" -lt 30 ] || fail 'every one was logged'
+	[ "$(dmesg | grep -c access=emulate)" -lt 30 ] || fail 'every one was logged'
 }
 
 test_full_access_is_an_opt_in() {
@@ -133,6 +133,38 @@ test_full_access_is_an_opt_in() {
 	exits $SIGILL poke read-el1
 	rmmod pmcyc
 	exits $SIGILL on_cpu 1 poke read-pmcr
+}
+
+# The sysctl closes access, and perf opens it again, perhaps before the trap is handled.
+test_full_access_survives_closing_and_opening() {
+	load access=full
+	start writer suite keep-writing 1
+	start rival rival toggle 1
+	for _ in $(seq 300); do
+		! has_user_access || user_access 0
+	done
+	finish rival
+	finish writer
+}
+
+taken_back_beside_a_hog() {
+	start rival rival pinned 1
+	load
+	start hog rival hog 1
+	finish rival
+	sleep 0.5
+	exits 0 timeout 20 pmcyc status
+	is "$(timeout 20 clocks open 1)" 'module 5'
+	exits 0 timeout 20 pmcyc allow user
+	finish hog
+}
+
+test_real_time_poll_loop_holds_nobody_up() {
+	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+	read -r shell _ </proc/self/stat
+	taskset -pc 0 $shell
+	taken_back_beside_a_hog
+	echo 950000 >/proc/sys/kernel/sched_rt_runtime_us
 }
 
 test_dpdk_and_clang_clients() {

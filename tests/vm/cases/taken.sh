@@ -69,6 +69,18 @@ test_older_event_cannot_displace_ours() {
 	finish_readers
 }
 
+test_older_event_gives_way_after_switching() {
+	start rival rival later 1 "$scratch/go"
+	load
+	pmcyc disable
+	touch "$scratch/go"
+	eventually test ! -e "$scratch/go"
+	exits 0 pmcyc enable
+	start_readers
+	finish rival
+	finish_readers
+}
+
 test_newer_pinned_events_get_other_counters() {
 	load
 	start_readers

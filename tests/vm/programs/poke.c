@@ -15,6 +15,7 @@ POKE(cycles_to_xzr, "mrs xzr, pmccntr_el0")
 POKE(cycles_to_x30, "mov x30, #0; mrs x30, pmccntr_el0; mov %0, x30")
 POKE(access_bits, "mrs %0, pmuserenr_el0")
 POKE(read_pmcr, "mrs %0, pmcr_el0")
+POKE(read_enabled, "mrs %0, pmcntenset_el0")
 POKE(read_event, "mrs %0, pmevcntr0_el0")
 POKE(read_el1, "mrs %0, pmintenset_el1")
 POKE(read_timer_control, "mrs %0, cntv_ctl_el0")
@@ -34,6 +35,7 @@ int main(int argc, char **argv)
 		{ "cycles-to-x30", cycles_to_x30 },
 		{ "access", access_bits },
 		{ "read-pmcr", read_pmcr },
+		{ "read-enabled", read_enabled },
 		{ "read-event", read_event },
 		{ "read-el1", read_el1 },
 		{ "read-timer-control", read_timer_control },

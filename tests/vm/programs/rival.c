@@ -115,11 +115,23 @@ static void toggle(char **args)
 	require(count_of(fd) > 0);
 }
 
+/* hog CPU: no user of perf, but a poll loop that no other thread can preempt. */
+static void hog(char **args)
+{
+	const volatile char *stop = stop_flag();
+
+	pin(number(args[0]));
+	ready();
+	require(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 99 }) == 0);
+	while (!*stop)
+		spin(1000);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "pinned", pinned }, { "later", later },   { "fill", fill },
-		{ "churn", churn },   { "toggle", toggle }, { NULL, NULL },
+		{ "pinned", pinned }, { "later", later }, { "fill", fill }, { "churn", churn },
+		{ "toggle", toggle }, { "hog", hog },	  { NULL, NULL },
 	};
 
 	(void)argc;

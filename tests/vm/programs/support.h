@@ -37,9 +37,9 @@ static inline long number(const char *text)
 }
 
 /* Twice this many instructions. */
-static inline void spin(uint64_t rounds)
+static inline void spin(unsigned long rounds)
 {
-	__asm__ volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(rounds) : : "cc");
+	__asm__ volatile("1: subs %0, %0, #1; bne 1b" : "+r"(rounds) : : "cc");
 }
 
 /* On the model of real cores: longer than two of any governor's periods. */

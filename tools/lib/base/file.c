@@ -2,6 +2,7 @@
 #include "file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -92,6 +93,16 @@ long long read_number(long long absent, const char *path_format, ...)
 	va_end(args);
 	number = strtoll(text, &end, 0);
 	return end == text ? absent : number;
+}
+
+int write_setting(const char *path, const char *text)
+{
+	const int file = open(path, O_WRONLY | O_CLOEXEC);
+	const int err = file < 0 || write(file, text, strlen(text)) < 0 ? -errno : 0;
+
+	if (file >= 0)
+		close(file);
+	return err;
 }
 
 bool is_same_file(const char *one, const char *other)

@@ -24,6 +24,9 @@ int read_line(char *text, size_t size, const char *path_format, ...)
 long long read_number(long long absent, const char *path_format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* Writes to a file of sysfs, in one call. Returns 0 or -errno. */
+int write_setting(const char *path, const char *text);
+
 bool is_same_file(const char *one, const char *other);
 
 /*

@@ -62,7 +62,7 @@ static const char *module_fix(int err)
 		return access(PMCYC_SYSFS, F_OK) ? "load the module: sudo modprobe pmcyc" :
 						   "pass " PMCYC_DEVICE " into this container";
 	case -EACCES:
-		return "let this user read " PMCYC_DEVICE;
+		return "this user may not open " PMCYC_DEVICE "; see its mode, and pmcyc allow";
 	case -EPERM:
 		return "sudo pmcyc enable";
 	default:
@@ -95,7 +95,7 @@ const char *source_fix(enum pmcyc_source source, int err)
 	if (source <= PMCYC_SOURCE_PERF_SYSCALL && !machine_has_pmu())
 		return "it needs a PMU, and the kernel found none";
 	if (err == -EIO)
-		return "its counter stands still; with access=full, reload the module";
+		return "its counter is stopped or divided: sudo pmcyc enable";
 	if (err == -ENOMEM || err == -EMFILE)
 		return "raise this user's limits on open files and locked memory";
 	return source == PMCYC_SOURCE_MODULE ? module_fix(err) : perf_fix(source, err);
@@ -115,14 +115,17 @@ static void describe_count(struct source_advice *advice, bool in_guest)
 			 in_guest ? ", host left out" : "");
 }
 
-struct source_advice advise_source(bool in_guest)
+struct source_advice advise_source(bool in_guest, const char *how_to_join)
 {
 	struct source_advice advice = { .source = PMCYC_SOURCE_MODULE };
 	int err;
 
-	for (; (err = source_error(advice.source)) != 0; advice.source++)
-		advice.fixes[advice.source] =
-			err == -ENOTSUP ? NULL : source_fix(advice.source, err);
+	for (; (err = source_error(advice.source)) != 0; advice.source++) {
+		if (advice.source == PMCYC_SOURCE_MODULE && err == -EACCES && how_to_join)
+			advice.fixes[advice.source] = how_to_join;
+		else if (err != -ENOTSUP)
+			advice.fixes[advice.source] = source_fix(advice.source, err);
+	}
 	describe_count(&advice, in_guest);
 	return advice;
 }

@@ -13,7 +13,8 @@ struct source_advice {
 };
 
 /* "in_guest": under a hypervisor that traps the PMU. */
-struct source_advice advise_source(bool in_guest);
+struct source_advice advise_source(bool in_guest,
+				   const char *how_to_join /* or null, with no rule */);
 
 /* The fix for this error, which opening that source returned. */
 const char *source_fix(enum pmcyc_source source, int err);

@@ -119,6 +119,8 @@ static struct cpu_status ask_module(int cpu)
 		[PMCYC_STATE_ON] = "",
 		[PMCYC_STATE_OFFLINE] = "bring it online with chcpu -e; it is served from then on",
 		[PMCYC_STATE_OFF] = "sudo pmcyc enable",
+		[PMCYC_STATE_STOPPED] = "sudo pmcyc enable",
+		[PMCYC_STATE_DIVIDED] = "sudo pmcyc enable",
 		[PMCYC_STATE_EXCLUDED] =
 			"sudo rmmod pmcyc, and load it without cpus= or with this CPU listed",
 		[PMCYC_STATE_NO_PMU] = NO_PMU_FIX,
@@ -152,12 +154,14 @@ static struct module_status read_module(void)
 	read_line(module.repair, sizeof(module.repair), PMCYC_SYSFS "/repair");
 	module.enabled = read_number(0, PMCYC_SYSFS "/enable") != 0;
 	module.users = read_number(0, PMCYC_SYSFS "/users");
+	rule_read(&module.rule);
+	rule_how_to_join(&module.rule, module.how_to_join, sizeof(module.how_to_join));
 	return module;
 }
 
 static void check_module(const struct module_status *module, struct warnings *warnings)
 {
-	const char *fix = "use a kernel with CONFIG_KPROBES";
+	const char *fix = "use a kernel with CONFIG_KPROBES, and without link-time optimisation";
 
 	if (!strcmp(module->repair, "off"))
 		fix = "load the module without repair=0";
@@ -168,7 +172,7 @@ static void check_module(const struct module_status *module, struct warnings *wa
 			warnings, "no-repair", fix,
 			"without kprobes, readers survive perf, idle and hotplug, but not a KVM guest on their CPU, writing 0 to kernel.perf_user_access or, on Linux 5.10, their own CPU going offline");
 	if (!strcmp(module->access, "full"))
-		warning_add(warnings, "full-access", "load the module without access=full",
+		warning_add(warnings, "full-access", "load the module with access=emulate instead",
 			    "any user can stop or reset the counter, and spoil perf's counts");
 }
 
@@ -194,7 +198,9 @@ bool diagnose(struct diagnosis *diagnosis)
 		check_module(&diagnosis->module, &diagnosis->warnings);
 	else
 		without_module = why_not_loaded();
-	diagnosis->advice = advise_source(check_for_traps(&diagnosis->warnings));
+	diagnosis->advice = advise_source(
+		check_for_traps(&diagnosis->warnings),
+		diagnosis->module.rule.kind == RULE_ALL ? NULL : diagnosis->module.how_to_join);
 
 	machine_cpus(&present, "present");
 	cpuset_for_each(cpu, &present) {

@@ -8,12 +8,15 @@
 
 #include "advice.h"
 #include "lib/base/warning.h"
+#include "rule.h"
 
 /* From /sys/kernel/pmcyc. The rest is set only if it is loaded. */
 struct module_status {
 	bool loaded, enabled;
 	char access[16], repair[16];
 	long long users;
+	struct rule rule;
+	char how_to_join[2200];
 };
 
 struct cpu_status {

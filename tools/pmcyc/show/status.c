@@ -3,13 +3,34 @@
 
 #include <string.h>
 
+#include "lib/base/text.h"
+
+json_t *rule_json(const struct rule *rule)
+{
+	if (rule->kind == RULE_GROUP)
+		return json_pack("{ss sI so}", "rule", "group", "gid", (json_int_t)rule->gid,
+				 "group", json_text(rule->name));
+	if (rule->kind == RULE_CGROUP)
+		return json_pack("{ss so sb}", "rule", "cgroup", "cgroup", json_text(rule->name),
+				 "removed", rule->removed);
+	return json_pack("{ss}", "rule", "all");
+}
+
+void rule_print(const struct rule *rule)
+{
+	char text[1200];
+
+	rule_describe(rule, text, sizeof(text));
+	printf("Allowed: %s\n", text);
+}
+
 json_t *module_json(const struct module_status *module)
 {
 	if (!module->loaded)
 		return json_pack("{sb}", "loaded", false);
-	return json_pack("{sb sb ss ss sI}", "loaded", true, "enabled", module->enabled, "access",
-			 module->access, "repair", module->repair, "users",
-			 (json_int_t)module->users);
+	return json_pack("{sb sb ss ss sI so}", "loaded", true, "enabled", module->enabled,
+			 "access", module->access, "repair", module->repair, "users",
+			 (json_int_t)module->users, "allow", rule_json(&module->rule));
 }
 
 static json_t *cpu_json(const struct cpu_status *status, bool loaded)
@@ -31,8 +52,8 @@ static json_t *advice_json(const struct source_advice *advice)
 	for (enum pmcyc_source source = 0; source < advice->source; source++) {
 		if (advice->fixes[source])
 			json_array_append_new(better,
-					      json_pack("{ss ss}", "name", pmcyc_name_of(source),
-							"fix", advice->fixes[source]));
+					      json_pack("{ss so}", "name", pmcyc_name_of(source),
+							"fix", json_text(advice->fixes[source])));
 	}
 	return json_pack("{ss ss so}", "name", pmcyc_name_of(advice->source), "counts",
 			 advice->counts, "better", better);
@@ -81,6 +102,8 @@ void status_print(const struct diagnosis *diagnosis)
 	if (module->loaded)
 		printf("Module: loaded, %s access, repair %s, users: %lld\n", module->access,
 		       module->repair, module->users);
+	if (module->rule.kind != RULE_ALL)
+		rule_print(&module->rule);
 	array_for_each(status, diagnosis->cpus) {
 		if (!cpuset_has(&done, status->cpu))
 			print_alike(diagnosis, status, &done);

@@ -6,6 +6,8 @@
 #include "common.h"
 #include "lib/status/diagnose.h"
 
+json_t *rule_json(const struct rule *rule);
+void rule_print(const struct rule *rule);
 json_t *module_json(const struct module_status *module);
 json_t *status_json(const struct diagnosis *diagnosis);
 

@@ -43,9 +43,9 @@ static void share_device(struct stream *s)
 	static struct pmcyc_fd_ shared;
 	const struct pmcyc_fd_ seen = shared;
 
-	/* If threads race here, the check fails for a mix of theirs, and one more stays open. */
-	if (pmcyc_fd_is_ours_(&seen)) {
-		pmcyc_close_fd_(&s->clock.device);
+	/* If threads race here, one more stays open. */
+	if (pmcyc_fd_is_ours_(&seen, PMCYC_IOC_GET_ID)) {
+		pmcyc_close_fd_(&s->clock.device, PMCYC_IOC_GET_ID);
 		s->clock.device = seen;
 	} else {
 		shared = s->clock.device;
@@ -62,6 +62,8 @@ static int open_clock(struct stream *s, enum pmcyc_source source)
 	pmcyc_reset_(c, source);
 	c->lowest_fd = LOWEST_DESCRIPTOR;
 	err = pmcyc_attach_(c);
+	if (!c->page)
+		return err;
 	c->rseq_tells &= trace->watched && source == trace->source;
 	/* The recorder is never unloaded, and records until the process ends. */
 	pmcyc_detach_routines_(c->page);
