@@ -35,7 +35,7 @@ TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
 HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h include/pmcyc/impl/*.h)
 LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*/*.c tools/lib/*/*/*.c \
-	tools/pmcyc/show/*.c tools/trace/launch.c tools/trace/report/*.c))
+	tools/pmcyc/show/*.c tools/trace/launch.c tools/trace/collect/*.c tools/trace/report/*.c))
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
 RECORDER := $(O)/libpmcyc-record.so
 SONAME := libpmcyc.so.0

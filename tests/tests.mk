@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -26,7 +26,7 @@ LIBRARY_BUILDS := gcc-O0 gcc-Og gcc-O1 gcc-Os gcc-O2 g++-O0 g++-O3-flto clang-O0
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls readme b67f9c2-loop b67f9c2-regions) \
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme b67f9c2-loop b67f9c2-regions) \
 	$(LIBRARY_BUILDS:%=build/guest/library-%.so)
 
 STRIP := -s
@@ -54,7 +54,7 @@ build/guest/library-%.so: tests/vm/programs/library/library.c $(GUEST_NEEDS)
 		-Iinclude -Wall -Wextra -Werror -fPIC -shared -s -o $@ $<
 
 # Programs to record.
-MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h
+MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h,include/pmcyc
 from_debian = $$(r=$$(scripts/sysroot $(1)); echo -idirafter $$r/usr/include \
 	-L$$r/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)
 
@@ -69,6 +69,9 @@ build/guest/b67f9c2-%: tests/released/b67f9c2/sources.tar.gz
 
 build/guest/calls: tests/host/marked/calls.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -O0 $(MARKED) -no-pie -fno-pie -o $@ $<
+
+build/guest/hazards build/guest/hot: build/guest/%: tests/host/marked/%.c
+	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -DWITH_IFUNC -o $@ $<
 
 build/guest/openmp: tests/vm/programs/openmp.c $(GUEST_NEEDS)
 	$(GUEST_CLANG) $(TEST_FLAGS) -Xclang -fopenmp -s -o $@ $< $(call from_debian,libomp5-14) -l:libomp.so.5
@@ -136,6 +139,10 @@ test-model: guest
 	@tests/vm/model/qemu >/dev/null
 	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/model/cases/*.sh
 
+test-viewers: tool
+	@scripts/need chromium && { command -v npm >/dev/null || scripts/need npm; }
+	@tests/run tests/host/long/viewers.sh
+
 test-mutations: guest
 	@tests/mutations/run
 
@@ -169,7 +176,10 @@ build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 build/bench/hooks: tests/bench/hooks.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -o $@ $<
 
-build/bench/hooks-here: EXTRA = -finstrument-functions
+build/bench/pauses: tests/bench/pauses.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -o $@ $<
+
+build/bench/hooks-here build/bench/pauses-here: EXTRA = -finstrument-functions
 
 build/bench/%-here: tests/bench/%.c $(HEADERS)
 	$(CC) $(TEST_FLAGS) -o $@ $< $(EXTRA)
@@ -177,7 +187,7 @@ build/bench/%-here: tests/bench/%.c $(HEADERS)
 bench: guest tool library
 	@scripts/need time uftrace
 	@mkdir -p build/bench
-	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here hooks hooks-here)
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here hooks hooks-here pauses pauses-here)
 	@tests/bench/run $(PARTS)
 
 lint:

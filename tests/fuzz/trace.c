@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "trace/report/report.h"
+#include "trace/report/slowest.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -41,8 +41,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		mend(bytes, size);
 	if (write(fd, bytes, size) < 0)
 		abort();
-	if (report_read(&report, fd, size % 2, NULL, &error))
+	if (report_read(&report, fd, size % 2, NULL, &error)) {
+		struct slowest slowest;
+
+		report_sort(&report, (enum sort_key)(size % (SORT_NAME + 1)));
 		writers[checksum(data, size) % 6](out, &report);
+		slowest_find(&slowest, &report, 3);
+		(size % 3 ? show_slowest : show_slowest_json)(out, &slowest);
+		slowest_free(&slowest);
+	}
 	report_close(&report);
 	fclose(out);
 	free(bytes);

@@ -25,5 +25,5 @@ test_event_lists() {
 }
 
 test_traces() {
-	fuzz trace tests/host/marked/format-1.trace
+	fuzz trace tests/host/marked/format-[13]*.trace
 }

@@ -93,8 +93,8 @@ test_cut_and_damaged_traces() {
 	cp cut.trace timing
 	printf 'x' | dd of=timing bs=1 seek=81 conv=notrunc 2>/dev/null
 	refuses 1 'header is damaged' pmcyc report timing
-	printf '\3' | dd of=cut.trace bs=1 seek=8 conv=notrunc 2>/dev/null
-	refuses 1 'format 3' pmcyc report cut.trace
+	printf '\4' | dd of=cut.trace bs=1 seek=8 conv=notrunc 2>/dev/null
+	refuses 1 'format 4' pmcyc report cut.trace
 }
 
 test_deep_recursion_is_bounded() {

@@ -1,67 +1,111 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pmcyc.h>
-#include <sys/stat.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "cli.h"
-#include "lib/status/advice.h"
-#include "lib/machine/cost.h"
 #include "lib/base/file.h"
+#include "lib/base/units.h"
+#include "lib/machine/cost.h"
+#include "lib/status/advice.h"
+#include "trace/collect/helper.h"
 #include "trace/launch.h"
 #include "trace/record/header.h"
-#include "trace/report/chunks.h"
+#include "trace/report/symbols.h"
 
 enum {
 	EXIT_CANNOT_RUN = 126,
 	EXIT_NOT_FOUND = 127
 };
 
-static void write_header(FILE *out, const void *clock)
-{
-	const struct trace_header header = trace_header_for(clock, cost_ns(COST_TIMER));
-
-	fwrite(&header, sizeof(header), 1, out);
-}
-
-/* A file that is there already is kept as FILE.old. */
-struct place {
-	char path[PATH_MAX], old[PATH_MAX + 8];
-	bool had_old;
+struct request {
+	const char *output;
+	char **command;
+	struct filter_options filter;
 };
 
-static void put_back(const struct place *place)
+#ifndef WITHOUT_REPORT
+static void name_function(void *symbols, const struct processes *processes,
+			  struct function *function)
 {
-	if (place->had_old)
-		rename(place->old, place->path);
-	else
-		unlink(place->path);
+	symbols_name(symbols, processes, function);
+}
+#endif
+
+static void add_skip(struct filter_options *filter, const char *glob)
+{
+#ifdef WITHOUT_REPORT
+	fail("--skip needs the names of functions, and this pmcyc was built without libdw");
+#else
+	filter->name = name_function;
+	filter->context = filter->context ?: symbols_open("");
+#endif
+	*APPEND(filter->skip) = glob;
 }
 
-static void create_trace(struct place *place, const char *output, const struct pmcyc_clock *c)
+static uint64_t size_of(const char *option, const char *text)
 {
-	struct stat status;
-	int err;
+	uint64_t size = 0;
 
-	place->had_old = realpath(output, place->path) && !stat(place->path, &status);
-	if (place->had_old && !S_ISREG(status.st_mode))
-		fail("cannot record into %s: a trace must be a regular file", output);
-	snprintf(place->old, sizeof(place->old), "%s.old", place->path);
-	if (place->had_old && rename(place->path, place->old))
-		fail("cannot keep %s as %s: %s", output, place->old, strerror(errno));
-	err = replace_file(place->had_old ? place->path : output, write_header, c);
-	if (!err && realpath(output, place->path))
-		return;
-	if (place->had_old)
-		put_back(place);
-	fail("cannot write %s: %s", output, strerror(err ? -err : errno));
+	check_value(option, text,
+		    parse_size(text, &size)	  ?:
+			    size < SMALLEST_TRACE ? "the least is 64K" :
+						    NULL);
+	return size;
 }
 
-/* Returns whether nothing was lost. */
-static bool conclude(int fd, const char *output)
+static void parse(struct request *request, int argc, char **argv)
 {
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'O' },
+		{ "skip", required_argument, NULL, 's' },
+		{ "depth", required_argument, NULL, 'd' },
+		{ "slower-than", required_argument, NULL, 't' },
+		{ "max-size", required_argument, NULL, 'm' },
+		{ "last", required_argument, NULL, 'l' },
+		{ 0 },
+	};
+	struct filter_options *filter = &request->filter;
+	int option;
+
+	while ((option = next_option(&record_command, argc, argv, options)) != OPERAND) {
+		const struct option *known = options;
+		const size_t used = strlen(filter->text);
+
+		if (option == -1)
+			usage_error("record needs a command to run; see pmcyc record --help");
+		while (known->val != option)
+			known++;
+		if (option == 'O')
+			request->output = optarg;
+		else
+			snprintf(filter->text + used, sizeof(filter->text) - used, "%s--%s %s",
+				 used ? " " : "", known->name, optarg);
+		if (option == 's')
+			add_skip(filter, optarg);
+		if (option == 'd')
+			check_value(known->name, optarg, parse_count(optarg, &filter->depth));
+		if (option == 't')
+			check_value(known->name, optarg,
+				    parse_time(optarg, 0, &filter->slower_than_ns));
+		if (option == 'm' || option == 'l')
+			*(option == 'm' ? &filter->max_size : &filter->last) =
+				size_of(known->name, optarg);
+	}
+	request->command = argv + optind - 1;
+	if (filter->max_size && filter->last)
+		usage_error("--max-size keeps the oldest marks and --last the newest; give one");
+	if (is_same_file(request->output, request->command[0]))
+		usage_error("--output would replace the command itself");
+	check_source_variable();
+}
+
+/* Says what the trace holds. Returns whether nothing was lost. */
+static bool conclude(int fd, const struct request *request)
+{
+	const char *output = request->output;
 	struct trace_file file;
 	struct error said;
 	bool whole = trace_open(&file, fd, &said);
@@ -70,6 +114,17 @@ static bool conclude(int fd, const char *output)
 	if (whole && file.header.lost)
 		whole = set_error(&said, "%s is incomplete: %" PRIu64 " marks were lost: %s",
 				  output, file.header.lost, why_lost(file.header.error));
+	else if (whole && !file.header.last_id && launch_word_size(request->command[0]))
+		set_error(
+			&said,
+			"nothing was recorded: %.200s is a %d-bit program, and the recorder is not; build it for %d bits",
+			request->command[0], launch_word_size(request->command[0]),
+			(int)sizeof(void *) * 8);
+	else if (whole && !marked && file.header.last_id > 1 && file.header.filter)
+		set_error(
+			&said,
+			"no call was kept: none ran, or the options left all out; see pmcyc report %s",
+			output);
 	else if (whole && !marked)
 		set_error(&said, "nothing was recorded: %s", why_no_marks(file.header.last_id));
 	else if (whole)
@@ -81,55 +136,82 @@ static bool conclude(int fd, const char *output)
 	return whole;
 }
 
+static bool finish(struct helper *helper, const struct request *request)
+{
+	struct trace_files *files = helper->files;
+	struct error error;
+	bool tampered;
+	int err;
+
+	/* Too late for the command to inherit it. */
+	signal(SIGXFSZ, SIG_IGN);
+	helper_stop(helper);
+	tampered = files_were_tampered_with(files);
+	err = helper->follower ? follower_end(helper->follower) : 0;
+	if (files_finish(files, tampered, &error) &&
+	    (!err || set_error(&error, "%s is incomplete: %s", request->output, strerror(-err))))
+		return conclude(files->filtered ? open(files->path, O_RDWR | O_CLOEXEC) :
+						  files->working_fd,
+				request);
+	note(error.text);
+	return false;
+}
+
 static int run(int argc, char **argv)
 {
-	static const struct option options[] = { { "output", required_argument, NULL, 'O' },
-						 { 0 } };
-	const char *output = DEFAULT_TRACE;
+	static struct request request = { .output = DEFAULT_TRACE };
+	static struct trace_files files;
+	static struct helper helper = { .files = &files };
+	struct trace_header header;
 	struct pmcyc_clock clock;
 	struct error error;
-	struct place place;
-	char **command;
-	int option, status, fd;
 	pid_t child;
+	int status;
 
-	while ((option = next_option(&record_command, argc, argv, options)) == 'O')
-		output = optarg;
-	if (option != OPERAND)
-		usage_error("record needs a command to run; see pmcyc record --help");
-	command = argv + optind - 1;
-	if (is_same_file(output, command[0]))
-		usage_error("--output would replace the command itself");
-	check_source_variable();
-
+	parse(&request, argc, argv);
 	/* While it is open, the module stays loaded and on. */
 	status = pmcyc_open(&clock, 0);
 	if (status)
 		fail("the source %s is not available: %s", pmcyc_source_name(&clock),
 		     source_fix(pmcyc_source_of(&clock), status));
-	create_trace(&place, output, &clock);
-	fd = open(place.path, O_RDWR | O_CLOEXEC);
-	if (!launch_prepare(place.path, &error)) {
-		put_back(&place);
+	header = trace_header_for(&clock, cost_ns(COST_TIMER));
+	header.filter = *request.filter.text ? FILTER_RUNS : FILTER_NONE;
+	if (!files_create(&files, request.output, &header, request.command, &error))
+		fail("%s", error.text);
+	helper.follower = header.filter ? follower_start(&files, &request.filter) : NULL;
+	status = helper_start(&helper);
+	if ((status && helper.follower &&
+	     !set_error(&error, "cannot start the filter: %s", strerror(-status))) ||
+	    (!launch_word_size(request.command[0]) &&
+	     !launch_prepare(files.working, files.path, &error))) {
+		files_undo(&files);
 		fail("%s", error.text);
 	}
-	child = launch(command);
+
+	child = launch(request.command);
 	if (child < 0) {
-		put_back(&place);
-		set_error(&error, "cannot run %s: %s", command[0], strerror(-child));
+		helper_stop(&helper);
+		files_undo(&files);
+		set_error(&error, "cannot run %s: %s", request.command[0], strerror(-child));
 		note(error.text);
 		return child == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
+	files_keep_old(&files);
 	status = launch_wait(child);
 	pmcyc_close(&clock);
-	return conclude(fd, output) || status ? status : EXIT_FAILURE;
+	return finish(&helper, &request) || status ? status : EXIT_FAILURE;
 }
 
 const struct command record_command = {
 	.name = "record",
 	.operands = "COMMAND [ARGUMENT...]",
 	.summary = "Run a command, and record its every call, region and ITT task",
-	.options = "  -o, --output FILE  the trace (default: " DEFAULT_TRACE
-		   "); an old one becomes FILE.old\n",
+	.options = "  -o, --output FILE   the trace (default: " DEFAULT_TRACE
+		   "); an old one becomes FILE.old\n"
+		   "  --skip GLOB         leave out the calls with such a name; may be repeated\n"
+		   "  --depth N           leave out calls more than N deep\n"
+		   "  --slower-than TIME  keep only the calls that took longer, such as 50us\n"
+		   "  --max-size SIZE     stop once the trace has this size, such as 100M\n"
+		   "  --last SIZE         keep only the newest marks that fit into this size\n",
 	.run = run,
 };

@@ -8,8 +8,9 @@
 #include <string.h>
 
 #define TRACE_MAGIC "pmcyctrc"
-#define TRACE_FORMAT 2
-#define TRACE_VARIABLE "PMCYC_TRACE" /* gives the recorder the file's path */
+#define TRACE_FORMAT 3
+#define TRACE_VARIABLE "PMCYC_TRACE" /* gives the recorder the file's path ... */
+#define FINAL_TRACE_VARIABLE "PMCYC_FINAL_TRACE" /* ... and the one that it gets at the end */
 #define CHUNK_MAGIC UINT64_C(0x6b6e68636379636d)
 #define CHUNK_MAX_BODY (1U << 20)
 #define NOTE_MAX_TEXT 4352
@@ -26,12 +27,18 @@ struct trace_timing {
 	uint64_t check; /* of all before it in this structure */
 };
 
+enum filter_state {
+	FILTER_NONE,
+	FILTER_RUNS,
+	FILTER_ENDED /* nobody will read further marks */
+};
+
 struct trace_header {
 	char magic[8];
 	uint32_t format, source;
 	uint64_t hz, tick_hz;
 	uint32_t watched; /* rseq tells of every switch */
-	uint32_t reserved;
+	uint32_t placeholder; /* the marks are in the working file, .NAME.recording */
 	uint64_t check; /* of all before it */
 
 	/* These change while recording. */
@@ -42,7 +49,10 @@ struct trace_header {
 	uint32_t finished; /* pmcyc record saw its command end */
 
 	struct trace_timing timing;
-	uint64_t spare[2];
+	uint32_t drained; /* pmcyc record empties full chunks ... */
+	uint32_t offers; /* ... and waits on this count of them, as a futex */
+	uint32_t filter; /* an enum filter_state */
+	uint32_t spare;
 };
 
 enum chunk_type {
@@ -50,7 +60,11 @@ enum chunk_type {
 	CHUNK_IMAGE,
 	CHUNK_MODULE,
 	CHUNK_THREAD,
-	CHUNK_NAME
+	CHUNK_NAME,
+	CHUNK_QUEUE,
+	CHUNK_COMMAND,
+	CHUNK_KEPT,
+	CHUNK_FILTER
 };
 
 struct chunk {
@@ -59,11 +73,27 @@ struct chunk {
 	uint64_t owner; /* a stream, an image or a name */
 	uint32_t sequence, pid;
 	uint64_t check; /* of all before it */
-	uint64_t body_check; /* 0 if the body may still change, or BODY_VOID */
+	uint64_t body_check; /* or one of the states below */
 };
 
-/* The body has been copied to another chunk, and is being cleared. */
-#define BODY_VOID 1
+/* A chunk that a thread uses again and again goes through these in turn. */
+enum {
+	BODY_OPEN = 0, /* the body may still change */
+	BODY_FULL = 2,
+	BODY_CLAIMED = 3, /* someone is copying it to the end of the file */
+	BODY_VOID = 1, /* it has been copied, and is being cleared */
+	BODY_FREE = 4
+};
+
+#define QUEUE_SLOTS 256
+#define REUSED_CHUNK_SIZE 65536U
+
+/* How a working file begins. */
+struct trace_start {
+	struct trace_header header;
+	struct chunk chunk;
+	uint64_t queue[QUEUE_SLOTS]; /* the places of full chunks, and zeros */
+};
 
 enum mark_kind {
 	KIND_FUNCTION,
@@ -73,8 +103,8 @@ enum mark_kind {
 	KINDS
 };
 
-/* The body of every other chunk than CHUNK_EVENTS. */
-struct note {
+/* A note is the body of an image, a module, a thread, a name, the command or the filter. */
+struct note_head {
 	uint64_t ticks;
 	union {
 		struct {
@@ -86,14 +116,24 @@ struct note {
 		} module;
 		struct {
 			uint64_t image, tid, source;
+			uint64_t pid_namespace; /* its inode, where a filter needs that; else 0 */
 		} thread;
 		struct {
 			uint64_t kind;
 		} name;
+		struct filter_counts {
+			uint64_t skipped, deeper, faster; /* calls that each option left out */
+			uint64_t for_size; /* and those that did not fit */
+			uint64_t hz, overhead, estimated; /* as the report has them */
+		} filter;
 		uint64_t numbers[7];
 	};
-	char text
-		[NOTE_MAX_TEXT]; /* a module's is its build ID in hexadecimal, a blank and its path */
+};
+
+struct note {
+	struct note_head head;
+	/* A module's is its build ID in hexadecimal, a blank and its path; the filter's, its options. */
+	char text[NOTE_MAX_TEXT];
 };
 
 enum event_type {
@@ -124,13 +164,36 @@ enum {
 	SYNC_SAME_CPU = 16 /* as at the last sync */
 };
 
-/* Above these bits, that value has the CPU's rate in Hz if it was just measured. */
+/* From this bit, it has the CPU's number plus 1, or 0. */
+#define SYNC_CPU_SHIFT 5
+#define SYNC_CPU_BITS 11
+
+/* An EVENT_UNWIND's value is 0 after a pause, this for a jump, or else the address of a catch. */
+#define UNWIND_BY_JUMP 1
+
+/* Above these bits, a sync's value has the CPU's rate in Hz if it was just measured. */
 #define SYNC_FLAG_BITS 16
 
 struct event {
 	uint64_t head; /* the type in the top byte, and a value */
 	uint64_t
 		stamp; /* from the bottom: the low bits of the cycles, the ticks, and the stack pointer / 16 */
+};
+
+/* What a filter keeps of a mark, with the overhead taken off. The figures are since the last one. */
+struct kept_mark {
+	uint64_t head; /* an entry, a frame, or EVENT_EXIT with the number of open calls above it */
+	uint64_t ticks;
+	double cycles, ns;
+	float subtracted, away_ns;
+	uint32_t cpu; /* plus 1, or 0 */
+	uint16_t switched, flags;
+};
+
+enum {
+	KEPT_INHERITED = 1, /* the call began before a fork */
+	KEPT_RESTATED = 2, /* it began in an earlier chunk */
+	KEPT_UNFINISHED = 4
 };
 
 #define VALUE_BITS 56
@@ -163,6 +226,12 @@ static inline uint64_t checksum(const void *data, size_t size)
 		size -= step;
 	}
 	return sum > BODY_VOID ? sum : BODY_VOID + 1;
+}
+
+static inline void chunk_sign(struct chunk *chunk)
+{
+	chunk->magic = CHUNK_MAGIC;
+	chunk->check = checksum(chunk, offsetof(struct chunk, check));
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "launch.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -58,22 +59,54 @@ static bool name_recorder(char path[PATH_MAX], struct error *error)
 	return true;
 }
 
-bool launch_prepare(const char *trace_path, struct error *error)
+static bool append_to(const char *variable, const char *word)
 {
-	const char *others = getenv("LD_PRELOAD");
-	char recorder[PATH_MAX], *preload;
+	const char *others = getenv(variable) ?: "";
+	char *all;
 	bool good;
+
+	if (asprintf(&all, "%s%s%s", others, *others ? ":" : "", word) < 0)
+		return false;
+	good = !setenv(variable, all, 1);
+	free(all);
+	return good;
+}
+
+bool launch_prepare(const char *working_path, const char *trace_path, struct error *error)
+{
+	char recorder[PATH_MAX];
 
 	if (!name_recorder(recorder, error))
 		return false;
-	/* Last, because a sanitizer's library insists on being first. */
-	if (asprintf(&preload, "%s%s%s", others ?: "", others && *others ? ":" : "", recorder) < 0)
-		return set_error(error, "out of memory");
-	good = !setenv("LD_PRELOAD", preload, 1) && !setenv(TRACE_VARIABLE, trace_path, 1) &&
-	       !setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32",
-		       recorder, 1);
-	free(preload);
-	return good || set_error(error, "out of memory");
+	/* Last, because a sanitizer's library insists on being first. gcc's may be told not to. */
+	return (append_to("LD_PRELOAD", recorder) &&
+		append_to("ASAN_OPTIONS", "verify_asan_link_order=0") &&
+		!setenv(TRACE_VARIABLE, working_path, 1) &&
+		!setenv(FINAL_TRACE_VARIABLE, trace_path, 1) &&
+		!setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32",
+			recorder, 1)) ||
+	       set_error(error, "out of memory");
+}
+
+int launch_word_size(const char *command)
+{
+	const char *folders = strchr(command, '/') ? "" : getenv("PATH") ?: "";
+	unsigned char start[EI_NIDENT] = { 0 };
+	FILE *file;
+
+	do {
+		const int length = (int)strcspn(folders, ":");
+
+		file = open_regular("%.*s%s%s", length, folders, length ? "/" : "", command);
+		folders += length;
+	} while (!file && *folders++);
+	if (file && fread(start, sizeof(start), 1, file) != 1)
+		start[0] = 0;
+	if (file)
+		fclose(file);
+	return !memcmp(start, ELFMAG, SELFMAG) && start[EI_CLASS] != sizeof(void *) / 4 ?
+		       32 * start[EI_CLASS] :
+		       0;
 }
 
 static sigset_t awaited_signals(void)

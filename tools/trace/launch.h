@@ -7,8 +7,11 @@
 
 #include "lib/base/error.h"
 
-/* Sets the environment so that every program from now on records into this file. */
-bool launch_prepare(const char *trace_path, struct error *error);
+/* Sets the environment so that every program from now on records into the working file, under either name. */
+bool launch_prepare(const char *working_path, const char *trace_path, struct error *error);
+
+/* 32 or 64, if the command is a program that cannot load our recorder for that reason; else 0. */
+int launch_word_size(const char *command);
 
 /* Returns the process, or -errno. Signals meant to end the command now reach it, and not us. */
 pid_t launch(char *const *command);

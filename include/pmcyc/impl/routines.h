@@ -68,8 +68,8 @@ struct pmcyc_routines_ {
 	"ldr w12, [x12]\n"                            \
 	"cmp w12, w13\n"                              \
 	"b.ne " PMCYC_LABEL_("fail") "\n"             \
-	"ldr x13, [x16, %[after_owner] + 8 * " read "]\n" \
-	"br x13\n"
+	"ldr x17, [x16, %[after_owner] + 8 * " read "]\n" \
+	"br x17\n"
 
 /* The timer's cycles are its ticks times x13, which has PMCYC_AGREE_SHIFT_ bits after the point. */
 #define PMCYC_SCALE_TICKS_                    \

@@ -69,6 +69,40 @@ test_jumps_regions_and_threads() {
 	holds '.sort.total_cycles > .compare.total_cycles and .prepare.calls == 1'
 }
 
+test_no_figure_is_wrong_and_unmarked() {
+	set_others_online 0
+	load
+	profile hot
+	holds '.hot.uncertain and .mix.uncertain and (.cold | .uncertain == false and (.total_cycles / 7e5 - 1 | fabs) < 0.25)'
+	# The first return would have the loader's lazy binding in it.
+	holds 'all(.first, .second; .total_cycles - 101 | fabs <= 20)'
+}
+
+hazards_are_survived() {
+	for case in jumps:5 vforks:3 ifunc:1 small-stack:20000 'threads 50:50'; do
+		profile hazards ${case%:*}
+		holds ".leaf.calls == ${case#*:} and .main.unfinished_calls == 0"
+	done
+}
+
+test_hazards_with_each_counting_source() {
+	each_counting_source hazards_are_survived
+}
+
+test_recorder_and_the_programs_clock_do_not_disturb_each_other() {
+	load
+	profile timed with-a-clock
+	holds "(.rare.median_cycles / 3000 - 1 | fabs) < 0.02 and $printed > 3000 and $printed < 3200"
+}
+
+test_filter_keeps_the_figures() {
+	load
+	exits 0 pmcyc record -o "$scratch/trace" --skip tiny --last 1M timed known
+	exits 0 pmcyc report --json "$scratch/trace"
+	holds '.left_out.skipped == 1000 and (.functions | map({(.name): .}) | add |
+		(.parent.self_cycles / 1.1e6 - 1 | fabs) < 0.15 and (.long_one.total_ns / 2e7 - 1 | fabs) < 0.05)'
+}
+
 test_cpus_without_the_counter_give_estimates() {
 	load cpus=0
 	exits 0 on_cpu 0 pmcyc record -o "$scratch/trace" timed disturbed

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Functions of a known length, to record under -icount. */
+#include <pmcyc.h>
 #include <pmcyc/trace.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -136,12 +137,30 @@ static void after_a_ramp(char **args)
 	over_24_bits();
 }
 
+/* Prints a span around a recorded call, on a clock of the program's own. */
+static void with_a_clock(char **args)
+{
+	struct pmcyc_clock c;
+	uint64_t least = UINT64_MAX;
+
+	(void)args;
+	require(pmcyc_open(&c, 0) == 0);
+	for (int i = 0; i < 20; i++) {
+		const struct pmcyc_mark mark = pmcyc_begin(&c);
+		const uint64_t cycles = (rare(), pmcyc_end(&c, mark).cycles);
+
+		least = cycles < least ? cycles : least;
+	}
+	printf("%lu\n", least);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = { { "known", known },
 						{ "disturbed", disturbed },
 						{ "speeds", speeds },
 						{ "after-a-ramp", after_a_ramp },
+						{ "with-a-clock", with_a_clock },
 						{ NULL, NULL } };
 
 	(void)argc;

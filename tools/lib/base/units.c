@@ -54,6 +54,29 @@ const char *parse_time(const char *text, uint64_t bare_ns, uint64_t *ns)
 	return error || *ns ? error : "the time must be above 0";
 }
 
+const char *parse_size(const char *text, uint64_t *bytes)
+{
+	static const char prefixes[] = "kmgt";
+	char *end;
+	double number = strtod(text, &end);
+	const char *unit = end + strspn(end, BLANKS);
+	const char *prefix = *unit ? strchr(prefixes, tolower((unsigned char)*unit)) : NULL;
+
+	if (*end == ',')
+		return "a comma is ambiguous in a number; write a fraction with a point";
+	if (prefix) {
+		number *= (double)(UINT64_C(1) << 10 * (prefix - prefixes + 1));
+		unit += 1 + (tolower((unsigned char)unit[1]) == 'i');
+	}
+	unit += tolower((unsigned char)*unit) == 'b';
+	if (end == text || unit[strspn(unit, BLANKS)] || !(number >= 0))
+		return "expected a size such as 500K or 2G";
+	if (number > 0x1p60)
+		return "the size is too large";
+	*bytes = (uint64_t)number;
+	return NULL;
+}
+
 const char *parse_count(const char *text, uint64_t *count)
 {
 	char *end;

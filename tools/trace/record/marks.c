@@ -71,6 +71,8 @@ __attribute__((destructor)) static void at_exit(void)
 
 static void before_fork(void)
 {
+	struct guard saved;
+
 	childs_id = self->id ? process_new_id() : 0;
 	forker = getpid();
 	if (!childs_id)
@@ -78,6 +80,10 @@ static void before_fork(void)
 	mark(event_head(EVENT_FORK, childs_id), 0);
 	/* The reader must come to the fork before it comes to the child. */
 	self->in_place = true;
+	if (guard_enter(&saved)) {
+		ring_settle(self);
+		guard_leave(&saved);
+	}
 }
 
 static void set_up(void)
@@ -141,7 +147,8 @@ static bool catch_up(const struct delayed_mark *delayed)
 		set_gap_limits(s);
 	else if (s && !s->error)
 		put_sync(s, s->next == delayed->slot ? delayed->early : NULL);
-	if (s && !s->error && (s->end - s->next > SPARE_EVENTS || stream_extend(s))) {
+	if (s && !s->error &&
+	    (s->end - s->next > SPARE_EVENTS || (stream_check_name(s), ring_advance(s)))) {
 		const struct pmcyc_reading_ now = put_sync(s, NULL);
 
 		if (s->missed)
@@ -184,11 +191,31 @@ static bool is_left_out(struct stream *s, uint64_t head)
 	return true;
 }
 
+/* If another clock of this thread has the rseq word, and there has been no switch, takes it back. */
+static bool take_word_back(const struct stream *s)
+{
+	uint64_t *const word = (uint64_t *)s->rseq_word;
+	uint64_t seen;
+
+	if (s->expected <= NO_USUAL_PATH)
+		return false;
+	seen = *s->rseq_word;
+	return seen != s->expected && pmcyc_rseq_is_set_(&s->clock) &&
+	       __atomic_compare_exchange_n(word, &seen, s->expected, false, __ATOMIC_RELAXED,
+					   __ATOMIC_RELAXED);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion) */
 void mark_otherwise(uint64_t head, uintptr_t stack)
 {
 	uint64_t limit = gap_limit;
 
+	if (!process_is_loaded)
+		return;
+	if (PMCYC_HAVE_COUNTER && take_word_back(self)) {
+		mark(head, stack);
+		return;
+	}
 	for (int tries = 0;; tries++) {
 		struct stream *s = self;
 		struct event *slot = s->next;
@@ -253,6 +280,6 @@ void stream_ignore(void)
 	mark(event_head(EVENT_READY, 0), 0);
 	if (self->id) {
 		self->ignored = true;
-		self->inline_epoch = NO_EPOCH;
+		self->expected = NO_USUAL_PATH;
 	}
 }

@@ -44,15 +44,17 @@ static void find_build_id(const struct dl_phdr_info *object, const ElfW(Phdr) * 
 
 static void describe(const struct dl_phdr_info *object)
 {
-	struct note note = { .ticks = process_ticks(),
-			     .module = { .bias = object->dlpi_addr, .low = UINT64_MAX } };
+	static char text[NOTE_MAX_TEXT]; /* under the loader's lock */
+	struct note_head note = { .ticks = process_ticks(),
+				  .module = { .bias = object->dlpi_addr, .low = UINT64_MAX } };
 	const ElfW(Phdr) *code = NULL;
 	char *path;
 
+	*text = 0;
 	for (const ElfW(Phdr) *segment = object->dlpi_phdr;
 	     segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
 		if (segment->p_type == PT_NOTE)
-			find_build_id(object, segment, note.text);
+			find_build_id(object, segment, text);
 		if (segment->p_type != PT_LOAD)
 			continue;
 		if (note.module.low == UINT64_MAX)
@@ -60,15 +62,16 @@ static void describe(const struct dl_phdr_info *object)
 		note.module.high = object->dlpi_addr + segment->p_vaddr + segment->p_memsz;
 		code = !code && segment->p_flags & PF_X && segment->p_flags & PF_R ? segment : code;
 	}
-	if (!*note.text && code) {
+	if (!*text && code) {
 		note.module.code_offset = code->p_offset;
 		note.module.code_size = code->p_filesz;
 		note.module.code_check = checksum(in_memory(object, code), code->p_filesz);
 	}
-	path = stpcpy(strchr(note.text, '\0'), " ");
+	path = stpcpy(strchr(text, '\0'), " ");
 	if (!realpath(*object->dlpi_name ? object->dlpi_name : "/proc/self/exe", path))
 		snprintf(path, PATH_MAX, "%s", object->dlpi_name);
-	note_write(CHUNK_MODULE, process_image(), &note);
+	note_write(CHUNK_MODULE, process_image(), &note, text, sizeof(text) - 1);
+	bind_hooks(object);
 }
 
 static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
@@ -111,6 +114,7 @@ __attribute__((constructor)) void at_load(void)
 {
 	struct guard saved;
 
+	process_is_loaded = true;
 	if (!guard_enter(&saved))
 		return;
 	modules_note();

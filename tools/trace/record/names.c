@@ -13,12 +13,11 @@ uint64_t name_number(enum mark_kind kind, const char *text)
 	uint64_t *pair = &written[number % WRITTEN & ~UINT64_C(1)];
 	struct guard saved;
 
-	if (__atomic_load_n(&pair[0], __ATOMIC_RELAXED) != number &&
+	if (process_is_loaded && __atomic_load_n(&pair[0], __ATOMIC_RELAXED) != number &&
 	    __atomic_load_n(&pair[1], __ATOMIC_RELAXED) != number && guard_enter(&saved)) {
-		struct note note = { .name.kind = kind };
+		const struct note_head note = { .name.kind = kind };
 
-		memcpy(note.text, text, length);
-		note_write(CHUNK_NAME, number, &note);
+		note_write(CHUNK_NAME, number, &note, text, length);
 		__atomic_store_n(&pair[pair[0] != 0], number, __ATOMIC_RELAXED);
 		guard_leave(&saved);
 	}

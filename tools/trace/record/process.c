@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* From Linux 5.14 and glibc 2.35. */
@@ -16,9 +17,12 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
+#define FUTEX_WAKE 1
+
+bool process_is_loaded;
 struct trace_header *trace;
 
-static char path[PATH_MAX];
+static char paths[2][PATH_MAX]; /* while pmcyc record runs, and afterwards */
 static struct stat identity;
 static int descriptor = -1;
 static uint64_t *image; /* 0 in a forked child, until it records */
@@ -57,17 +61,19 @@ static int trace_descriptor(void)
 
 	if (is_trace(fd))
 		return fd;
-	fd = open(path, O_RDWR | O_CLOEXEC);
-	if (fd < 0)
-		return -1;
-	if (!is_trace(fd)) {
-		close(fd);
-		errno = ESTALE;
-		return -1;
+	for (int i = 0; i < 2; i++) {
+		fd = open(paths[i], O_RDWR | O_CLOEXEC);
+		if (fd >= 0 && is_trace(fd)) {
+			fd = move_aside(fd);
+			__atomic_store_n(&descriptor, fd, __ATOMIC_RELAXED);
+			return fd;
+		}
+		if (fd >= 0) {
+			close(fd);
+			errno = ESTALE;
+		}
 	}
-	fd = move_aside(fd);
-	__atomic_store_n(&descriptor, fd, __ATOMIC_RELAXED);
-	return fd;
+	return -1;
 }
 
 uint64_t process_ticks(void)
@@ -98,9 +104,12 @@ static int place(struct chunk *chunk, off_t *offset)
 
 	if (fd < 0)
 		return -1;
-	chunk->magic = CHUNK_MAGIC;
+	errno = EPIPE;
+	if (trace->filter == FILTER_ENDED)
+		return -1;
 	chunk->pid = (uint32_t)getpid();
-	chunk->check = checksum(chunk, offsetof(struct chunk, check));
+	chunk->body_check = BODY_OPEN;
+	chunk_sign(chunk);
 	*offset = (off_t)__atomic_fetch_add(&trace->end, size, __ATOMIC_RELAXED);
 	/* Going past the limit would kill the program. */
 	errno = EFBIG;
@@ -109,7 +118,7 @@ static int place(struct chunk *chunk, off_t *offset)
 }
 
 /* The head goes last, so that a chunk is whole or absent. Sets errno. */
-static bool append(struct chunk chunk, const void *body)
+static bool append(struct chunk chunk, const struct iovec *parts, int count)
 {
 	off_t offset = 0;
 	const int fd = place(&chunk, &offset);
@@ -117,40 +126,57 @@ static bool append(struct chunk chunk, const void *body)
 	if (fd < 0)
 		return false;
 	errno = ENOSPC; /* which a short write does not set */
-	return pwrite(fd, body, chunk.size, offset + (off_t)sizeof(chunk)) == (ssize_t)chunk.size &&
+	return pwritev(fd, parts, count, offset + (off_t)sizeof(chunk)) == (ssize_t)chunk.size &&
 	       pwrite(fd, &chunk, sizeof(chunk), offset) == sizeof(chunk);
 }
 
-void note_write(enum chunk_type type, uint64_t owner, struct note *note)
+void note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
+		const char *text, size_t length)
 {
-	const size_t used = offsetof(struct note, text) + strlen(note->text) + 1;
-	struct chunk chunk = { .type = type,
-			       .size = (uint32_t)((used + 15) & ~(size_t)15),
-			       .owner = owner };
+	static const char zeros[16];
+	const size_t used = strnlen(text, length);
+	const struct iovec parts[] = { { (void *)head, sizeof(*head) },
+				       { (void *)text, used },
+				       { (void *)zeros, 16 - used % 16 } };
+	const struct chunk chunk = { .type = type,
+				     .size = (uint32_t)(sizeof(*head) + used + parts[2].iov_len),
+				     .owner = owner };
 
-	memset((char *)note + used, 0, chunk.size - used);
-	chunk.body_check = checksum(note, chunk.size);
-	if (!append(chunk, note))
+	if (!append(chunk, parts, 3))
 		process_count_lost(errno);
 }
 
 bool chunk_drain(struct event *events)
 {
-	struct chunk *chunk = (struct chunk *)events - 1, next = *chunk;
+	struct chunk *chunk = (struct chunk *)events - 1;
 
-	if (!append(*chunk, events))
+	if (!append(*chunk, &(struct iovec){ events, chunk->size }, 1))
 		return false;
-	chunk->body_check = BODY_VOID;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	__atomic_store_n(&chunk->body_check, BODY_VOID, __ATOMIC_RELAXED);
+	__atomic_thread_fence(__ATOMIC_RELEASE);
 	memset(events, 0, chunk->size);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	next.sequence++;
-	next.check = checksum(&next, offsetof(struct chunk, check));
-	*chunk = next;
+	__atomic_store_n(&chunk->body_check, BODY_FREE, __ATOMIC_RELEASE);
 	return true;
 }
 
-struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
+/* With the queue full, the chunk waits for its own thread. */
+void chunk_offer(uint64_t where)
+{
+	uint64_t *const queue = ((struct trace_start *)trace)->queue;
+	const uint32_t turn = __atomic_load_n(&trace->offers, __ATOMIC_RELAXED);
+
+	for (uint32_t i = 0; i < QUEUE_SLOTS; i++) {
+		uint64_t none = 0;
+
+		if (__atomic_compare_exchange_n(&queue[(turn + i) % QUEUE_SLOTS], &none, where,
+						false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+			break;
+	}
+	__atomic_add_fetch(&trace->offers, 1, __ATOMIC_RELEASE);
+	syscall(SYS_futex, &trace->offers, FUTEX_WAKE, 1);
+}
+
+struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size, uint64_t *where)
 {
 	struct chunk chunk = {
 		.type = CHUNK_EVENTS, .size = size, .owner = stream, .sequence = sequence
@@ -174,6 +200,7 @@ struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size)
 		for (size_t at = page; at < length; at += page)
 			((volatile char *)memory)[at] = 0;
 	}
+	*where = (uint64_t)offset;
 	return mempcpy(memory + lead, &chunk, sizeof(chunk));
 }
 
@@ -191,7 +218,7 @@ void chunk_release(struct event *events, uint32_t size, bool unmap)
 uint64_t process_image(void)
 {
 	uint64_t known = __atomic_load_n(image, __ATOMIC_RELAXED), fresh;
-	struct note note;
+	struct note_head note;
 
 	if (known)
 		return known;
@@ -199,9 +226,9 @@ uint64_t process_image(void)
 	if (!__atomic_compare_exchange_n(image, &known, fresh, false, __ATOMIC_RELAXED,
 					 __ATOMIC_RELAXED))
 		return known;
-	note = (struct note){ .ticks = forked_at ?: process_ticks(), .image.parent = last_image };
-	snprintf(note.text, NAME_MAX_BYTES, "%s", program_invocation_short_name);
-	note_write(CHUNK_IMAGE, fresh, &note);
+	note = (struct note_head){ .ticks = forked_at ?: process_ticks(),
+				   .image.parent = last_image };
+	note_write(CHUNK_IMAGE, fresh, &note, program_invocation_short_name, NAME_MAX_BYTES - 1);
 	last_image = fresh;
 	forked_at = 0;
 	return fresh;
@@ -219,18 +246,20 @@ static void attach(void)
 
 	if (!named)
 		return;
-	snprintf(path, sizeof(path), "%s", named);
+	snprintf(paths[0], PATH_MAX, "%s", named);
+	snprintf(paths[1], PATH_MAX, "%s", secure_getenv(FINAL_TRACE_VARIABLE) ?: named);
 	image = map_wiped_by_fork(sizeof(*image));
-	if (image && !stat(path, &identity) && trace_descriptor() >= 0 &&
-	    identity.st_size >= (off_t)sizeof(*header))
-		header = mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor,
-			      0);
+	if (image && (!stat(paths[0], &identity) || !stat(paths[1], &identity)) &&
+	    trace_descriptor() >= 0 && identity.st_size >= (off_t)sizeof(struct trace_start))
+		header = mmap(NULL, sizeof(struct trace_start), PROT_READ | PROT_WRITE, MAP_SHARED,
+			      descriptor, 0);
 	if (header == MAP_FAILED ||
 	    memcmp(header->magic, TRACE_MAGIC, sizeof(header->magic)) != 0 ||
-	    header->format != TRACE_FORMAT) {
+	    header->format != TRACE_FORMAT ||
+	    ((const struct trace_start *)header)->chunk.type != CHUNK_QUEUE) {
 		dprintf(STDERR_FILENO,
 			"pmcyc: %s is not recorded: it cannot write to the trace %s\n",
-			program_invocation_short_name, path);
+			program_invocation_short_name, paths[1]);
 		return;
 	}
 	trace = header;

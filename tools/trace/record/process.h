@@ -11,6 +11,9 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
+/* False while the loader still relocates: then ifunc resolvers run, and nothing of ours can. */
+extern bool process_is_loaded __attribute__((visibility("hidden")));
+
 /* Null if this process is not recorded. */
 extern struct trace_header *trace;
 
@@ -35,13 +38,18 @@ uint64_t process_ticks(void);
 /* This one needs no guard. */
 void process_count_lost(int error);
 
-void note_write(enum chunk_type type, uint64_t owner, struct note *note);
+/* These need little stack, as they may run on a signal handler's. The text is cut at "length". */
+void note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
+		const char *text, size_t length);
 
-/* Adds a chunk of events, all zeros, and maps it for writing. Null if it cannot. */
-struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size);
+/* Adds a chunk of events, all zeros, and maps it for writing. Sets its place, or returns null. */
+struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size, uint64_t *where);
 
-/* Copies a mapped chunk to the end of the file, and empties it to be the next. Sets errno. */
+/* Copies a chunk that we have claimed to the end of the file, and frees it. Sets errno. */
 bool chunk_drain(struct event *events);
+
+/* Asks pmcyc record to do that with a full one. */
+void chunk_offer(uint64_t where);
 
 /* Gives back its memory. Unless it is also unmapped, a late write still lands. */
 void chunk_release(struct event *events, uint32_t size, bool unmap);
@@ -51,6 +59,10 @@ void *map_wiped_by_fork(size_t size);
 
 /* Ours go from here up, where the program is unlikely to close one and reuse its number. */
 #define LOWEST_DESCRIPTOR 700
+
+/* bind.c: points an object's calls of the hooks straight at ours. */
+struct dl_phdr_info;
+void bind_hooks(const struct dl_phdr_info *object);
 
 /* modules.c: notes the loaded objects, unless their start-up code has had that done already. */
 void modules_note_once(void);

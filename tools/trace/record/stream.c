@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: MIT
-/* What a stream holds: its clock, its chunks and its name. */
+/* What a stream holds: its clock and its name. */
 #include "stream.h"
 
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
-
-#define FIRST_CHUNK 4096U
-#define DOUBLINGS 6
 
 static struct stream unstarted;
 PER_THREAD struct stream *self = &unstarted;
 
-static uint32_t chunk_size(uint32_t number)
-{
-	return FIRST_CHUNK << (number < DOUBLINGS ? number : DOUBLINGS);
-}
-
 void stream_note_name(const struct stream *s, const char *name)
 {
-	struct note note = { .thread = { process_image(), (uint64_t)gettid(),
-					 (uint64_t)s->clock.source } };
+	struct note_head note = { .thread = { process_image(), (uint64_t)gettid(),
+					      (uint64_t)s->clock.source } };
+	struct stat namespace;
 
-	snprintf(note.text, NAME_MAX_BYTES, "%s", name);
-	note_write(CHUNK_THREAD, s->id, &note);
+	if (trace->filter && !stat("/proc/self/ns/pid", &namespace))
+		note.thread.pid_namespace = namespace.st_ino;
+	note_write(CHUNK_THREAD, s->id, &note, name, NAME_MAX_BYTES - 1);
 }
 
 void stream_check_name(struct stream *s)
@@ -32,7 +26,7 @@ void stream_check_name(struct stream *s)
 	char name[sizeof(s->name)] = "";
 
 	prctl(PR_GET_NAME, name);
-	if (!s->named && (!s->chunks || strcmp(name, s->name) != 0))
+	if (!s->named && (!s->sequence || strcmp(name, s->name) != 0))
 		stream_note_name(s, name);
 	memcpy(s->name, name, sizeof(name));
 }
@@ -53,12 +47,30 @@ static void share_device(struct stream *s)
 	s->shared_device = s->clock.device.id;
 }
 
+/* With the module, the clock's critical section is mark() itself. */
+static void use_quick_marks(struct stream *s)
+{
+#if PMCYC_HAVE_COUNTER
+	struct pmcyc_page_ *page = s->clock.page;
+
+	page->routines = NULL;
+	page->start = (uintptr_t)quick_mark_start;
+	page->length = (uintptr_t)quick_mark_end - page->start;
+	page->abort = (uintptr_t)quick_mark_abort;
+	s->rseq_word = pmcyc_rseq_word_() ?: s->rseq_word;
+#else
+	(void)s;
+#endif
+}
+
 /* As pmcyc_open_source(), less the calibration, which pmcyc record has done. */
 static int open_clock(struct stream *s, enum pmcyc_source source)
 {
+	static const uint64_t no_word;
 	struct pmcyc_clock *c = &s->clock;
 	int err;
 
+	s->rseq_word = &no_word;
 	pmcyc_reset_(c, source);
 	c->lowest_fd = LOWEST_DESCRIPTOR;
 	err = pmcyc_attach_(c);
@@ -70,6 +82,7 @@ static int open_clock(struct stream *s, enum pmcyc_source source)
 	c->page->listed_at = NULL;
 	/* On the module, a CPU without the counter gives estimates. */
 	if (c->device.number) {
+		use_quick_marks(s);
 		share_device(s);
 		return 0;
 	}
@@ -102,51 +115,16 @@ struct stream *stream_start(uint64_t id)
 		return NULL;
 	take_calibration(&s->clock);
 	s->id = id;
-	s->inline_epoch = NO_EPOCH;
+	s->expected = NO_USUAL_PATH;
 	self = s;
 	return s;
-}
-
-static struct event *map_another(struct stream *s)
-{
-	const uint32_t n = s->chunks;
-	struct event *events = chunk_map(s->id, s->sequence, chunk_size(n));
-
-	if (!events)
-		return NULL;
-	if (n)
-		chunk_release(s->kept[(n - 1) % KEPT_CHUNKS], chunk_size(n - 1), false);
-	if (n >= KEPT_CHUNKS)
-		chunk_release(s->kept[n % KEPT_CHUNKS], chunk_size(n - KEPT_CHUNKS), true);
-	s->kept[s->chunks++ % KEPT_CHUNKS] = events;
-	return events;
-}
-
-/* Once chunks have their full size, one is used again: copying it out costs far less than fresh pages. */
-bool stream_extend(struct stream *s)
-{
-	struct event *events = s->kept[(s->chunks - 1) % KEPT_CHUNKS];
-
-	stream_check_name(s);
-	if (s->in_place || s->chunks <= DOUBLINGS)
-		events = map_another(s);
-	else if (!chunk_drain(events))
-		events = NULL;
-	s->error = events ? 0 : errno;
-	s->next = events;
-	s->end =
-		events ? events + chunk_size(s->chunks - 1) / sizeof(*events) - SPARE_EVENTS : NULL;
-	s->in_place = false;
-	s->sequence++;
-	return events;
 }
 
 void stream_close(struct stream *s)
 {
 	stream_check_name(s);
 	self = &unstarted;
-	for (uint32_t n = s->chunks; n > 0 && s->chunks - n < KEPT_CHUNKS; n--)
-		chunk_release(s->kept[(n - 1) % KEPT_CHUNKS], chunk_size(n - 1), true);
+	ring_close(s);
 	if (s->clock.device.id == s->shared_device)
 		s->clock.device.number = 0;
 	pmcyc_close(&s->clock);

@@ -10,23 +10,31 @@
 
 #include "process.h"
 
-#define KEPT_CHUNKS 64
+#define RETIRED_CHUNKS 64
+#define NO_USUAL_PATH 1
 
 /* Room beyond a stream's "end", for catching up. */
 #define SPARE_EVENTS 8
 
-/* For inline_epoch, where marks must take the slow path. */
-#define NO_EPOCH UINT64_MAX
+#define RING_CHUNKS 16
+
+struct mapped_chunk {
+	struct event *events;
+	uint64_t where; /* in the file */
+};
 
 /* A forked child finds it zeroed, and so starts one of its own. */
 struct stream {
-	struct event *next, *end;
-	uint64_t inline_epoch; /* marks take the usual path while the clock is in this epoch */
+	/* quick_mark.c knows where these are. */
+	struct event *next;
 	uint64_t last_ticks; /* 0 while a mark is being written */
+	struct event *end;
+	const volatile uint64_t *rseq_word; /* marks take the usual path while this word ... */
+	uint64_t expected; /* ... has this value, which is NO_USUAL_PATH if they cannot */
 
 	uint64_t id, epoch;
 	uint32_t switches, sequence;
-	uint32_t chunks; /* that have been mapped */
+	uint32_t current_size, ring_count, retired_count;
 	int error; /* why no more can be written */
 	bool in_place; /* this chunk must stay where it is, and not be used again */
 	bool ready; /* its empty calls are over */
@@ -34,7 +42,12 @@ struct stream {
 	uint32_t unrecorded_begins, unrecorded_ends; /* of regions, around a pause */
 	char name[16];
 	uint64_t shared_device; /* the ID of the descriptor that all threads use */
-	struct event *kept[KEPT_CHUNKS]; /* an interrupted mark may still write to one */
+	struct mapped_chunk current;
+	struct mapped_chunk ring[RING_CHUNKS]; /* the others that it uses again, oldest first */
+	struct retired_chunk {
+		struct event *events;
+		uint32_t size;
+	} retired[RETIRED_CHUNKS]; /* an interrupted mark may still write to one */
 	struct pmcyc_clock clock;
 };
 
@@ -86,29 +99,16 @@ PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 }
 
 /* "stack" is the program's stack pointer, or 0 if that is not known. */
-/* NOLINTNEXTLINE(misc-no-recursion): see catch_up() */
-PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
-{
 #if PMCYC_HAVE_COUNTER
-	struct stream *s = self;
-	struct event *slot = s->next;
+void mark(uint64_t head, uintptr_t stack) __attribute__((visibility("hidden")));
 
-	/* Or it is fetched anew for each path. */
-	__asm__("" : "+r"(stack));
-	if (PMCYC_LIKELY_(slot < s->end)) {
-		struct pmcyc_mark now;
-
-		PMCYC_CALL_ROUTINE_(&s->clock, PMCYC_READ_LAST_, "", now);
-		if (PMCYC_LIKELY_(now.cycles_ &&
-				  (now.epoch_ == s->inline_epoch) &
-					  (now.ticks_ - s->last_ticks < gap_limit) &&
-				  put(s, slot, head,
-				      (struct pmcyc_reading_){ now.cycles_, now.ticks_ }, stack)))
-			return;
-	}
+/* Its critical section. */
+extern const char quick_mark_start[] __attribute__((visibility("hidden"))),
+	quick_mark_end[] __attribute__((visibility("hidden"))),
+	quick_mark_abort[] __attribute__((visibility("hidden")));
+#else
+#define mark mark_otherwise
 #endif
-	mark_otherwise(head, stack);
-}
 
 /* A span that is in no call stack. */
 void mark_frame(uint64_t name, uint64_t begin_ticks, uint64_t end_ticks);
@@ -119,10 +119,14 @@ void stream_ignore(void);
 
 /* stream.c. All of these need the guard. Starting gives null without memory. */
 struct stream *stream_start(uint64_t id);
-bool stream_extend(struct stream *s);
 void stream_close(struct stream *s);
 void stream_note_name(const struct stream *s, const char *name);
 void stream_check_name(struct stream *s);
+
+/* ring.c, likewise: goes on in another chunk; lets the full ones stay where they are; unmaps all. */
+bool ring_advance(struct stream *s);
+void ring_settle(struct stream *s);
+void ring_close(struct stream *s);
 
 /* empty.c: records calls of nothing, from which the reader learns the overhead. */
 void record_empty_calls(void);

@@ -33,7 +33,7 @@ struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_reading_ *ea
 	struct pmcyc_clock *c = &s->clock;
 	const uint64_t before = s->epoch;
 	struct pmcyc_reading_ now;
-	uint64_t flags, cpu_ns;
+	uint64_t flags, cpu, cpu_ns;
 
 	pmcyc_prepare_(c);
 	s->epoch = c->epoch;
@@ -43,13 +43,18 @@ struct pmcyc_reading_ put_sync(struct stream *s, const struct pmcyc_reading_ *ea
 		now.cycles = PMCYC_NO_CYCLES_;
 	s->has_cycles = now.cycles != PMCYC_NO_CYCLES_;
 	/* The usual path never probes. */
-	s->inline_epoch = s->has_cycles && !c->misses_time && !s->ignored ? s->epoch : NO_EPOCH;
+	s->expected = c->source == PMCYC_SOURCE_MODULE && c->rseq_tells && s->has_cycles &&
+				      !c->misses_time && !s->ignored ?
+			      (uintptr_t)c->page :
+			      NO_USUAL_PATH;
 
 	flags = (s->epoch != before ? SYNC_SWITCHED : 0) | (s->has_cycles ? 0 : SYNC_NO_CYCLES);
 	flags |= s->missed ? SYNC_MISSED : 0;
 	if (c->counts & PMCYC_COUNTS_THREAD && !((s->epoch ^ before) & PMCYC_EPOCH_OWNER_))
 		flags |= SYNC_OWN_CYCLES;
 	flags |= (s->epoch ^ before) & PMCYC_EPOCH_CPU_ ? 0 : SYNC_SAME_CPU;
+	cpu = (s->epoch & PMCYC_EPOCH_CPU_) >> 32;
+	flags |= (cpu + 1) >> SYNC_CPU_BITS ? 0 : (cpu + 1) << SYNC_CPU_SHIFT;
 	cpu_ns = pmcyc_kernel_ns_(CLOCK_THREAD_CPUTIME_ID);
 	flags |= probe_hz(s, now.ticks, s->epoch != before) << SYNC_FLAG_BITS;
 	put_pair(s->next, event_head(EVENT_SYNC, flags), now.ticks, now.cycles, cpu_ns);

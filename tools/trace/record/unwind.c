@@ -27,7 +27,8 @@ void *on_catch(void *exception)
 	void *real = __atomic_load_n(&global, __ATOMIC_RELAXED);
 
 	if (self->id)
-		mark(event_head(EVENT_UNWIND, 0), CALLERS_STACK());
+		mark(event_head(EVENT_UNWIND, (uintptr_t)__builtin_return_address(0)),
+		     CALLERS_STACK());
 	if (!real) {
 		real = dlsym(RTLD_NEXT, "__cxa_begin_catch");
 		__atomic_store_n(&global, real, __ATOMIC_RELAXED);
@@ -74,7 +75,7 @@ __attribute__((constructor)) static void prepare_jumps(void)
 		if (!jumps[number])                                                           \
 			prepare_jumps();                                                      \
 		if (self->id)                                                                 \
-			mark(event_head(EVENT_UNWIND, 0), saved_stack(target));               \
+			mark(event_head(EVENT_UNWIND, UNWIND_BY_JUMP), saved_stack(target));  \
 		((void (*)(struct __jmp_buf_tag *, int))jumps[number])(target, value);        \
 	}
 

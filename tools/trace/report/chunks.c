@@ -2,8 +2,11 @@
 #include "chunks.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pmcyc/clock.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,6 +29,32 @@ static bool timing_is_whole(const struct trace_timing *timing)
 	return timing->check == checksum(timing, offsetof(struct trace_timing, check)) &&
 	       timing->timer_read >= 0 && timing->timer_read < (float)HIGHEST_RATE &&
 	       timing->noise > 0 && timing->noise < (float)HIGHEST_RATE;
+}
+
+void working_path_of(const char *path, const char *ending, char *working, size_t size)
+{
+	const char *name = basename(path);
+
+	snprintf(working, size, "%.*s.%s.%s", (int)(name - path), path, name, ending);
+}
+
+int trace_descriptor_at(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char resolved[PATH_MAX], working[PATH_MAX + 16];
+	struct trace_header header;
+	int other;
+
+	if (fd < 0 || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    !header.placeholder || memcmp(header.magic, TRACE_MAGIC, sizeof(header.magic)) != 0 ||
+	    !realpath(path, resolved))
+		return fd;
+	working_path_of(resolved, "recording", working, sizeof(working));
+	other = open(working, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (other < 0)
+		return fd;
+	close(fd);
+	return other;
 }
 
 bool trace_open(struct trace_file *file, int fd, struct error *error)
@@ -58,6 +87,10 @@ bool trace_open(struct trace_file *file, int fd, struct error *error)
 	    header->tick_hz - 1 >= HIGHEST_RATE ||
 	    (header->format > 1 && !timing_is_whole(&header->timing)))
 		return set_error(error, "the trace's header is damaged");
+	if (header->placeholder)
+		return set_error(
+			error,
+			"its recording did not finish, so the marks are in .NAME.recording beside it, which is missing");
 	if (header->format == 1)
 		file->header.timing = usual_timing(header);
 	chunks_rewind(file);
@@ -84,26 +117,47 @@ static bool is_chunk(const struct chunk *chunk)
 	       chunk->check == checksum(chunk, offsetof(struct chunk, check));
 }
 
-/* A process that is killed can leave a gap of zeros. */
+static bool take_head(struct trace_file *file, const void *bytes, uint64_t at)
+{
+	struct chunk *chunk = memcpy(&file->chunk, bytes, sizeof(file->chunk));
+
+	if (!is_chunk(chunk))
+		return false;
+	file->in_transit = chunk->body_check == BODY_FULL || chunk->body_check == BODY_CLAIMED;
+	if (file->in_transit || chunk->body_check == BODY_FREE)
+		chunk->body_check = file->in_transit ? BODY_OPEN : BODY_VOID;
+	file->at = at;
+	file->next = at + sizeof(*chunk) + chunk->size;
+	return true;
+}
+
+bool chunk_at(struct trace_file *file, uint64_t at)
+{
+	struct chunk head;
+
+	return pread(file->fd, &head, sizeof(head), (off_t)at) == sizeof(head) &&
+	       take_head(file, &head, at);
+}
+
+/* A process that is killed can leave a gap of zeros, and --last leaves holes. */
 bool chunk_next(struct trace_file *file)
 {
 	static const char zeros[ALIGNMENT];
 	char block[SCAN_BYTES];
 	ssize_t got;
+	off_t data;
 
 	while ((got = pread(file->fd, block, sizeof(block), (off_t)file->next)) >=
 	       (ssize_t)sizeof(file->chunk)) {
 		for (const char *at = block; at + sizeof(file->chunk) <= block + got;
 		     at += ALIGNMENT) {
-			memcpy(&file->chunk, at, sizeof(file->chunk));
-			if (is_chunk(&file->chunk)) {
-				file->at = file->next;
-				file->next += sizeof(file->chunk) + file->chunk.size;
+			if (take_head(file, at, file->next))
 				return true;
-			}
 			file->stray_bytes += memcmp(at, zeros, ALIGNMENT) ? ALIGNMENT : 0;
 			file->next += ALIGNMENT;
 		}
+		data = lseek(file->fd, (off_t)file->next, SEEK_DATA);
+		file->next = data < 0 ? file->next : (uint64_t)data;
 	}
 	return false;
 }
@@ -129,8 +183,11 @@ bool trace_seal(struct trace_file *file)
 	while (chunk_next(file)) {
 		uint64_t check;
 
-		any |= file->chunk.type == CHUNK_EVENTS;
-		if (file->chunk.body_check || !kill((pid_t)file->chunk.pid, 0) || errno != ESRCH ||
+		any |= file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT;
+		/* Notes never change. */
+		if (file->chunk.body_check || file->chunk.type == CHUNK_QUEUE ||
+		    (file->chunk.type == CHUNK_EVENTS &&
+		     (!kill((pid_t)file->chunk.pid, 0) || errno != ESRCH)) ||
 		    chunk_load(file) != file->chunk.size)
 			continue;
 		check = checksum(file->body, file->chunk.size);
@@ -146,7 +203,7 @@ const char *why_no_marks(bool recorder_was_loaded)
 {
 	if (recorder_was_loaded)
 		return "no marks ran; build the program with -finstrument-functions -g, or mark regions with pmcyc/trace.h, and do not link it with -static";
-	return "the recorder was not loaded, as happens to a static or setuid program; build it with -finstrument-functions -g, and without -static";
+	return "the recorder was not loaded, as happens to a static or setuid program, or to a 32-bit one; build it with -finstrument-functions -g, and without -static";
 }
 
 const char *why_lost(uint32_t error)

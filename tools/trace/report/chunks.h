@@ -12,10 +12,17 @@ struct trace_file {
 	struct trace_header header;
 
 	struct chunk chunk; /* the current one ... */
+	bool in_transit; /* it is full or claimed, and will be copied */
 	uint64_t at, next; /* ... where it is, and where to look for another */
 	void *body; /* after chunk_load() */
 	uint64_t stray_bytes; /* between chunks, and not zero, in this pass */
 };
+
+/* The working file of the trace at this path, which must be resolved. */
+void working_path_of(const char *path, const char *ending, char *working, size_t size);
+
+/* A descriptor of the trace at a path, or of its working file while it is a placeholder. */
+int trace_descriptor_at(const char *path);
 
 /* Takes over the descriptor. Close the trace either way. */
 bool trace_open(struct trace_file *file, int fd, struct error *error);
@@ -23,6 +30,9 @@ void trace_close(struct trace_file *file);
 
 void chunks_rewind(struct trace_file *file);
 bool chunk_next(struct trace_file *file);
+
+/* Makes the chunk at this very place the current one, if there is one. */
+bool chunk_at(struct trace_file *file, uint64_t at);
 
 /*
  * Where the chunks of events are, for the caller to free: in the file's order,

@@ -34,7 +34,8 @@ size_t chunks_in_order(struct trace_file *file, uint64_t **offsets)
 	ARRAY(struct place) places = { 0 };
 
 	for (chunks_rewind(file); chunk_next(file);) {
-		if (file->chunk.type == CHUNK_EVENTS && file->chunk.body_check != BODY_VOID)
+		if ((file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT) &&
+		    file->chunk.body_check != BODY_VOID)
 			*APPEND(places) = (struct place){ file->chunk.owner, file->at, file->at,
 							  file->chunk.sequence };
 	}

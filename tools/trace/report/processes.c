@@ -33,8 +33,9 @@ uint32_t thread_index(struct processes *processes, uint64_t stream)
 {
 	if (!map_get(&processes->by_id, stream, CHUNK_THREAD)) {
 		map_set(&processes->by_id, stream, CHUNK_THREAD, processes->threads.count);
-		*APPEND(processes->threads) =
-			(struct thread){ .name = copy_text(""), .source = PMCYC_SOURCE_CLOCK };
+		*APPEND(processes->threads) = (struct thread){ .name = copy_text(""),
+							       .source = PMCYC_SOURCE_CLOCK,
+							       .stream = stream };
 	}
 	return map_get(&processes->by_id, stream, CHUNK_THREAD);
 }
@@ -51,7 +52,8 @@ uint32_t name_index(struct processes *processes, uint64_t number)
 
 static uint32_t binary_of(struct processes *processes, struct note *note)
 {
-	const uint64_t key = checksum(note->text, strlen(note->text)) ^ note->module.code_check;
+	const uint64_t key =
+		checksum(note->text, strlen(note->text)) ^ note->head.module.code_check;
 	char *path = note->text;
 	const char *build_id = strsep(&path, " ");
 
@@ -59,8 +61,8 @@ static uint32_t binary_of(struct processes *processes, struct note *note)
 		map_set(&processes->by_id, key, CHUNK_MODULE, processes->binaries.count);
 		*APPEND(processes->binaries) =
 			(struct binary){ copy_text(path ?: ""), copy_text(build_id),
-					 note->module.code_offset, note->module.code_size,
-					 note->module.code_check };
+					 note->head.module.code_offset, note->head.module.code_size,
+					 note->head.module.code_check };
 	}
 	return map_get(&processes->by_id, key, CHUNK_MODULE);
 }
@@ -72,8 +74,9 @@ static bool overlap(const struct mapping *a, const struct mapping *b)
 
 static void add_mapping(struct processes *processes, uint32_t index, struct note *note)
 {
-	const struct mapping fresh = { note->ticks, note->module.bias, note->module.low,
-				       note->module.high, binary_of(processes, note) };
+	const struct mapping fresh = { note->head.ticks, note->head.module.bias,
+				       note->head.module.low, note->head.module.high,
+				       binary_of(processes, note) };
 	struct image *image = &processes->images.items[index];
 
 	/* After an unload, the recorder notes again what has stayed. */
@@ -92,36 +95,46 @@ static void take_note(struct processes *processes, const struct chunk *chunk, st
 {
 	if (chunk->type == CHUNK_IMAGE) {
 		const uint32_t parent =
-			note->image.parent ? image_of(processes, note->image.parent) : 0;
+			note->head.image.parent ? image_of(processes, note->head.image.parent) : 0;
 		const uint32_t index = image_of(processes, chunk->owner);
 		struct image *image = &processes->images.items[index];
 
 		image->parent = parent;
 		image->pid = chunk->pid;
-		image->ticks = note->ticks;
+		image->ticks = note->head.ticks;
 		rename_to(&image->name, note->text);
-		processes->first_tick =
-			note->ticks < processes->first_tick ? note->ticks : processes->first_tick;
+		processes->first_tick = note->head.ticks < processes->first_tick ?
+						note->head.ticks :
+						processes->first_tick;
 	} else if (chunk->type == CHUNK_MODULE) {
 		add_mapping(processes, image_of(processes, chunk->owner), note);
 	} else if (chunk->type == CHUNK_THREAD) {
 		const uint32_t index = thread_index(processes, chunk->owner);
 		struct thread *thread = &processes->threads.items[index];
 
-		*thread = (struct thread){ image_of(processes, note->thread.image), chunk->pid,
-					   (uint32_t)note->thread.tid,
-					   (uint32_t)(note->thread.source % PMCYC_SOURCES),
-					   thread->name };
+		*thread = (struct thread){ image_of(processes, note->head.thread.image),
+					   chunk->pid,
+					   (uint32_t)note->head.thread.tid,
+					   (uint32_t)(note->head.thread.source % PMCYC_SOURCES),
+					   thread->name,
+					   note->head.thread.pid_namespace,
+					   chunk->owner };
 		rename_to(&thread->name, note->text);
 	} else if (chunk->type == CHUNK_NAME) {
 		const uint32_t index = name_index(processes, chunk->owner);
 
-		processes->functions.items[index].kind = (enum mark_kind)(note->name.kind % KINDS);
+		processes->functions.items[index].kind =
+			(enum mark_kind)(note->head.name.kind % KINDS);
 		rename_to(&processes->functions.items[index].name, note->text);
+	} else if (chunk->type == CHUNK_COMMAND) {
+		rename_to(&processes->command, note->text);
+	} else if (chunk->type == CHUNK_FILTER) {
+		processes->filter = note->head.filter;
+		rename_to(&processes->filter_options, note->text);
 	}
 }
 
-void processes_read(struct processes *processes, struct trace_file *file)
+void processes_init(struct processes *processes)
 {
 	*processes = (struct processes){ .first_tick = UINT64_MAX };
 	(void)APPEND(processes->binaries);
@@ -129,19 +142,28 @@ void processes_read(struct processes *processes, struct trace_file *file)
 	(void)APPEND(processes->sightings);
 	APPEND(processes->images)->name = copy_text("");
 	APPEND(processes->functions)->name = copy_text("all");
+}
 
-	for (chunks_rewind(file); chunk_next(file);) {
-		struct note note = { 0 };
-		size_t size;
+void processes_take(struct processes *processes, struct trace_file *file)
+{
+	struct note note = { 0 };
+	size_t size;
 
-		if (file->chunk.type == CHUNK_EVENTS)
-			continue;
-		size = chunk_load(file);
-		processes->bad_notes += !size;
-		memcpy(&note, file->body, size < sizeof(note) ? size : sizeof(note) - 1);
-		if (size)
-			take_note(processes, &file->chunk, &note);
-	}
+	if (file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT ||
+	    file->chunk.type == CHUNK_QUEUE)
+		return;
+	size = chunk_load(file);
+	processes->bad_notes += !size;
+	memcpy(&note, file->body, size < sizeof(note) ? size : sizeof(note) - 1);
+	if (size)
+		take_note(processes, &file->chunk, &note);
+}
+
+void processes_read(struct processes *processes, struct trace_file *file)
+{
+	processes_init(processes);
+	for (chunks_rewind(file); chunk_next(file);)
+		processes_take(processes, file);
 }
 
 /* The latest file to be loaded at an address by then. It narrows the time for which that holds. */
@@ -212,6 +234,8 @@ void processes_free(struct processes *processes)
 		free(processes->functions.items[i].name);
 		free(processes->functions.items[i].file);
 	}
+	free(processes->command);
+	free(processes->filter_options);
 	free(processes->binaries.items);
 	free(processes->images.items);
 	free(processes->threads.items);

@@ -27,6 +27,7 @@ struct image {
 struct thread {
 	uint32_t image, pid, tid, source;
 	char *name;
+	uint64_t pid_namespace, stream;
 };
 
 /* A function, a region, a task or a frame. */
@@ -54,7 +55,13 @@ struct processes {
 	struct map by_id, by_place, by_address;
 	uint64_t first_tick;
 	size_t bad_notes;
+	char *command, *filter_options; /* null if the trace has none */
+	struct filter_counts filter;
 };
+
+/* For a trace that is still being written: begins with no notes, and takes the current chunk if it is one. */
+void processes_init(struct processes *processes);
+void processes_take(struct processes *processes, struct trace_file *file);
 
 /* Reads every note. */
 void processes_read(struct processes *processes, struct trace_file *file);

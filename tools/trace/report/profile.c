@@ -90,7 +90,7 @@ uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t functi
 	return find_node(profile, parent, function, profile->nodes.items[parent].thread);
 }
 
-void figures_add_call(struct figures *figures, double cycles, bool clean)
+void figures_add_call(struct figures *figures, double cycles, double ns, bool clean)
 {
 	const uint64_t value = cycles < 0      ? 0 :
 			       cycles < 0x1p62 ? (uint64_t)(cycles + 0.5) :
@@ -98,6 +98,7 @@ void figures_add_call(struct figures *figures, double cycles, bool clean)
 	const size_t bucket = bucket_of(value);
 	uint64_t **row = &figures->spread[bucket / ROW_LENGTH];
 
+	figures->max_ns = fmax(figures->max_ns, ns);
 	if (clean && !figures->spread_is_clean)
 		clear_spread(figures);
 	figures->spread_is_clean |= clean;
@@ -119,23 +120,13 @@ uint64_t figures_median(const struct figures *figures)
 			       middle = middle_of(bucket);
 
 		seen += row ? row[bucket % ROW_LENGTH] : 0;
+		bucket += row ? 0 : ROW_LENGTH - 1;
 		if (2 * seen >= figures->spread_count)
 			return middle < figures->min ? figures->min :
 			       middle > figures->max ? figures->max :
 						       middle;
 	}
 	return 0;
-}
-
-static int by_thread_and_self(const void *a, const void *b)
-{
-	const struct figures *x = a, *y = b;
-
-	if (x->thread != y->thread)
-		return x->thread < y->thread ? -1 : 1;
-	if (x->self_cycles != y->self_cycles)
-		return x->self_cycles > y->self_cycles ? -1 : 1;
-	return x->function < y->function ? -1 : 1;
 }
 
 struct ranked {
@@ -158,20 +149,52 @@ static double whole(double value)
 	return value > 0 ? round(fmin(value, 0x1p62)) : 0;
 }
 
+/* A recursive call is part of the outermost already. "open" counts each one's nodes on the path. */
+static void add_node_to_function(struct profile *profile, const struct node *node, uint32_t *open,
+				 int step)
+{
+	const uint32_t index = map_get(&profile->by_function, node->function, node->thread);
+	struct figures *f = &profile->figures.items[index];
+
+	open[index] += (uint32_t)step;
+	if (step < 0)
+		return;
+	f->self_cycles += node->self_cycles;
+	f->self_ns += node->self_ns;
+	if (open[index] == 1) {
+		f->total_cycles += node->total_cycles;
+		f->total_ns += node->total_ns;
+	}
+}
+
+/* So that the flat report and the tree agree, whatever was rounded up to 0 on some path. */
+static void sum_functions_from_paths(struct profile *profile)
+{
+	const struct node *path[PATH_MAX_DEPTH + 1];
+	uint32_t *open = zeroed(profile->figures.count, sizeof(*open)), depth = 0;
+
+	for (size_t i = 1; i < profile->nodes.count; i++) {
+		const struct node *node = &profile->nodes.items[i];
+		struct figures *f = &profile->figures.items[map_get(&profile->by_function,
+								    node->function, node->thread)];
+
+		f->self_cycles = f->self_ns = f->total_cycles = f->total_ns = 0;
+	}
+	for (uint32_t i = 0; (i = profile_next_node(profile, i));) {
+		const struct node *node = &profile->nodes.items[i];
+
+		while (depth >= node->depth)
+			add_node_to_function(profile, path[--depth], open, -1);
+		path[depth++] = node;
+		add_node_to_function(profile, node, open, 1);
+	}
+	free(open);
+}
+
 void profile_finish(struct profile *profile)
 {
 	struct ranked *order = zeroed(profile->nodes.count, sizeof(*order));
 	struct node *nodes = profile->nodes.items;
-
-	for (struct figures *f = profile->figures.items;
-	     f < profile->figures.items + profile->figures.count; f++) {
-		f->self_cycles = whole(f->self_cycles);
-		f->self_ns = whole(f->self_ns);
-		f->total_cycles = fmax(whole(f->total_cycles), f->self_cycles);
-		f->total_ns = fmax(whole(f->total_ns), f->self_ns);
-	}
-	qsort(profile->figures.items + 1, profile->figures.count - 1, sizeof(struct figures),
-	      by_thread_and_self);
 
 	for (size_t i = profile->nodes.count; i-- > 1;) {
 		struct node *node = &nodes[i];
@@ -181,6 +204,9 @@ void profile_finish(struct profile *profile)
 		node->total_cycles = whole(node->total_cycles + node->self_cycles);
 		node->total_ns = whole(node->total_ns + node->self_ns);
 		nodes[node->parent].total_cycles += node->total_cycles;
+		node->self_measured = fmax(whole(node->self_measured), node->self_cycles);
+		node->total_measured += node->self_measured;
+		nodes[node->parent].total_measured += node->total_measured;
 		nodes[node->parent].total_ns += node->total_ns;
 		order[i] = (struct ranked){ node->total_cycles, (uint32_t)i };
 	}
@@ -192,9 +218,22 @@ void profile_finish(struct profile *profile)
 		nodes[node->parent].first_child = order[i].index;
 	}
 	free(order);
+
+	/* Paths that were cut have the cycles of several functions. */
+	if (!profile->too_deep)
+		sum_functions_from_paths(profile);
+	array_for_each(f, profile->figures) {
+		f->self_cycles = whole(f->self_cycles);
+		f->self_ns = whole(f->self_ns);
+		f->total_cycles = fmax(whole(f->total_cycles), f->self_cycles);
+		f->total_ns = fmax(whole(f->total_ns), f->self_ns);
+		f->self_measured = fmax(whole(f->self_measured), f->self_cycles);
+		f->total_measured = fmax(whole(f->total_measured), f->total_cycles);
+		f->max_ns = whole(f->max_ns);
+	}
 }
 
-uint32_t profile_next_node(const struct profile *profile, uint32_t index)
+static uint32_t following_node(const struct profile *profile, uint32_t index)
 {
 	const struct node *nodes = profile->nodes.items;
 
@@ -203,4 +242,12 @@ uint32_t profile_next_node(const struct profile *profile, uint32_t index)
 	while (index && !nodes[index].next_sibling)
 		index = nodes[index].parent;
 	return nodes[index].next_sibling;
+}
+
+uint32_t profile_next_node(const struct profile *profile, uint32_t index)
+{
+	do
+		index = following_node(profile, index);
+	while (index && profile->nodes.items[index].hidden);
+	return index;
 }

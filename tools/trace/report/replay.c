@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kept.h"
 #include "overhead.h"
 
 struct stream {
@@ -55,7 +56,8 @@ static void pass_time(struct player *player, struct stream *s, struct gap gap, b
 		return;
 	}
 	own = less_overhead(&s->overhead[s->entered], &s->speed, gap, counted);
-	stack_charge(player->replay, &s->stack, own.cycles, own.ticks * player->ns_per_tick);
+	stack_charge(player->replay, &s->stack, own.cycles, own.ticks * player->ns_per_tick,
+		     gap.cycles);
 }
 
 /* For the mean speed. "ratio" serves where the counter misses some of the time. */
@@ -112,6 +114,8 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 
 	s->skipping |= !s->synced || flags & SYNC_MISSED;
 	s->stack.now.switches += switched && !s->skipping;
+	s->stack.now.away_ns += s->skipping ? 0 : (gap.ticks - own) * player->ns_per_tick;
+	s->stack.cpu = (uint32_t)LOW_BITS(flags >> SYNC_CPU_SHIFT, SYNC_CPU_BITS);
 	s->stack.ticks += ticks;
 	add_running(player, s, (struct gap){ gap.cycles, own }, ratio);
 	pass_time(player, s, gap, counted);
@@ -126,20 +130,14 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 
 static void take_frame(struct player *player, const struct stream *s, const struct event *pair)
 {
-	struct replay *replay = player->replay;
-	const uint32_t function = name_index(replay->processes, LOW_BITS(pair[0].head, VALUE_BITS)),
-		       thread = s->stack.thread;
-	const uint64_t from = pair[0].stamp, to = pair[1].stamp > from ? pair[1].stamp : from;
-	const uint32_t index = profile_figures(replay->profile, function, thread);
-	struct figures *figures = &replay->profile->figures.items[index];
+	const double ticks =
+		pair[1].stamp > pair[0].stamp ? (double)(pair[1].stamp - pair[0].stamp) : 0;
+	const struct kept_mark frame = { .head = pair[0].head,
+					 .ticks = pair[0].stamp,
+					 .cycles = ticks * s->speed.ratio,
+					 .ns = ticks * player->ns_per_tick };
 
-	replay->calls++;
-	figures->calls++;
-	figures->total_cycles += (double)(to - from) * s->speed.ratio;
-	figures->total_ns += (double)(to - from) * player->ns_per_tick;
-	figures_add_call(figures, (double)(to - from) * s->speed.ratio, true);
-	if (replay->observer)
-		replay->observer->frame(replay->observer->context, thread, function, from, to);
+	stack_add_frame(player->replay, &s->stack, &frame);
 }
 
 /* The child goes on inside the calls that are open here, if it ever records. */
@@ -150,35 +148,23 @@ static void take_fork(struct player *player, const struct stream *s, uint64_t id
 	if (!map_get(&player->replay->processes->by_id, id, CHUNK_THREAD))
 		return;
 	child = stream_of(player, id);
-	if (child->sequence || child->stack.calls.count)
+	if (child == s || child->sequence || child->stack.calls.count)
 		return;
 	child->stack.ticks = s->stack.ticks;
-	for (size_t i = 0; i < s->stack.calls.count; i++) {
-		struct call call = s->stack.calls.items[i];
-
-		call.inherited = true;
-		stack_push(player->replay, &child->stack, call);
-	}
+	array_for_each(call, s->stack.calls)
+		stack_push(player->replay, &child->stack, call->mark, call->stack, true);
 }
 
 static void take_mark(struct player *player, struct stream *s, enum event_type type, uint64_t value,
 		      uint32_t where)
 {
 	struct replay *replay = player->replay;
-	struct processes *processes = replay->processes;
-	struct call call = { .stack = where, .address = type == EVENT_ENTER ? value : 0 };
 
 	switch (type) {
 	case EVENT_ENTER:
 	case EVENT_BEGIN_AT:
-		call.function = function_index(
-			processes, processes->threads.items[s->stack.thread].image, value,
-			s->stack.ticks, type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
-		stack_push(replay, &s->stack, call);
-		break;
 	case EVENT_BEGIN:
-		call.function = name_index(processes, value);
-		stack_push(replay, &s->stack, call);
+		stack_push(replay, &s->stack, event_head(type, value), where, false);
 		break;
 	case EVENT_EXIT:
 		stack_pop(replay, &s->stack, value);
@@ -189,7 +175,7 @@ static void take_mark(struct player *player, struct stream *s, enum event_type t
 			stack_pop(replay, &s->stack, 0);
 		break;
 	case EVENT_UNWIND:
-		stack_unwind(replay, &s->stack, where);
+		stack_unwind(replay, &s->stack, where, value);
 		break;
 	case EVENT_FORK:
 		take_fork(player, s, value);
@@ -248,7 +234,7 @@ static bool take_events(struct player *player, struct stream *s, const struct ev
 	return true;
 }
 
-static void take_chunk(struct player *player, struct trace_file *file)
+void player_take(struct player *player, struct trace_file *file)
 {
 	struct stream *s = stream_of(player, file->chunk.owner);
 	const struct event *events = file->body;
@@ -257,6 +243,14 @@ static void take_chunk(struct player *player, struct trace_file *file)
 	/* A kill can leave a chunk and its copy. */
 	if (file->chunk.sequence + 1 == s->sequence)
 		return;
+	if (file->chunk.type == CHUNK_KEPT) {
+		const bool whole = size && kept_replay(player->replay, &s->stack, file->body, size,
+						       file->chunk.sequence == s->sequence);
+
+		s->sequence = whole ? file->chunk.sequence + 1 : UINT32_MAX;
+		player->replay->bad_chunks += !whole;
+		return;
+	}
 	/* After a loss, nobody knows which calls are still open. */
 	if (file->chunk.sequence != s->sequence) {
 		stack_finish(player->replay, &s->stack);
@@ -274,32 +268,50 @@ static void take_chunk(struct player *player, struct trace_file *file)
 	}
 }
 
+struct player *player_start(struct replay *replay, const struct trace_header *header)
+{
+	struct player *player = zeroed(1, sizeof(*player));
+
+	*player = (struct player){ .replay = replay,
+				   .header = header,
+				   .ns_per_tick = 1e9 / (double)header->tick_hz };
+	return player;
+}
+
+uint32_t player_expects(struct player *player, uint64_t stream)
+{
+	return stream_of(player, stream)->sequence;
+}
+
+void player_end(struct player *player)
+{
+	player->replay->hz = player->running.ticks > 0 ?
+				     player->running.cycles / player->running.ticks *
+					     (double)player->header->tick_hz :
+				     (double)player->header->hz;
+	array_for_each(stream, player->streams) {
+		if (*stream) {
+			stack_finish(player->replay, &(*stream)->stack);
+			free((*stream)->calibration);
+			free(*stream);
+		}
+	}
+	free(player->streams.items);
+	free(player);
+}
+
 void replay_run(struct replay *replay, struct trace_file *file)
 {
-	const double tick_hz = (double)file->header.tick_hz;
-	struct player player = { .replay = replay,
-				 .header = &file->header,
-				 .ns_per_tick = 1e9 / tick_hz };
+	struct player *player = player_start(replay, &file->header);
 	uint64_t *places;
 	const size_t count = chunks_in_order(file, &places);
 
 	for (size_t i = 0; i < count; i++) {
-		file->next = places[i];
-		if (chunk_next(file))
-			take_chunk(&player, file);
+		if (chunk_at(file, places[i]))
+			player_take(player, file);
 		if (replay->progress)
 			replay->progress((double)i / (double)count);
 	}
 	free(places);
-	replay->hz = player.running.ticks > 0 ?
-			     player.running.cycles / player.running.ticks * tick_hz :
-			     (double)file->header.hz;
-	for (size_t i = 0; i < player.streams.count; i++) {
-		if (player.streams.items[i]) {
-			stack_finish(replay, &player.streams.items[i]->stack);
-			free(player.streams.items[i]->calibration);
-			free(player.streams.items[i]);
-		}
-	}
-	free(player.streams.items);
+	player_end(player);
 }

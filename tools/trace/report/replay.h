@@ -6,13 +6,21 @@
 #include "profile.h"
 #include "processes.h"
 
-/* Hears of each call in a thread's order, properly nested. Times are ticks. */
+struct stack;
+
+/* Any of these may be null. Times are ticks. */
 struct observer {
+	/* Each call in a thread's order, properly nested: one that crosses another's end is split. */
 	void (*begin)(void *context, uint32_t thread, uint32_t function, uint64_t ticks);
 	void (*end)(void *context, uint32_t thread, uint32_t function, uint64_t ticks,
 		    bool disturbed);
-	void (*frame)(void *context, uint32_t thread, uint32_t function, uint64_t from,
-		      uint64_t to);
+
+	/* Each call once: when it is the innermost, and when it is about to leave from this depth. */
+	void (*entered)(void *context, struct stack *stack);
+	void (*leaving)(void *context, struct stack *stack, size_t depth, bool finished);
+
+	void (*frame)(void *context, const struct stack *stack, uint32_t function,
+		      const struct kept_mark *frame);
 	void *context;
 };
 
@@ -22,6 +30,9 @@ struct replay {
 	const struct observer *observer; /* or null */
 	void (*progress)(double share); /* or null */
 
+	struct map *catchers; /* see stack_unwind() */
+	bool learnt; /* an entry was added to that */
+
 	uint64_t calls, disturbed, unfinished;
 	uint64_t unmatched; /* ends of what was not seen to begin */
 	uint64_t bad_chunks;
@@ -30,6 +41,15 @@ struct replay {
 	double overhead; /* cycles taken off for each call, in the last thread to start */
 };
 
+/* For a trace that is still being written. Chunks of one stream must come in order. */
+struct player *player_start(struct replay *replay, const struct trace_header *header);
+void player_take(struct player *player, struct trace_file *file);
+void player_end(struct player *player);
+
+/* The sequence that the stream's next chunk should have. */
+uint32_t player_expects(struct player *player, uint64_t stream);
+
+/* A whole trace. */
 void replay_run(struct replay *replay, struct trace_file *file);
 
 #endif

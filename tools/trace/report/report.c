@@ -29,6 +29,26 @@ static void warn_of_the_file(struct report *report)
 			    bad, file->stray_bytes);
 }
 
+static void warn_of_the_filter(struct report *report)
+{
+	const struct filter_counts *counts = &report->processes.filter;
+
+	if (!report->processes.filter_options)
+		return;
+	/* Until it ends, the filter knows none of these. */
+	if (counts->hz) {
+		report->replay.hz = (double)counts->hz;
+		report->replay.overhead = (double)counts->overhead;
+		report->replay.estimated = counts->estimated;
+	}
+	warning_add(&report->warnings, "filtered",
+		    "the cycles of a call that an option left out count as its caller's own",
+		    "recorded with %s; calls left out: %" PRIu64 " skipped, %" PRIu64
+		    " deeper, %" PRIu64 " faster, %" PRIu64 " for size",
+		    report->processes.filter_options, counts->skipped, counts->deeper,
+		    counts->faster, counts->for_size);
+}
+
 static void warn_of_the_calls(struct report *report)
 {
 	const struct replay *replay = &report->replay;
@@ -58,19 +78,42 @@ bool report_read(struct report *report, int fd, bool by_thread, void (*progress)
 	if (!trace_open(&report->file, fd, error))
 		return false;
 	processes_read(&report->processes, &report->file);
-	profile_init(&report->profile, by_thread);
-	report->replay = (struct replay){ .processes = &report->processes,
-					  .profile = &report->profile,
-					  .progress = progress };
-	replay_run(&report->replay, &report->file);
+	/* Once more, if the first pass has learnt of a catch in an inlined function. */
+	for (int pass = 0; pass == 0 || (pass == 1 && report->replay.learnt); pass++) {
+		profile_free(&report->profile);
+		profile_init(&report->profile, by_thread);
+		report->replay = (struct replay){ .processes = &report->processes,
+						  .profile = &report->profile,
+						  .progress = progress,
+						  .catchers = &report->catchers };
+		replay_run(&report->replay, &report->file);
+	}
 	profile_finish(&report->profile);
 	warn_of_the_file(report);
+	warn_of_the_filter(report);
 	warn_of_the_calls(report);
 	return true;
 }
 
+void report_observe(const struct report *report, const struct observer *observer)
+{
+	/* Nothing changes but the place in the file. */
+	struct report *same = (struct report *)report;
+	struct profile scratch;
+	struct replay replay = { .processes = &same->processes,
+				 .profile = &scratch,
+				 .observer = observer,
+				 .progress = report->replay.progress,
+				 .catchers = &same->catchers };
+
+	profile_init(&scratch, false);
+	replay_run(&replay, &same->file);
+	profile_free(&scratch);
+}
+
 void report_close(struct report *report)
 {
+	free(report->catchers.slots);
 	trace_close(&report->file);
 	processes_free(&report->processes);
 	profile_free(&report->profile);

@@ -15,7 +15,7 @@ static uint32_t parent_node(struct replay *replay, const struct stack *stack, si
 static void tell_begin(const struct replay *replay, const struct stack *stack,
 		       const struct call *call)
 {
-	if (replay->observer)
+	if (replay->observer && replay->observer->begin)
 		replay->observer->begin(replay->observer->context, stack->thread, call->function,
 					stack->ticks);
 }
@@ -23,16 +23,31 @@ static void tell_begin(const struct replay *replay, const struct stack *stack,
 static void tell_end(const struct replay *replay, const struct stack *stack,
 		     const struct call *call)
 {
-	if (replay->observer)
+	if (replay->observer && replay->observer->end)
 		replay->observer->end(replay->observer->context, stack->thread, call->function,
 				      stack->ticks, call->start.switches != stack->now.switches);
 }
 
-void stack_push(struct replay *replay, struct stack *stack, struct call call)
+void stack_push(struct replay *replay, struct stack *stack, uint64_t mark, uint32_t where,
+		bool inherited)
 {
+	const uint64_t type = mark >> VALUE_BITS, value = LOW_BITS(mark, VALUE_BITS);
+	struct processes *processes = replay->processes;
 	struct profile *profile = replay->profile;
+	struct call call = { .mark = mark,
+			     .address = type == EVENT_ENTER ? value : 0,
+			     .stack = where,
+			     .start = stack->now,
+			     .start_ticks = stack->ticks,
+			     .cpu = stack->cpu,
+			     .inherited = inherited };
 
-	call.start = stack->now;
+	call.function =
+		type == EVENT_BEGIN ?
+			name_index(processes, value) :
+			function_index(processes, processes->threads.items[stack->thread].image,
+				       value, stack->ticks,
+				       type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
 	call.figures = profile_figures(profile, call.function, stack->thread);
 	call.node = profile_child(profile, parent_node(replay, stack, stack->calls.count),
 				  call.function);
@@ -46,19 +61,41 @@ void stack_push(struct replay *replay, struct stack *stack, struct call call)
 	stack->open.items[call.function]++;
 	*APPEND(stack->calls) = call;
 	tell_begin(replay, stack, &call);
+	if (replay->observer && replay->observer->entered)
+		replay->observer->entered(replay->observer->context, stack);
 }
 
-static void account(struct replay *replay, struct stack *stack, const struct call *call,
-		    bool finished)
+void stack_add_frame(struct replay *replay, const struct stack *stack,
+		     const struct kept_mark *frame)
+{
+	const uint32_t function = name_index(replay->processes, LOW_BITS(frame->head, VALUE_BITS));
+	const uint32_t index = profile_figures(replay->profile, function, stack->thread);
+	struct figures *figures = &replay->profile->figures.items[index];
+
+	replay->calls++;
+	figures->calls++;
+	figures->total_cycles += frame->cycles;
+	figures->total_ns += frame->ns;
+	figures_add_call(figures, frame->cycles, frame->ns, true);
+	if (replay->observer && replay->observer->frame)
+		replay->observer->frame(replay->observer->context, stack, function, frame);
+}
+
+static void account(struct replay *replay, struct stack *stack, struct call *call, bool finished)
 {
 	struct figures *figures = &replay->profile->figures.items[call->figures];
 	const bool disturbed = call->start.switches != stack->now.switches;
-	const double cycles = stack->now.cycles - call->start.cycles;
+	const double cycles = call_cycles(stack, call), ns = call_ns(stack, call);
 
+	if (call > stack->calls.items && cycles > call[-1].longest_cycles)
+		call[-1].longest_cycles = cycles;
+	if (call > stack->calls.items && ns > call[-1].longest_ns)
+		call[-1].longest_ns = ns;
 	/* A recursive call is part of the outermost already. */
 	if (!--stack->open.items[call->function]) {
-		figures->total_cycles += cycles;
+		figures->total_cycles += stack->now.cycles - call->start.cycles;
 		figures->total_ns += stack->now.ns - call->start.ns;
+		figures->total_measured += stack->now.measured - call->start.measured;
 	}
 	if (call->inherited)
 		return;
@@ -67,14 +104,15 @@ static void account(struct replay *replay, struct stack *stack, const struct cal
 	replay->profile->nodes.items[call->node].disturbed += disturbed;
 	replay->disturbed += disturbed;
 	replay->unfinished += !finished;
-	figures_add_call(figures, cycles, finished && !disturbed);
+	figures_add_call(figures, cycles, ns, finished && !disturbed);
 }
 
-/* What is above it stays open, and goes on under its parent. */
-static void remove_at(struct replay *replay, struct stack *stack, size_t depth, bool finished)
+void stack_remove(struct replay *replay, struct stack *stack, size_t depth, bool finished)
 {
 	struct call *calls = stack->calls.items;
 
+	if (replay->observer && replay->observer->leaving)
+		replay->observer->leaving(replay->observer->context, stack, depth, finished);
 	for (size_t i = stack->calls.count; i-- > depth;)
 		tell_end(replay, stack, &calls[i]);
 	account(replay, stack, &calls[depth], finished);
@@ -93,7 +131,18 @@ static void remove_at(struct replay *replay, struct stack *stack, size_t depth, 
 static void drop_above(struct replay *replay, struct stack *stack, size_t depth)
 {
 	while (stack->calls.count > depth)
-		remove_at(replay, stack, stack->calls.count - 1, true);
+		stack_remove(replay, stack, stack->calls.count - 1, true);
+}
+
+/* A function has returned that a catch was taken to have ended. */
+static void learn_catcher(struct replay *replay, struct stack *stack, uint64_t address)
+{
+	const uint32_t index = map_get(&stack->inlined_at, address, 0);
+
+	if (!index)
+		return;
+	map_set(replay->catchers, stack->catches.items[index - 1], (uint32_t)address, 1);
+	replay->learnt = true;
 }
 
 void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
@@ -105,6 +154,7 @@ void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 	       stack->calls.count - depth < MAX_CROSSING)
 		depth--;
 	if (!depth || calls[depth - 1].address != address) {
+		learn_catcher(replay, stack, address);
 		replay->unmatched++;
 		return;
 	}
@@ -112,10 +162,38 @@ void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 	for (above = depth; above < stack->calls.count && (!address || !calls[above].address);)
 		above++;
 	drop_above(replay, stack, above);
-	remove_at(replay, stack, depth - 1, true);
+	stack_remove(replay, stack, depth - 1, true);
 }
 
-void stack_unwind(struct replay *replay, struct stack *stack, uint32_t target)
+/* Of the calls below "depth", the last few share a stack pointer. Returns the depth of those that go on. */
+static size_t without_inlined(struct replay *replay, struct stack *stack, size_t depth,
+			      uint64_t cause)
+{
+	const struct call *calls = stack->calls.items;
+	size_t host = depth - 1, keep;
+
+	for (size_t i = depth;
+	     i-- > 0 && calls[i].stack == calls[depth - 1].stack && depth - i < MAX_CROSSING;) {
+		host = calls[i].address || !calls[host].address ? i : host;
+		if (map_get(replay->catchers, cause, (uint32_t)calls[i].address))
+			break;
+	}
+	for (keep = host + 1; keep < depth && !calls[keep].address;)
+		keep++;
+	for (size_t i = keep; i < depth && cause != UNWIND_BY_JUMP; i++) {
+		const uint32_t index = map_get(&stack->inlined_at, calls[i].address, 0);
+
+		if (index) {
+			stack->catches.items[index - 1] = cause;
+		} else if (calls[i].address) {
+			*APPEND(stack->catches) = cause;
+			map_set(&stack->inlined_at, calls[i].address, 0, stack->catches.count);
+		}
+	}
+	return keep;
+}
+
+void stack_unwind(struct replay *replay, struct stack *stack, uint32_t target, uint64_t cause)
 {
 	const struct call *calls = stack->calls.items;
 	size_t depth = stack->calls.count;
@@ -123,7 +201,8 @@ void stack_unwind(struct replay *replay, struct stack *stack, uint32_t target)
 	/* The target is mostly a recorded function, even from a signal's own stack. */
 	for (size_t i = depth; i > 0 && depth - i < (size_t)1 << 16; i--) {
 		if (calls[i - 1].stack == target) {
-			drop_above(replay, stack, i);
+			drop_above(replay, stack,
+				   cause ? without_inlined(replay, stack, i, cause) : i);
 			return;
 		}
 	}
@@ -136,8 +215,10 @@ void stack_unwind(struct replay *replay, struct stack *stack, uint32_t target)
 void stack_finish(struct replay *replay, struct stack *stack)
 {
 	while (stack->calls.count)
-		remove_at(replay, stack, stack->calls.count - 1, false);
+		stack_remove(replay, stack, stack->calls.count - 1, false);
 	free(stack->calls.items);
 	free(stack->open.items);
+	free(stack->inlined_at.slots);
+	free(stack->catches.items);
 	*stack = (struct stack){ .thread = stack->thread, .ticks = stack->ticks };
 }

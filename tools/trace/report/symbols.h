@@ -12,4 +12,10 @@
  */
 void symbols_resolve(struct processes *processes, const char *sysroot, struct warnings *warnings);
 
+/* For a trace that is still being written: names one function, with no line and no warning. */
+struct symbols *symbols_open(const char *sysroot);
+void symbols_name(struct symbols *symbols, const struct processes *processes,
+		  struct function *function);
+void symbols_close(struct symbols *symbols);
+
 #endif

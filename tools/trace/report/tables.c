@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "costly.h"
 #include "lib/base/text.h"
 
 #define DEEPEST_INDENT 40
@@ -29,7 +30,7 @@ static void print_heading(FILE *out, const struct report *report)
 			replay->unfinished);
 }
 
-static void print_time(FILE *out, double ns)
+void print_time(FILE *out, double ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s " };
 	int unit = 0;
@@ -59,6 +60,41 @@ static void print_name(FILE *out, const struct report *report, uint32_t index, u
 	fputc('\n', out);
 }
 
+/* The corrected figure, with a sign if it is uncertain, and the measured one. */
+static void print_cycles(FILE *out, double cycles, double measured)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%s%.0f", is_uncertain(cycles, measured) ? "~" : "", cycles);
+	fprintf(out, " %13s %11.0f", text, measured);
+}
+
+static void print_legend(FILE *out, const struct report *report, bool any_uncertain)
+{
+	struct costly costly = find_costly(report);
+
+	if (any_uncertain)
+		fputs("\n~ " UNCERTAIN_LEGEND "\n", out);
+	for (size_t i = 0; i < costly.count; i++) {
+		fprintf(out, "%s%13.0f cycles in %" PRIu64 " calls of ",
+			i ? "" : "The marks that cost most:\n", costly.functions[i].cycles,
+			costly.functions[i].calls);
+		print_plain(out, costly.functions[i].name);
+		fputc('\n', out);
+	}
+	if (costly.gcc_option) {
+		fputs("To remove that cost, build with gcc's ", out);
+		print_plain(out, costly.gcc_option);
+		fputs("\nor with clang's -finstrument-functions-after-inlining.\n", out);
+	}
+	if (costly.record_option) {
+		fputs("To keep them out of the trace alone: pmcyc record ", out);
+		print_plain(out, costly.record_option);
+		fputc('\n', out);
+	}
+	costly_free(&costly);
+}
+
 static double percent(const struct report *report, double cycles)
 {
 	const double all = report->profile.nodes.items[0].total_cycles;
@@ -69,43 +105,56 @@ static double percent(const struct report *report, double cycles)
 void show_flat(FILE *out, const void *data)
 {
 	const struct report *report = data;
-	const struct figures *first = report->profile.figures.items + 1;
+	const struct figures *last = NULL;
+	bool any_uncertain = false;
 	struct label label;
 
 	print_heading(out, report);
-	for (const struct figures *f = first; f < first + report->profile.figures.count - 1; f++) {
-		if (f->thread && (f == first || f->thread != f[-1].thread)) {
+	for (size_t i = 1; i < report->profile.figures.count; i++) {
+		const struct figures *f = &report->profile.figures.items[i];
+
+		if (f->hidden)
+			continue;
+		if (f->thread && (!last || f->thread != last->thread)) {
 			fputs("\nThread ", out);
 			print_plain(out, thread_name(report, f->thread, &label));
 			fprintf(out, " of process %" PRIu32,
 				report->processes.threads.items[f->thread].pid);
 		}
-		if (f == first || f->thread != f[-1].thread)
-			fprintf(out, "\n%6s %13s %13s %10s %10s %10s %10s %10s  %s\n", "self%",
-				"self cycles", "total cycles", "total time", "calls", "min",
-				"median", "max", "name");
-		fprintf(out, "%6.2f %13.0f %13.0f", percent(report, f->self_cycles), f->self_cycles,
-			f->total_cycles);
+		if (!last || f->thread != last->thread)
+			fprintf(out, "\n%6s %13s %11s %13s %11s %10s %10s %9s %9s %9s %9s  %s\n",
+				"self%", "self cycles", "measured", "total cycles", "measured",
+				"total time", "max time", "calls", "min", "median", "max", "name");
+		fprintf(out, "%6.2f", percent(report, f->self_cycles));
+		print_cycles(out, f->self_cycles, f->self_measured);
+		print_cycles(out, f->total_cycles, f->total_measured);
 		print_time(out, f->total_ns);
-		fprintf(out, " %10" PRIu64 " %10" PRIu64 " %10" PRIu64 " %10" PRIu64 "  ", f->calls,
+		print_time(out, f->max_ns);
+		fprintf(out, " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 "  ", f->calls,
 			f->min, figures_median(f), f->max);
 		print_name(out, report, f->function, f->disturbed, f->unfinished);
+		any_uncertain |= IS_UNCERTAIN(f);
+		last = f;
 	}
+	print_legend(out, report, any_uncertain);
 }
 
 void show_tree(FILE *out, const void *data)
 {
 	const struct report *report = data;
+	bool any_uncertain = false;
 	struct label label;
 
 	print_heading(out, report);
-	fprintf(out, "\n%6s %13s %13s %10s %10s  %s\n", "total%", "total cycles", "self cycles",
-		"total time", "calls", "name");
+	fprintf(out, "\n%6s %13s %11s %13s %11s %10s %10s  %s\n", "total%", "total cycles",
+		"measured", "self cycles", "measured", "total time", "calls", "name");
 	for (uint32_t i = 0; (i = profile_next_node(&report->profile, i));) {
 		const struct node *node = &report->profile.nodes.items[i];
 
-		fprintf(out, "%6.2f %13.0f %13.0f", percent(report, node->total_cycles),
-			node->total_cycles, node->self_cycles);
+		fprintf(out, "%6.2f", percent(report, node->total_cycles));
+		print_cycles(out, node->total_cycles, node->total_measured);
+		print_cycles(out, node->self_cycles, node->self_measured);
+		any_uncertain |= IS_UNCERTAIN(node);
 		print_time(out, node->total_ns);
 		fprintf(out, " %10" PRIu64 "%*s", node->calls,
 			2 * (int)(node->depth < DEEPEST_INDENT ? node->depth : DEEPEST_INDENT), "");
@@ -118,4 +167,5 @@ void show_tree(FILE *out, const void *data)
 			fputc('\n', out);
 		}
 	}
+	print_legend(out, report, any_uncertain);
 }

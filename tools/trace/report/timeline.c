@@ -4,10 +4,11 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/text.h"
-#include <stdlib.h>
+#include "stack.h"
 
 struct timeline {
 	FILE *out;
@@ -59,13 +60,16 @@ static void on_end(void *context, uint32_t thread, uint32_t function, uint64_t t
 }
 
 /* Frames may overlap, so they are asynchronous events. */
-static void on_frame(void *context, uint32_t thread, uint32_t function, uint64_t from, uint64_t to)
+static void on_frame(void *context, const struct stack *stack, uint32_t function,
+		     const struct kept_mark *frame)
 {
 	struct timeline *t = context;
+	const uint64_t from = frame->ticks,
+		       to = from + (uint64_t)fmin(frame->ns / 1e3 / t->us_per_tick + 0.5, 0x1p62);
 
 	t->frames++;
 	for (int side = 0; side < 2; side++) {
-		put_event(t, thread, function, side ? 'e' : 'b', side ? to : from);
+		put_event(t, stack->thread, function, side ? 'e' : 'b', side ? to : from);
 		fprintf(t->out, ",\"id\":%" PRIu64 "}", t->frames);
 	}
 }
@@ -82,17 +86,13 @@ static void put_name(FILE *out, const char *what, const struct thread *thread, c
 
 void show_trace_events(FILE *out, const void *data)
 {
-	/* The second pass changes nothing but the place in the file. */
-	struct report *report = (struct report *)data;
+	const struct report *report = data;
 	struct timeline timeline = { out, &report->processes,
 				     1e6 / (double)report->file.header.tick_hz, 0,
 				     zeroed(report->processes.threads.count, sizeof(double)) };
-	const struct observer observer = { on_begin, on_end, on_frame, &timeline };
-	struct profile scratch;
-	struct replay replay = { .processes = &report->processes,
-				 .profile = &scratch,
-				 .observer = &observer,
-				 .progress = report->replay.progress };
+	const struct observer observer = {
+		.begin = on_begin, .end = on_end, .frame = on_frame, .context = &timeline
+	};
 
 	fprintf(out,
 		"{\"format\":1,\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
@@ -105,9 +105,7 @@ void show_trace_events(FILE *out, const void *data)
 			 report->processes.images.items[thread->image].name);
 		put_name(out, "thread", thread, thread->name);
 	}
-	profile_init(&scratch, false);
-	replay_run(&replay, &report->file);
-	profile_free(&scratch);
+	report_observe(report, &observer);
 	free(timeline.latest);
 	fputs("\n]}\n", out);
 }

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The usual path of a mark, with the module. It is an rseq critical section that
+ * ends with the store which takes the slot. So after a signal or a switch within
+ * it nothing has happened, and the kernel sends the thread to mark_otherwise().
+ */
+#include "stream.h"
+
+#if PMCYC_HAVE_COUNTER
+
+_Static_assert(offsetof(struct stream, next) == 0 && offsetof(struct stream, last_ticks) == 8 &&
+		       offsetof(struct stream, end) == 16 &&
+		       offsetof(struct stream, rseq_word) == 24 &&
+		       offsetof(struct stream, expected) == 32,
+	       "the offsets below");
+_Static_assert(CYCLE_BITS == 24 && TICK_BITS == 20 && STACK_BITS == 20, "the bit fields below");
+
+/* clang-format off */
+__asm__(".pushsection .text\n"
+	".globl mark, quick_mark_start, quick_mark_end, quick_mark_abort\n"
+	".hidden mark, quick_mark_start, quick_mark_end, quick_mark_abort\n"
+	".type mark, %function\n"
+	".balign 16\n"
+	"mark:\n"
+	"	.cfi_startproc\n"
+	"quick_mark_start:\n"
+	/* It is 0 too while the loader has not set up "self". */
+	"	adrp x9, gap_limit\n"
+	"	ldr x9, [x9, :lo12:gap_limit]\n"
+	"	cbz x9, quick_mark_abort\n"
+	"	adrp x2, :gottprel:self\n"
+	"	ldr x2, [x2, :gottprel_lo12:self]\n"
+	"	mrs x3, tpidr_el0\n"
+	"	ldr x2, [x3, x2]\n"
+	"	ldp x3, x4, [x2]\n" /* next, last_ticks */
+	"	ldp x5, x6, [x2, 16]\n" /* end, rseq_word */
+	"	cmp x3, x5\n"
+	"	b.hs quick_mark_abort\n"
+	"	ldr x6, [x6]\n"
+	"	ldr x5, [x2, 32]\n"
+	"	cmp x5, x6\n"
+	"	b.ne quick_mark_abort\n"
+	"	isb\n"
+	"	mrs x7, pmccntr_el0\n"
+	"	mrs x8, cntvct_el0\n"
+	"	sub x4, x8, x4\n"
+	"	cmp x4, x9\n"
+	"	b.hs quick_mark_abort\n"
+	/* The ticks cover the stack pointer's low bits. */
+	"	bfi x7, x1, 40, 24\n"
+	"	bfi x7, x8, 24, 20\n"
+	"	stp x0, x7, [x3], 16\n"
+	"	stp x3, x8, [x2]\n"
+	"quick_mark_end:\n"
+	"	ret\n"
+	"	.inst 0xd428bc00\n"
+	"quick_mark_abort:\n"
+	"	b mark_otherwise\n"
+	"	.cfi_endproc\n"
+	".size mark, . - mark\n"
+	".popsection");
+/* clang-format on */
+
+#endif
