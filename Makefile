@@ -5,7 +5,7 @@
 #   make static        build/static/pmcyc: one ARM64 file for any board
 #   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
 #   make test, test-newer, test-model, lint    what CI runs
-#   make test-kernels, test-in-tree, test-install, test-mutations, soak, fuzz, bench    longer; see Documentation/testing.md
+#   make test-kernels, test-in-tree, test-install, test-mutations, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc

@@ -123,6 +123,16 @@ test_format_2_opens_whole() {
 		sort == [[201, 1750], [203, 600], [205, 600]]'
 }
 
+# Both were recorded on ARM64 with the module.
+test_format_3_opens_whole() {
+	exits 0 pmcyc report --json tests/host/marked/format-3.trace
+	holds '.calls == 104 and .command == "./hazards serve 20" and .left_out == null and .tree[0].total_cycles == 27775'
+	exits 0 pmcyc report --json --slowest 1 tests/host/marked/format-3.trace
+	holds '.slowest[0].cpu == 0'
+	exits 0 pmcyc report --json tests/host/marked/format-3-filtered.trace
+	holds '.calls == 24 and .left_out.skipped == 20 and .left_out.deeper == 60 and .tree[0].total_cycles == 29934'
+}
+
 # With the recorder that the static build carries inside.
 test_guests_trace_opens_here() {
 	cd "$scratch" || exit
