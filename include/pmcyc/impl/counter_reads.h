@@ -55,8 +55,8 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_cycles_slowly_(struct pmcyc_clock *c);
 
 PMCYC_INLINE_ const struct pmcyc_page_ *pmcyc_page_of_(uint64_t address)
 {
-	return (const struct pmcyc_page_ *)(uintptr_t)
-		address; /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (const struct pmcyc_page_ *)(uintptr_t)address;
 }
 
 /*

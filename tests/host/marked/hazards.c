@@ -145,17 +145,22 @@ static void *serve_many(void *unused)
 /* Five functions that call each other at random, some for less than a mark costs. */
 static void wander(int depth);
 
+/* NOLINTBEGIN(misc-no-recursion) */
 #define WANDERER(name)                    \
 	APART static void name(int depth) \
 	{                                 \
 		wander(depth - 1);        \
-	} /* NOLINT */
-WANDERER(north)
-WANDERER(east)
-WANDERER(south)
-WANDERER(west) WANDERER(up) /* NOLINT */
+	}                                 \
+	struct name
 
-	UNRECORDED static void wander(int depth) /* NOLINT(misc-no-recursion) */
+WANDERER(north);
+WANDERER(east);
+WANDERER(south);
+WANDERER(west);
+WANDERER(up);
+/* NOLINTEND(misc-no-recursion) */
+
+UNRECORDED static void wander(int depth) /* NOLINT(misc-no-recursion) */
 {
 	static void (*const ways[])(int) = { north, east, south, west, up };
 

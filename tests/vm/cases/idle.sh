@@ -48,7 +48,10 @@ survives_suspend() {
 
 test_stamps_run_on_through_suspend() {
 	exits 0 stamps suspend 'echo +2 >/sys/class/rtc/rtc0/wakealarm; echo mem >/sys/power/state'
-	holds 'all(.[:2][]; ([.monotonic, .realtime] | max) <= .stated and .stated < 1e6) and .[2].asleep > 2e8'
+	holds 'all(.[:2][]; ([.monotonic, .realtime] | max) <= .stated and .stated < 1e6)'
+	holds '.[2] | (.asleep - .by_the_kernel | fabs) < 5e7'
+	# With no idle driver, the kernel's clocks do not stop.
+	[ ! -d /sys/devices/system/cpu/cpu1/cpuidle ] || holds '.[2].asleep > 2e8'
 }
 
 test_suspend_to_ram() {

@@ -115,9 +115,15 @@ static void ntp(char **args)
 	set_frequency(0);
 }
 
+static long time_asleep(void)
+{
+	return (long)(pmcyc_kernel_ns_(CLOCK_BOOTTIME) - pmcyc_kernel_ns_(CLOCK_MONOTONIC));
+}
+
 /* suspend COMMAND: stamps before and after a command that suspends the machine. */
 static void suspend(char **args)
 {
+	const long slept = time_asleep();
 	struct moment before, after;
 
 	require(pmcyc_open(&c, 0) == 0 && pmcyc_timebase_init(&base, &c) == 0);
@@ -127,8 +133,9 @@ static void suspend(char **args)
 	after = sync_around_a_moment();
 	report("before", before);
 	report("after", after);
-	printf("{\"asleep\": %ld}\n",
-	       (long)(after.stamp - before.stamp - (after.monotonic[0] - before.monotonic[0])));
+	printf("{\"asleep\": %ld, \"by_the_kernel\": %ld}\n",
+	       (long)(after.stamp - before.stamp - (after.monotonic[0] - before.monotonic[0])),
+	       time_asleep() - slept);
 }
 
 int main(int argc, char **argv)
