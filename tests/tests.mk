@@ -128,9 +128,12 @@ fuzzers:
 fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
+# These run in test-newer alone, so that "make test" keeps to 10 minutes.
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,moved moved-pmus rule writes)
+
 test: unit fuzzers guest
 	@$(QUIET_MAKE) library
-	@tests/run --host 6.1:cortex-a72
+	@tests/run --host 6.1:cortex-a72 $(filter-out $(NEWER_ONLY),$(wildcard tests/vm/cases/*.sh))
 
 test-newer: guest
 	@tests/run --short 6.12:max,pauth=off,sve=off

@@ -27,7 +27,7 @@ test_every_public_name_is_in_the_manual() {
 
 test_manual_lists_each_system_call() {
 	is "$(sed -n '/^## Sandboxes/,/^## /s/^| `\([^|]*\)|.*/\1/p' Documentation/embedding.md | grep -oE '\w+' | sort | xargs)" \
-		"$( (grep -rhoE 'SYS_\w+' include | cut -c5- | grep -v fcntl64; echo clock_gettime) | sort -u | xargs)"
+		"$( (grep -rhoE '\<SYS_\w+' include | cut -c5- | grep -v '[0-9]$' ; echo getdents64; echo clock_gettime) | sort -u | xargs)"
 }
 
 test_readmes_code_runs() {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # A thread that is moved, at any instruction, between two PMUs.
-# once: --cpu max,pauth=off,sve=off --board two-pmus
+# boot: --cpu max,pauth=off,sve=off --board two-pmus
 
 test_move_to_a_pmu_without_the_event_is_survived() {
 	needs_user_access

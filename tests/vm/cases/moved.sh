@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # What shows only in real time: threads that are moved at any instruction, noise, and Valgrind.
-# once: --with valgrind:/usr/libexec/valgrind/none-arm64-linux --with valgrind:/usr/libexec/valgrind/vgpreload_core-arm64-linux.so --with valgrind:valgrind.bin
+# boot: --with valgrind:/usr/libexec/valgrind/none-arm64-linux --with valgrind:/usr/libexec/valgrind/vgpreload_core-arm64-linux.so --with valgrind:valgrind.bin
 
 test_move_to_an_unlisted_cpu_is_survived() {
 	load cpus=0

@@ -34,8 +34,8 @@ static const void *table(const struct object *object, int tag)
 {
 	const uintptr_t value = object->tags[tag];
 
-	return (const void *)(value < object->bias ? value + object->bias :
-						     value); /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (const void *)(value < object->bias ? value + object->bias : value);
 }
 
 static void set_slot(const struct object *object, uintptr_t address, const void *hook)

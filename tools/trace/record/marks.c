@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "quick_mark.h"
+
 /* No switch away and back is shorter. */
 #define SHORTEST_SWITCH_NS 1000
 
@@ -88,7 +90,6 @@ static void before_fork(void)
 
 static void set_up(void)
 {
-	modules_note_once();
 	pthread_key_create(&at_thread_exit, finish);
 	pthread_atfork(before_fork, NULL, NULL);
 }
@@ -101,6 +102,7 @@ static struct stream *start_thread(void)
 
 	if (!s)
 		return NULL;
+	use_quick_marks(s);
 	childs_id = 0;
 	pthread_once(&once, set_up);
 	pthread_setspecific(at_thread_exit, s);

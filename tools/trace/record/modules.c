@@ -14,8 +14,6 @@
 static uint64_t seen[SEEN];
 static unsigned long long unloads;
 
-static bool noted; /* atomic */
-
 static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -92,18 +90,6 @@ static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
 	return 0;
 }
 
-static void modules_note(void)
-{
-	dl_iterate_phdr(look_at, NULL);
-	__atomic_store_n(&noted, true, __ATOMIC_RELAXED);
-}
-
-void modules_note_once(void)
-{
-	if (!__atomic_load_n(&noted, __ATOMIC_RELAXED))
-		modules_note();
-}
-
 /*
  * Each object's start-up code calls this, if it exists, before any constructor.
  * Wrapping dlopen() instead would change whose search path it goes by.
@@ -117,6 +103,6 @@ __attribute__((constructor)) void at_load(void)
 	process_is_loaded = true;
 	if (!guard_enter(&saved))
 		return;
-	modules_note();
+	dl_iterate_phdr(look_at, NULL);
 	guard_leave(&saved);
 }

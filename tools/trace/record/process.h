@@ -64,7 +64,4 @@ void *map_wiped_by_fork(size_t size);
 struct dl_phdr_info;
 void bind_hooks(const struct dl_phdr_info *object);
 
-/* modules.c: notes the loaded objects, unless their start-up code has had that done already. */
-void modules_note_once(void);
-
 #endif

@@ -47,22 +47,6 @@ static void share_device(struct stream *s)
 	s->shared_device = s->clock.device.id;
 }
 
-/* With the module, the clock's critical section is mark() itself. */
-static void use_quick_marks(struct stream *s)
-{
-#if PMCYC_HAVE_COUNTER
-	struct pmcyc_page_ *page = s->clock.page;
-
-	page->routines = NULL;
-	page->start = (uintptr_t)quick_mark_start;
-	page->length = (uintptr_t)quick_mark_end - page->start;
-	page->abort = (uintptr_t)quick_mark_abort;
-	s->rseq_word = pmcyc_rseq_word_() ?: s->rseq_word;
-#else
-	(void)s;
-#endif
-}
-
 /* As pmcyc_open_source(), less the calibration, which pmcyc record has done. */
 static int open_clock(struct stream *s, enum pmcyc_source source)
 {
@@ -82,7 +66,6 @@ static int open_clock(struct stream *s, enum pmcyc_source source)
 	c->page->listed_at = NULL;
 	/* On the module, a CPU without the counter gives estimates. */
 	if (c->device.number) {
-		use_quick_marks(s);
 		share_device(s);
 		return 0;
 	}

@@ -25,7 +25,7 @@ struct mapped_chunk {
 
 /* A forked child finds it zeroed, and so starts one of its own. */
 struct stream {
-	/* quick_mark.c knows where these are. */
+	/* quick_mark.h knows where these are. */
 	struct event *next;
 	uint64_t last_ticks; /* 0 while a mark is being written */
 	struct event *end;
@@ -101,11 +101,6 @@ PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 /* "stack" is the program's stack pointer, or 0 if that is not known. */
 #if PMCYC_HAVE_COUNTER
 void mark(uint64_t head, uintptr_t stack) __attribute__((visibility("hidden")));
-
-/* Its critical section. */
-extern const char quick_mark_start[] __attribute__((visibility("hidden"))),
-	quick_mark_end[] __attribute__((visibility("hidden"))),
-	quick_mark_abort[] __attribute__((visibility("hidden")));
 #else
 #define mark mark_otherwise
 #endif

@@ -170,7 +170,7 @@ static void add_node_to_function(struct profile *profile, const struct node *nod
 /* So that the flat report and the tree agree, whatever was rounded up to 0 on some path. */
 static void sum_functions_from_paths(struct profile *profile)
 {
-	const struct node *path[PATH_MAX_DEPTH + 1];
+	const struct node *path[PATH_MAX_DEPTH + 1] = { profile->nodes.items };
 	uint32_t *open = zeroed(profile->figures.count, sizeof(*open)), depth = 0;
 
 	for (size_t i = 1; i < profile->nodes.count; i++) {
@@ -183,7 +183,7 @@ static void sum_functions_from_paths(struct profile *profile)
 	for (uint32_t i = 0; (i = profile_next_node(profile, i));) {
 		const struct node *node = &profile->nodes.items[i];
 
-		while (depth >= node->depth)
+		while (depth && depth >= node->depth)
 			add_node_to_function(profile, path[--depth], open, -1);
 		path[depth++] = node;
 		add_node_to_function(profile, node, open, 1);

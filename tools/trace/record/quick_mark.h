@@ -1,9 +1,13 @@
-// SPDX-License-Identifier: MIT
+/* SPDX-License-Identifier: MIT */
 /*
  * The usual path of a mark, with the module. It is an rseq critical section that
  * ends with the store which takes the slot. So after a signal or a switch within
  * it nothing has happened, and the kernel sends the thread to mark_otherwise().
+ * Only marks.c includes this.
  */
+#ifndef RECORDER_QUICK_MARK_H
+#define RECORDER_QUICK_MARK_H
+
 #include "stream.h"
 
 #if PMCYC_HAVE_COUNTER
@@ -13,7 +17,9 @@ _Static_assert(offsetof(struct stream, next) == 0 && offsetof(struct stream, las
 		       offsetof(struct stream, rseq_word) == 24 &&
 		       offsetof(struct stream, expected) == 32,
 	       "the offsets below");
-_Static_assert(CYCLE_BITS == 24 && TICK_BITS == 20 && STACK_BITS == 20, "the bit fields below");
+_Static_assert(CYCLE_BITS == 24, "the bit fields below");
+_Static_assert(TICK_BITS == 20, "the bit fields below");
+_Static_assert(STACK_BITS == 20, "the bit fields below");
 
 /* clang-format off */
 __asm__(".pushsection .text\n"
@@ -60,5 +66,30 @@ __asm__(".pushsection .text\n"
 	".size mark, . - mark\n"
 	".popsection");
 /* clang-format on */
+
+#define HIDDEN __attribute__((visibility("hidden")))
+extern HIDDEN const char quick_mark_start[], quick_mark_end[], quick_mark_abort[];
+
+/* With the module, makes mark() the clock's critical section. Call it before the clock's first read. */
+static inline void use_quick_marks(struct stream *s)
+{
+	struct pmcyc_page_ *page = s->clock.page;
+
+	if (s->clock.source != PMCYC_SOURCE_MODULE)
+		return;
+	page->routines = NULL;
+	page->start = (uintptr_t)quick_mark_start;
+	page->length = (uintptr_t)quick_mark_end - page->start;
+	page->abort = (uintptr_t)quick_mark_abort;
+	s->rseq_word = pmcyc_rseq_word_() ?: s->rseq_word;
+}
+
+#else
+
+static inline void use_quick_marks(struct stream *s __attribute__((unused)))
+{
+}
+
+#endif
 
 #endif
