@@ -95,7 +95,7 @@ const char *source_fix(enum pmcyc_source source, int err)
 	if (source <= PMCYC_SOURCE_PERF_SYSCALL && !machine_has_pmu())
 		return "it needs a PMU, and the kernel found none";
 	if (err == -EIO)
-		return "its counter is stopped or divided: sudo pmcyc enable";
+		return "its counter stands still, or is divided: sudo pmcyc enable";
 	if (err == -ENOMEM || err == -EMFILE)
 		return "raise this user's limits on open files and locked memory";
 	return source == PMCYC_SOURCE_MODULE ? module_fix(err) : perf_fix(source, err);
