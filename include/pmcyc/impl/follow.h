@@ -11,7 +11,7 @@ static inline int pmcyc_needs_probes_(const struct pmcyc_clock *c)
 /* Probes, if this source needs that and the last probe is long enough ago. Returns whether. */
 static inline int pmcyc_probe_if_due_(struct pmcyc_clock *c, uint64_t now)
 {
-	if (!pmcyc_needs_probes_(c) || now - c->probed_at < c->probe_gap)
+	if (!pmcyc_needs_probes_(c) || (int64_t)(now - c->probed_at) < (int64_t)c->probe_gap)
 		return 0;
 	/* With no counter, the overhead is only a time, and a change of speed changes it. */
 	if (pmcyc_probe_(c) && !c->counts)

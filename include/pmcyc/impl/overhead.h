@@ -73,7 +73,7 @@ PMCYC_OUTLINE_ double pmcyc_time_empty_spans_(struct pmcyc_clock *c, struct pmcy
 		}
 	}
 	c->jitter = jitter;
-	c->page->deviation = (cycles[PMCYC_EMPTY_SPANS_ - 3] - cycles[2]) / 2;
+	c->page->deviation = (cycles[PMCYC_EMPTY_SPANS_ - 3] - cycles[2]) / 3;
 	overhead->counted = (uint64_t)cycles[PMCYC_EMPTY_SPANS_ / 2];
 	overhead->timed = (sum / count - c->timer_read) * c->cycles_per_tick;
 	return lags[PMCYC_EMPTY_SPANS_ - 4] - lags[2];
@@ -157,7 +157,7 @@ static inline void pmcyc_move_overhead_towards_(struct pmcyc_clock *c, double cy
 /* PMCYC_BELOW_NOISE, if an empty span could have come out as long as these cycles. */
 static inline unsigned int pmcyc_noise_flag_(const struct pmcyc_clock *c, uint64_t cycles)
 {
-	return c->source == PMCYC_SOURCE_PERF_SYSCALL && (double)cycles <= 4 * c->page->deviation ?
+	return c->source == PMCYC_SOURCE_PERF_SYSCALL && (double)cycles <= 3 * c->page->deviation ?
 		       PMCYC_BELOW_NOISE :
 		       0;
 }

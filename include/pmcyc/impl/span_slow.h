@@ -18,6 +18,23 @@ PMCYC_INLINE_ unsigned int pmcyc_check_overhead_and_switches_(struct pmcyc_clock
 	return pmcyc_switch_flags_(c, epoch);
 }
 
+/*
+ * A thread's counter pauses at each switch, so with perf the rate is often in doubt.
+ * Returns whether it holds over a few more readings, just after the span.
+ */
+static inline int pmcyc_rate_holds_after_(struct pmcyc_clock *c, struct pmcyc_reading_ last)
+{
+	for (int reads = 0; reads < 8 && c->source == PMCYC_SOURCE_PERF && !c->trapped; reads++) {
+		const struct pmcyc_reading_ now = pmcyc_read_now_(c);
+		const double cycles = (double)(int64_t)(now.cycles - last.cycles);
+
+		if (cycles >= 4 * c->slack)
+			return pmcyc_distance_(cycles, (double)(now.ticks - last.ticks) *
+							       c->cycles_per_tick) <= c->slack;
+	}
+	return 0;
+}
+
 /* "cycles" and "ticks" are raw differences, up to the reading "last". */
 PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t epoch,
 						 struct pmcyc_reading_ last, uint64_t cycles,
@@ -36,6 +53,8 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 		state = PMCYC_RATE_CONFIRMED_;
 	else
 		state = pmcyc_follow_(c, last, pmcyc_stretch_of_(c, cycles, ticks, overhead));
+	if (state == PMCYC_RATE_IN_DOUBT_ && !flags && pmcyc_rate_holds_after_(c, last))
+		state = PMCYC_RATE_CONFIRMED_;
 	span = pmcyc_make_span_(c, cycles, ticks, overhead, state == PMCYC_RATE_CONFIRMED_);
 	span.flags |= flags | (state == PMCYC_RATE_REPLACED_ ? PMCYC_RATE_CHANGED : 0);
 	if (!(span.flags & PMCYC_ESTIMATED))

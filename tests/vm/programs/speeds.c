@@ -46,7 +46,8 @@ static __attribute__((noinline)) struct pmcyc_span time_cycles(uint64_t cycles)
 
 static bool is_flagged(struct pmcyc_span span)
 {
-	return span.flags != (pmcyc_counts(&c) ? 0 : PMCYC_ESTIMATED);
+	/* That one says that the span is short, and not that it is wrong. */
+	return (span.flags & ~PMCYC_BELOW_NOISE) != (pmcyc_counts(&c) ? 0 : PMCYC_ESTIMATED);
 }
 
 static void print_medians(uint64_t length, int samples)

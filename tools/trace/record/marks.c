@@ -218,7 +218,7 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 		mark(head, stack);
 		return;
 	}
-	for (int tries = 0;; tries++) {
+	for (int tries = self->retried_at && self->retried_at == self->next;; tries++) {
 		struct stream *s = self;
 		struct event *slot = s->next;
 		struct pmcyc_reading_ now;
@@ -244,6 +244,12 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 			put(s, slot, event_head(EVENT_SKIP, 0), now, stack);
 		else if (!catch_up(&delayed))
 			return;
+		/* Once more by the usual path, whose overhead is the one that is known. */
+		if (PMCYC_HAVE_COUNTER && !tries && self->expected > NO_USUAL_PATH) {
+			self->retried_at = self->next;
+			mark(head, stack);
+			return;
+		}
 		limit = longest_gap;
 	}
 }

@@ -32,6 +32,7 @@ struct stream {
 	const volatile uint64_t *rseq_word; /* marks take the usual path while this word ... */
 	uint64_t expected; /* ... has this value, which is NO_USUAL_PATH if they cannot */
 
+	const struct event *retried_at; /* where a mark last went back to the usual path */
 	uint64_t id, epoch;
 	uint32_t switches, sequence;
 	uint32_t current_size, ring_count, retired_count;

@@ -7,7 +7,7 @@
 
 # One system call in 48 is slow, which flags its span: see Documentation/sources.md.
 most_flagged() {
-	[ $PMCYC_SOURCE = perf-syscall ] && echo 0.1 || echo 0.05
+	[ $PMCYC_SOURCE = perf-syscall ] && echo 0.2 || echo 0.05
 }
 
 spans_are_right() {

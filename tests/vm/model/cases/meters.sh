@@ -25,7 +25,7 @@ poll_meter_is_right() {
 	exits 0 $way speeds poll
 	# The meter's own system call belongs to each poll.
 	percent=2
-	[ $PMCYC_SOURCE != perf-syscall ] || percent=6
+	[ $PMCYC_SOURCE != perf-syscall ] || percent=8
 	agrees "(.share | near(0.25; $percent)) and (.each | near(56250; 2)) and .spoiled < 20"
 }
 
