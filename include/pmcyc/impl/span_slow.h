@@ -24,11 +24,11 @@ PMCYC_INLINE_ unsigned int pmcyc_check_overhead_and_switches_(struct pmcyc_clock
  */
 static inline int pmcyc_rate_holds_after_(struct pmcyc_clock *c, struct pmcyc_reading_ last)
 {
-	for (int reads = 0; reads < 8 && c->source == PMCYC_SOURCE_PERF && !c->trapped; reads++) {
+	for (int reads = 0; reads < 32 && c->source == PMCYC_SOURCE_PERF && !c->trapped; reads++) {
 		const struct pmcyc_reading_ now = pmcyc_read_now_(c);
 		const double cycles = (double)(int64_t)(now.cycles - last.cycles);
 
-		if (cycles >= 4 * c->slack)
+		if (cycles >= PMCYC_SHORTEST_STRETCH_ * c->slack)
 			return pmcyc_distance_(cycles, (double)(now.ticks - last.ticks) *
 							       c->cycles_per_tick) <= c->slack;
 	}

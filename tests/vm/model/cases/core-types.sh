@@ -5,7 +5,11 @@
 
 span_is_right_on_the_other_core() {
 	exits 0 speeds other-core
-	agrees '(.cycles - 100 | fabs) <= 3 and (.ns | near(50; 4)) and .flagged <= 0.05 and (.mhz | near(2000; 1))'
+	# In a system call, the kernel's own uneven read of the timer is counted.
+	slack=3
+	[ "$PMCYC_SOURCE" != perf-syscall ] || slack=10
+	agrees "(.cycles - 100 | fabs) <= $slack and (.ns | near(50; $slack + 1))"
+	agrees '.flagged <= 0.05 and (.mhz | near(2000; 1))'
 }
 
 test_overhead_and_rate_follow_a_move() {
