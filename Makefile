@@ -5,7 +5,7 @@
 #   make static        build/static/pmcyc: one ARM64 file for any board
 #   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
 #   make test, test-newer, test-model, lint    what CI runs
-#   make test-kernels, test-in-tree, test-install, test-mutations, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
+#   make test-kernels, test-in-tree, test-install, test-mutations, test-patching, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -30,12 +30,13 @@ COLLECTD_CFLAGS ?= -idirafter /usr/include/collectd
 has_header = $(shell $(CC) $(2) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
 HAS_LIBDW := $(call has_header,elfutils/libdwfl.h)
 HAS_COLLECTD = $(call has_header,collectd/core/daemon/plugin.h,$(COLLECTD_CFLAGS))
-NEEDS_LIBDW := tools/trace/report/symbols.c tools/pmcyc/cmd_report.c
+NEEDS_LIBDW := $(addprefix tools/trace/,report/binary_file.c report/symbols.c patch/code.c patch/planner.c \
+	patch/safety.c) tools/pmcyc/cmd_report.c tools/pmcyc/record_functions.c
 TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
 HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h include/pmcyc/impl/*.h)
 LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*/*.c tools/lib/*/*/*.c \
-	tools/pmcyc/show/*.c tools/trace/launch.c tools/trace/collect/*.c tools/trace/report/*.c))
+	tools/pmcyc/show/*.c tools/trace/launch.c tools/trace/collect/*.c tools/trace/patch/*.c tools/trace/report/*.c))
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
 RECORDER := $(O)/libpmcyc-record.so
 SONAME := libpmcyc.so.0
@@ -61,7 +62,8 @@ $(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o $(O)/tools
 # It runs inside other programs: so no sanitizer, no lazy binding, and always optimised.
 RECORDER_FLAGS = $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 -U_FORTIFY_SOURCE
 
-$(RECORDER): $(wildcard tools/trace/record/*.[ch]) tools/trace/format.h $(HEADERS) $(O)/flags
+$(RECORDER): $(wildcard tools/trace/record/*.[ch]) $(addprefix tools/trace/,format.h patch/plan.h \
+	patch/arm64.c patch/arm64.h) $(HEADERS) $(O)/flags
 	$(CC) $(TOOL_FLAGS) $(RECORDER_FLAGS) $(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
 
 library: $(O)/libpmcyc.so

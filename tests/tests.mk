@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -24,10 +24,12 @@ EXAMPLES := $(wildcard Documentation/examples/*.c)
 
 LIBRARY_BUILDS := gcc-O0 gcc-Og gcc-O1 gcc-Os gcc-O2 g++-O0 g++-O3-flto clang-O0 clang-O2 clang++-O0
 
+PATCHED := traps traps-static libshapes.so unwinds unwinds-clang later.so later-unseen.so later-stripped.so timed-plain
+
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
 	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme b67f9c2-loop b67f9c2-regions) \
-	$(LIBRARY_BUILDS:%=build/guest/library-%.so)
+	$(LIBRARY_BUILDS:%=build/guest/library-%.so) $(PATCHED:%=build/guest/%)
 
 STRIP := -s
 
@@ -61,6 +63,34 @@ from_debian = $$(r=$$(scripts/sysroot $(1)); echo -idirafter $$r/usr/include \
 build/guest/timed build/guest/example-regions: EXTRA = $(MARKED)
 build/guest/timed build/guest/example-regions: STRIP =
 build/guest/onednn: EXTRA = $(call from_debian,libdnnl-dev) -ldnnl
+
+# Programs to patch. Debian 12's start-up files have no landing pads, so the guarded library does without them.
+PATCHED_FLAGS := $(TEST_FLAGS) -mbranch-protection=standard -Wl,-rpath,'$$ORIGIN'
+
+build/guest/libshapes.so: tests/vm/programs/patched/shapes.S
+	$(CROSS_CC) -shared -nostdlib -Wl,-z,force-bti,-soname,libshapes.so -o $@ $<
+
+build/guest/traps: tests/vm/programs/patched/traps.c build/guest/libshapes.so $(GUEST_NEEDS)
+	$(CROSS_CC) $(PATCHED_FLAGS) -o $@ $< build/guest/libshapes.so -lm
+
+build/guest/traps-static: tests/vm/programs/workload.c
+	$(CROSS_CC) $(TEST_FLAGS) -static -s -o $@ $<
+
+build/guest/unwinds: tests/vm/programs/patched/unwinds.cpp
+	aarch64-linux-gnu-g++ $(filter-out -std=%,$(PATCHED_FLAGS)) -rdynamic -o $@ $<
+
+build/guest/unwinds-clang: tests/vm/programs/patched/unwinds.cpp
+	clang++ --target=aarch64-linux-gnu -march=armv8.3-a $(filter-out -std=%,$(PATCHED_FLAGS)) -rdynamic -no-pie -o $@ $<
+
+build/guest/later.so build/guest/later-unseen.so: tests/vm/programs/patched/later.c
+	$(CROSS_CC) $(TEST_FLAGS) -fPIC -shared $(if $(findstring unseen,$@),-nostartfiles) -o $@ $<
+
+build/guest/later-stripped.so: build/guest/later.so
+	aarch64-linux-gnu-objcopy --only-keep-debug $< build/guest/later.debug
+	aarch64-linux-gnu-objcopy --strip-all --add-gnu-debuglink=build/guest/later.debug $< $@
+
+build/guest/timed-plain: tests/vm/programs/timed.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -o $@ $< -lm
 
 # That release's examples, with its own headers.
 build/guest/b67f9c2-%: tests/released/b67f9c2/sources.tar.gz
@@ -129,7 +159,7 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 # These run in test-newer alone, so that "make test" keeps to 10 minutes.
-NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,moved moved-pmus rule writes)
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,moved moved-pmus patch rule writes)
 
 test: unit fuzzers guest
 	@$(QUIET_MAKE) library
@@ -145,6 +175,9 @@ test-model: guest
 test-viewers: tool
 	@scripts/need chromium && { command -v npm >/dev/null || scripts/need npm; }
 	@tests/run tests/host/long/viewers.sh
+
+test-patching: guest
+	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/debian-binaries.sh
 
 test-mutations: guest
 	@tests/mutations/run
@@ -179,6 +212,9 @@ build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 build/bench/hooks: tests/bench/hooks.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -o $@ $<
 
+build/bench/plain: tests/bench/hooks.c
+	$(CROSS_CC) $(TEST_FLAGS) -DWITH_ROOM -o $@ $<
+
 build/bench/pauses: tests/bench/pauses.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -o $@ $<
 
@@ -190,7 +226,7 @@ build/bench/%-here: tests/bench/%.c $(HEADERS)
 bench: guest tool library
 	@scripts/need time uftrace
 	@mkdir -p build/bench
-	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here hooks hooks-here pauses pauses-here)
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here hooks hooks-here plain pauses pauses-here)
 	@tests/bench/run $(PARTS)
 
 lint:

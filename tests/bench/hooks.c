@@ -6,7 +6,11 @@
 
 __attribute__((noinline)) static void nothing(void)
 {
+#ifdef WITH_ROOM /* uftrace patches no function that is shorter */
+	__asm__ volatile(".rept 8\n\tnop\n\t.endr");
+#else
 	__asm__ volatile("");
+#endif
 }
 
 int main(int argc, char **argv)

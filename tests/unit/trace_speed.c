@@ -34,11 +34,11 @@ static struct gap run(double cycles, double ratio)
 
 static struct overhead learn_overhead(double ratio)
 {
-	struct empty_calls calls = { 0 };
+	struct empty_gaps gaps = { 0 };
 
 	for (int i = 0; i < EMPTY_GAPS; i++)
-		empty_calls_add(&calls, true, &speed, run(0, ratio));
-	return empty_calls_overhead(&calls, true, &speed);
+		empty_gaps_add(&gaps, &speed, run(0, ratio));
+	return empty_gaps_overhead(&gaps, &speed);
 }
 
 START_TEST(short_calls_are_right_at_each_speed)

@@ -32,7 +32,8 @@ add_program() {
 
 # add_file SYSROOT PATH: to the same place in the guest.
 add_file() {
-	install -D "$1$2" "$root$2"
+	mkdir -p "$root${2%/*}"
+	cp -rL "$1$2" "$root$2"
 	add_libraries "$1$2"
 }
 

@@ -10,6 +10,7 @@
 #include "lib/base/units.h"
 #include "lib/machine/cost.h"
 #include "lib/status/advice.h"
+#include "record_functions.h"
 #include "trace/collect/helper.h"
 #include "trace/launch.h"
 #include "trace/record/header.h"
@@ -24,6 +25,7 @@ struct request {
 	const char *output;
 	char **command;
 	struct filter_options filter;
+	bool patches, list;
 };
 
 #ifndef WITHOUT_REPORT
@@ -41,6 +43,7 @@ static void add_skip(struct filter_options *filter, const char *glob)
 #else
 	filter->name = name_function;
 	filter->context = filter->context ?: symbols_open("");
+	functions_leave_out(glob);
 #endif
 	*APPEND(filter->skip) = glob;
 }
@@ -60,6 +63,8 @@ static void parse(struct request *request, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "output", required_argument, NULL, 'O' },
+		{ "function", required_argument, NULL, 'f' },
+		{ "list", no_argument, NULL, 'i' },
 		{ "skip", required_argument, NULL, 's' },
 		{ "depth", required_argument, NULL, 'd' },
 		{ "slower-than", required_argument, NULL, 't' },
@@ -80,9 +85,13 @@ static void parse(struct request *request, int argc, char **argv)
 			known++;
 		if (option == 'O')
 			request->output = optarg;
-		else
+		else if (option == 'f')
+			functions_add(optarg);
+		else if (option != 'i')
 			snprintf(filter->text + used, sizeof(filter->text) - used, "%s--%s %s",
 				 used ? " " : "", known->name, optarg);
+		request->patches |= option == 'f';
+		request->list |= option == 'i';
 		if (option == 's')
 			add_skip(filter, optarg);
 		if (option == 'd')
@@ -97,9 +106,13 @@ static void parse(struct request *request, int argc, char **argv)
 	request->command = argv + optind - 1;
 	if (filter->max_size && filter->last)
 		usage_error("--max-size keeps the oldest marks and --last the newest; give one");
+	if (request->list && !request->patches)
+		usage_error("--list shows what --function matches; give that too");
 	if (is_same_file(request->output, request->command[0]))
 		usage_error("--output would replace the command itself");
 	check_source_variable();
+	if (request->patches)
+		functions_check(request->command[0], request->list);
 }
 
 /* Says what the trace holds. Returns whether nothing was lost. */
@@ -125,6 +138,8 @@ static bool conclude(int fd, const struct request *request)
 			&said,
 			"no call was kept: none ran, or the options left all out; see pmcyc report %s",
 			output);
+	else if (whole && !marked && file.header.last_id && request->patches)
+		set_error(&said, "nothing was recorded: no patched function was called");
 	else if (whole && !marked)
 		set_error(&said, "nothing was recorded: %s", why_no_marks(file.header.last_id));
 	else if (whole)
@@ -140,19 +155,21 @@ static bool finish(struct helper *helper, const struct request *request)
 {
 	struct trace_files *files = helper->files;
 	struct error error;
-	bool tampered;
+	bool tampered, matched;
 	int err;
 
 	/* Too late for the command to inherit it. */
 	signal(SIGXFSZ, SIG_IGN);
 	helper_stop(helper);
+	matched = !request->patches || !files->start->header.last_id || functions_conclude();
 	tampered = files_were_tampered_with(files);
 	err = helper->follower ? follower_end(helper->follower) : 0;
 	if (files_finish(files, tampered, &error) &&
 	    (!err || set_error(&error, "%s is incomplete: %s", request->output, strerror(-err))))
 		return conclude(files->filtered ? open(files->path, O_RDWR | O_CLOEXEC) :
 						  files->working_fd,
-				request);
+				request) &&
+		       matched;
 	note(error.text);
 	return false;
 }
@@ -176,12 +193,15 @@ static int run(int argc, char **argv)
 		     source_fix(pmcyc_source_of(&clock), status));
 	header = trace_header_for(&clock, cost_ns(COST_TIMER));
 	header.filter = *request.filter.text ? FILTER_RUNS : FILTER_NONE;
+	header.patching = request.patches;
 	if (!files_create(&files, request.output, &header, request.command, &error))
 		fail("%s", error.text);
 	helper.follower = header.filter ? follower_start(&files, &request.filter) : NULL;
+	if (request.patches)
+		functions_serve(&helper);
 	status = helper_start(&helper);
-	if ((status && helper.follower &&
-	     !set_error(&error, "cannot start the filter: %s", strerror(-status))) ||
+	if ((status && (helper.follower || helper.answer) &&
+	     !set_error(&error, "cannot start a thread: %s", strerror(-status))) ||
 	    (!launch_word_size(request.command[0]) &&
 	     !launch_prepare(files.working, files.path, &error))) {
 		files_undo(&files);
@@ -206,12 +226,15 @@ const struct command record_command = {
 	.name = "record",
 	.operands = "COMMAND [ARGUMENT...]",
 	.summary = "Run a command, and record its every call, region and ITT task",
-	.options = "  -o, --output FILE   the trace (default: " DEFAULT_TRACE
-		   "); an old one becomes FILE.old\n"
-		   "  --skip GLOB         leave out the calls with such a name; may be repeated\n"
-		   "  --depth N           leave out calls more than N deep\n"
-		   "  --slower-than TIME  keep only the calls that took longer, such as 50us\n"
-		   "  --max-size SIZE     stop once the trace has this size, such as 100M\n"
-		   "  --last SIZE         keep only the newest marks that fit into this size\n",
+	.options =
+		"  -o, --output FILE   the trace (default: " DEFAULT_TRACE
+		"); an old one becomes FILE.old\n"
+		"  --function GLOB     record these functions with no rebuild; GLOB@LIBRARY for one file\n"
+		"  --list              show what --function matches, and run nothing\n"
+		"  --skip GLOB         leave out the calls with such a name; may be repeated\n"
+		"  --depth N           leave out calls more than N deep\n"
+		"  --slower-than TIME  keep only the calls that took longer, such as 50us\n"
+		"  --max-size SIZE     stop once the trace has this size, such as 100M\n"
+		"  --last SIZE         keep only the newest marks that fit into this size\n",
 	.run = run,
 };

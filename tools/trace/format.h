@@ -52,7 +52,7 @@ struct trace_header {
 	uint32_t drained; /* pmcyc record empties full chunks ... */
 	uint32_t offers; /* ... and waits on this count of them, as a futex */
 	uint32_t filter; /* an enum filter_state */
-	uint32_t spare;
+	uint32_t patching; /* it answers messages: see patch/plan.h */
 };
 
 enum chunk_type {
@@ -64,7 +64,8 @@ enum chunk_type {
 	CHUNK_QUEUE,
 	CHUNK_COMMAND,
 	CHUNK_KEPT,
-	CHUNK_FILTER
+	CHUNK_FILTER,
+	CHUNK_PATCHES
 };
 
 struct chunk {
@@ -113,6 +114,7 @@ struct note_head {
 		struct {
 			uint64_t bias, low, high;
 			uint64_t code_offset, code_size, code_check; /* in place of a build ID */
+			uint64_t answer; /* in a CHUNK_PATCHES */
 		} module;
 		struct {
 			uint64_t image, tid, source;
@@ -154,6 +156,10 @@ enum event_type {
 	EVENT_FRAME,
 	EVENT_MORE
 };
+
+/* In the value of an EVENT_ENTER or EVENT_EXIT. A patched function's exit has no address. */
+#define MARK_PATCHED (UINT64_C(1) << 55)
+#define MARK_TAIL_CALL (UINT64_C(1) << 54) /* it ends with the call that jumped to it */
 
 /* In an EVENT_SYNC's value. */
 enum {

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -88,18 +89,57 @@ bool launch_prepare(const char *working_path, const char *trace_path, struct err
 	       set_error(error, "out of memory");
 }
 
-int launch_word_size(const char *command)
+bool launch_find(const char *command, char path[PATH_MAX])
 {
 	const char *folders = strchr(command, '/') ? "" : getenv("PATH") ?: "";
-	unsigned char start[EI_NIDENT] = { 0 };
-	FILE *file;
+	struct stat status;
 
 	do {
 		const int length = (int)strcspn(folders, ":");
 
-		file = open_regular("%.*s%s%s", length, folders, length ? "/" : "", command);
+		snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", command);
+		if (!stat(path, &status) && S_ISREG(status.st_mode))
+			return true;
 		folders += length;
-	} while (!file && *folders++);
+	} while (*folders++);
+	return false;
+}
+
+/* The loader prints "NAME => PATH (ADDRESS)", or "PATH (ADDRESS)". It runs none of the program. */
+void launch_list_libraries(const char *loader, const char *program, void (*found)(const char *path))
+{
+	char *const command[] = { (char *)loader, "--list", realpath(program, NULL), NULL };
+	FILE *output = fdopen(memfd_create("libraries", MFD_CLOEXEC), "w+");
+	posix_spawn_file_actions_t actions;
+	char line[2 * PATH_MAX];
+	pid_t child;
+
+	posix_spawn_file_actions_init(&actions);
+	if (output && !posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO) &&
+	    !posix_spawn(&child, loader, &actions, NULL, command, environ)) {
+		waitpid(child, NULL, 0);
+		rewind(output);
+		while (fgets(line, sizeof(line), output)) {
+			char *arrow = strstr(line, " => "), *end = strstr(line, " (0x");
+
+			if (end) {
+				*end = 0;
+				found(arrow ? arrow + strlen(" => ") : line + strspn(line, "\t"));
+			}
+		}
+	}
+	posix_spawn_file_actions_destroy(&actions);
+	if (output)
+		fclose(output);
+	free(command[2]);
+}
+
+int launch_word_size(const char *command)
+{
+	unsigned char start[EI_NIDENT] = { 0 };
+	char path[PATH_MAX];
+	FILE *file = launch_find(command, path) ? open_regular("%s", path) : NULL;
+
 	if (file && fread(start, sizeof(start), 1, file) != 1)
 		start[0] = 0;
 	if (file)

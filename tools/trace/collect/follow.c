@@ -96,6 +96,8 @@ static bool scan(struct follower *f)
 			APPEND(f->waiting)->at = f->file.at;
 			continue;
 		}
+		if (f->file.chunk.type == CHUNK_PATCHES)
+			continue;
 		processes_take(&f->processes, &f->file);
 		sink_add_note(&f->filter.sink, f->file.chunk, f->file.body);
 		punch(f, f->file.at, &f->file.chunk);

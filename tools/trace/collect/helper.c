@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -44,15 +45,41 @@ static void drain(const struct trace_files *files, uint64_t where)
 	munmap(memory, lead + size);
 }
 
-static void drain_all(const struct trace_files *files)
+/* Returns false if there is no message at that place. */
+static bool answer(const struct helper *helper, uint64_t where)
 {
-	uint64_t *queue = files->start->queue;
+	const int fd = helper->files->working_fd;
+	uint32_t *offers = &helper->files->start->header.offers;
+	const off_t body = (off_t)(where + sizeof(struct chunk));
+	struct note note = { 0 };
+	struct chunk chunk;
+
+	if (!helper->answer || pread(fd, &chunk, sizeof(chunk), (off_t)where) != sizeof(chunk) ||
+	    chunk.type != CHUNK_PATCHES)
+		return false;
+	if (pread(fd, &note, MIN(chunk.size, sizeof(note) - 1), body) <= 0 ||
+	    note.head.module.answer)
+		return true;
+	note.head.module.answer = helper->answer(helper->context, chunk.owner, &note);
+	if (pwrite(fd, &note.head, sizeof(note.head), body) > 0) {
+		__atomic_add_fetch(offers, 1, __ATOMIC_RELEASE);
+		syscall(SYS_futex, offers, FUTEX_WAKE, INT_MAX);
+	}
+	return true;
+}
+
+static void empty_queue(const struct helper *helper)
+{
+	struct trace_start *start = helper->files->start;
 
 	for (size_t i = 0; i < QUEUE_SLOTS; i++) {
-		const uint64_t where = __atomic_load_n(&queue[i], __ATOMIC_RELAXED);
+		const uint64_t where = __atomic_load_n(&start->queue[i], __ATOMIC_ACQUIRE);
 
-		if (where && where < __atomic_load_n(&files->start->header.end, __ATOMIC_RELAXED))
-			drain(files, __atomic_exchange_n(&queue[i], 0, __ATOMIC_ACQUIRE));
+		if (!where || where >= __atomic_load_n(&start->header.end, __ATOMIC_RELAXED))
+			continue;
+		__atomic_store_n(&start->queue[i], 0, __ATOMIC_RELAXED);
+		if (!answer(helper, where))
+			drain(helper->files, where);
 	}
 }
 
@@ -68,7 +95,7 @@ static void *run(void *data)
 	for (;;) {
 		const uint32_t seen = __atomic_load_n(offers, __ATOMIC_ACQUIRE);
 
-		drain_all(helper->files);
+		empty_queue(helper);
 		if (__atomic_load_n(&helper->stop, __ATOMIC_ACQUIRE))
 			return NULL;
 		if (helper->follower && now_ns() - followed_at >= FOLLOW_EVERY_NS) {
@@ -87,7 +114,7 @@ int helper_start(struct helper *helper)
 	const bool drains = sched_getaffinity(0, sizeof(cpus), &cpus) || CPU_COUNT(&cpus) > 1;
 	int err;
 
-	if (!drains && !helper->follower)
+	if (!drains && !helper->follower && !helper->answer)
 		return 0;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &before);
@@ -105,8 +132,9 @@ void helper_stop(struct helper *helper)
 	if (!helper->running)
 		return;
 	__atomic_store_n(&header->drained, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&header->patching, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&helper->stop, true, __ATOMIC_RELEASE);
 	__atomic_add_fetch(&header->offers, 1, __ATOMIC_RELEASE);
-	syscall(SYS_futex, &header->offers, FUTEX_WAKE, 1);
+	syscall(SYS_futex, &header->offers, FUTEX_WAKE, INT_MAX);
 	pthread_join(helper->thread, NULL);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The thread of pmcyc record that works while the command runs: it empties full chunks, and runs the filter. */
+/* The thread of pmcyc record that works while the command runs: it empties full chunks, runs the filter, and answers the recorder. */
 #ifndef COLLECT_HELPER_H
 #define COLLECT_HELPER_H
 
@@ -11,6 +11,9 @@
 struct helper {
 	struct trace_files *files;
 	struct follower *follower; /* or null */
+	/* With --function: gives the answer to a message, as patch/plan.h describes them. */
+	uint64_t (*answer)(void *context, uint64_t message, struct note *note);
+	void *context;
 	pthread_t thread;
 	bool running, stop;
 };

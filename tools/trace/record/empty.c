@@ -8,7 +8,11 @@
 EXPORTED void entry_from_afar(void *function, void *site) __asm__("__cyg_profile_func_enter");
 EXPORTED void return_from_afar(void *function, void *site) __asm__("__cyg_profile_func_exit");
 
-__attribute__((noinline)) static void empty_function(void)
+/* patched_calls.c has the second, which calls the first. */
+void empty_function(void);
+void empty_patched_calls(void);
+
+__attribute__((noinline)) void empty_function(void)
 {
 	entry_from_afar((void *)empty_function, __builtin_return_address(0));
 	return_from_afar((void *)empty_function, __builtin_return_address(0));
@@ -18,4 +22,8 @@ void record_empty_calls(void)
 {
 	for (int i = 0; i < EMPTY_CALLS; i++)
 		empty_function();
+#if PMCYC_HAVE_COUNTER
+	for (int i = 0; trace->patching && i < EMPTY_CALLS / 2; i++)
+		empty_patched_calls();
+#endif
 }

@@ -2,6 +2,7 @@
 /* Marks off the usual path: a thread's start and end, switches, long gaps, full chunks and pauses. */
 #include "sync.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -42,19 +43,29 @@ static PER_THREAD uint64_t childs_id; /* chosen before a fork, for the child's s
 static PER_THREAD pid_t forker;
 static pthread_key_t at_thread_exit;
 
-static void finish(void *unused)
+static void end_stream(void)
 {
 	struct stream *s = self;
 	struct guard saved;
 
-	(void)unused;
-	if (!s->id)
-		return;
 	mark(event_head(EVENT_FINISH, 0), 0);
 	if (!guard_enter(&saved))
 		return;
 	stream_close(s);
 	guard_leave(&saved);
+}
+
+/* Other keys' destructors may start another stream. After their last round, none would be closed. */
+static void finish(void *value)
+{
+	static PER_THREAD int rounds;
+
+	if (self->id)
+		end_stream();
+	if (++rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+		pthread_setspecific(at_thread_exit, value);
+	else
+		self = &ignored_stream;
 }
 
 /* Other destructors may still record, so the stream stays. */
@@ -119,6 +130,17 @@ static void resume_after_pause(struct stream *s, struct pmcyc_reading_ now, uint
 	s->missed = false;
 }
 
+/* Signals stay blocked meanwhile, or a handler's calls would pass for empty ones. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static void leave_after_empty_calls(struct stream *s, const struct guard *saved)
+{
+	inside_guard = false;
+	record_empty_calls();
+	mark(event_head(EVENT_READY, 0), 0);
+	s->ready = true;
+	guard_leave(saved);
+}
+
 struct delayed_mark {
 	uint64_t head;
 	uintptr_t stack;
@@ -158,16 +180,14 @@ static bool catch_up(const struct delayed_mark *delayed)
 		if (delayed->urgent)
 			put(s, s->next, delayed->head, now, delayed->stack);
 	}
-	guard_leave(&saved);
+	if (fresh && s && !s->error)
+		leave_after_empty_calls(s, &saved);
+	else
+		guard_leave(&saved);
 
 	if (!s || s->error) {
 		process_count_lost(s ? s->error : ENOMEM);
 		return false;
-	}
-	if (fresh) {
-		record_empty_calls();
-		mark(event_head(EVENT_READY, 0), 0);
-		s->ready = true;
 	}
 	return !delayed->urgent;
 }

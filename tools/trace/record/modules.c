@@ -4,6 +4,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "process.h"
 
@@ -13,6 +14,7 @@
 /* The loader's lock guards these. */
 static uint64_t seen[SEEN];
 static unsigned long long unloads;
+static pid_t started_as; /* set once the objects that the program starts with have been seen */
 
 static const char *in_memory(const struct dl_phdr_info *object, const ElfW(Phdr) * segment)
 {
@@ -70,6 +72,8 @@ static void describe(const struct dl_phdr_info *object)
 		snprintf(path, PATH_MAX, "%s", object->dlpi_name);
 	note_write(CHUNK_MODULE, process_image(), &note, text, sizeof(text) - 1);
 	bind_hooks(object);
+	if (trace->patching)
+		patch_object(object, note, text, !started_as);
 }
 
 static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
@@ -81,13 +85,26 @@ static int look_at(struct dl_phdr_info *object, size_t size, void *unused)
 	(void)size;
 	(void)unused;
 	/* Once something is unloaded, its name and its place can come to mean another. */
-	if (object->dlpi_subs != unloads)
+	if (object->dlpi_subs != unloads) {
 		memset(seen, 0, sizeof(seen));
+		patches_doubt();
+	}
 	unloads = object->dlpi_subs;
 	if (*slot != key)
 		describe(object);
 	*slot = key;
 	return 0;
+}
+
+/* Called for the first object alone, so that the loader's lock is held throughout. */
+static int look_at_all(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	(void)object;
+	(void)size;
+	dl_iterate_phdr(look_at, unused);
+	patches_sweep();
+	started_as = started_as ?: getpid();
+	return 1;
 }
 
 /*
@@ -103,6 +120,13 @@ __attribute__((constructor)) void at_load(void)
 	process_is_loaded = true;
 	if (!guard_enter(&saved))
 		return;
-	dl_iterate_phdr(look_at, NULL);
+	dl_iterate_phdr(look_at_all, NULL);
 	guard_leave(&saved);
+}
+
+/* So that a library without start-up code is at least named. A forked child may find the lock taken. */
+__attribute__((destructor)) static void at_end(void)
+{
+	if (trace && trace->patching && started_as == getpid())
+		at_load();
 }

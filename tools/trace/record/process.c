@@ -6,6 +6,7 @@
 #include <pmcyc.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -17,17 +18,20 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
+#define FUTEX_WAIT 0
 #define FUTEX_WAKE 1
+
+#define LONGEST_WAIT_SECONDS 120
 
 bool process_is_loaded;
 struct trace_header *trace;
+PER_THREAD bool inside_guard;
 
 static char paths[2][PATH_MAX]; /* while pmcyc record runs, and afterwards */
 static struct stat identity;
 static int descriptor = -1;
 static uint64_t *image; /* 0 in a forked child, until it records */
 static uint64_t last_image, forked_at;
-static PER_THREAD bool inside;
 
 void *map_wiped_by_fork(size_t size)
 {
@@ -117,21 +121,23 @@ static int place(struct chunk *chunk, off_t *offset)
 											       fd;
 }
 
-/* The head goes last, so that a chunk is whole or absent. Sets errno. */
-static bool append(struct chunk chunk, const struct iovec *parts, int count)
+/* The head goes last, so that a chunk is whole or absent. Returns its place, or 0 and sets errno. */
+static uint64_t append(struct chunk chunk, const struct iovec *parts, int count)
 {
 	off_t offset = 0;
 	const int fd = place(&chunk, &offset);
 
 	if (fd < 0)
-		return false;
+		return 0;
 	errno = ENOSPC; /* which a short write does not set */
-	return pwritev(fd, parts, count, offset + (off_t)sizeof(chunk)) == (ssize_t)chunk.size &&
-	       pwrite(fd, &chunk, sizeof(chunk), offset) == sizeof(chunk);
+	if (pwritev(fd, parts, count, offset + (off_t)sizeof(chunk)) != (ssize_t)chunk.size ||
+	    pwrite(fd, &chunk, sizeof(chunk), offset) != sizeof(chunk))
+		return 0;
+	return (uint64_t)offset;
 }
 
-void note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
-		const char *text, size_t length)
+uint64_t note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
+		    const char *text, size_t length)
 {
 	static const char zeros[16];
 	const size_t used = strnlen(text, length);
@@ -141,9 +147,16 @@ void note_write(enum chunk_type type, uint64_t owner, const struct note_head *he
 	const struct chunk chunk = { .type = type,
 				     .size = (uint32_t)(sizeof(*head) + used + parts[2].iov_len),
 				     .owner = owner };
+	const uint64_t where = append(chunk, parts, 3);
 
-	if (!append(chunk, parts, 3))
+	if (!where)
 		process_count_lost(errno);
+	return where;
+}
+
+bool trace_read(void *to, size_t size, uint64_t where)
+{
+	return pread(trace_descriptor(), to, size, (off_t)where) == (ssize_t)size;
 }
 
 bool chunk_drain(struct event *events)
@@ -173,7 +186,44 @@ void chunk_offer(uint64_t where)
 			break;
 	}
 	__atomic_add_fetch(&trace->offers, 1, __ATOMIC_RELEASE);
-	syscall(SYS_futex, &trace->offers, FUTEX_WAKE, 1);
+	syscall(SYS_futex, &trace->offers, FUTEX_WAKE, INT_MAX);
+}
+
+/* It holds a lock on the file for as long as it lives. */
+static bool record_has_ended(void)
+{
+	const int fd = trace_descriptor();
+
+	return !__atomic_load_n(&trace->patching, __ATOMIC_RELAXED) ||
+	       (!flock(fd, LOCK_SH | LOCK_NB) && !flock(fd, LOCK_UN));
+}
+
+uint64_t note_ask(uint64_t where)
+{
+	const uint64_t start = process_ticks();
+	const struct timespec nap = { .tv_nsec = 100000000 };
+	uint64_t answer = 0;
+
+	for (bool offer = true; !record_has_ended();) {
+		uint32_t seen;
+
+		if (offer)
+			chunk_offer(where);
+		seen = __atomic_load_n(&trace->offers, __ATOMIC_ACQUIRE);
+		if (trace_read(&answer, sizeof(answer),
+			       where + sizeof(struct chunk) +
+				       offsetof(struct note_head, module.answer)) &&
+		    answer)
+			return answer;
+		if (process_ticks() - start > LONGEST_WAIT_SECONDS * trace->tick_hz) {
+			process_count_lost(ETIMEDOUT);
+			break;
+		}
+		/* The queue may have been full. */
+		offer = syscall(SYS_futex, &trace->offers, FUTEX_WAIT, seen, &nap) &&
+			errno == ETIMEDOUT;
+	}
+	return 0;
 }
 
 struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size, uint64_t *where)
@@ -273,13 +323,13 @@ bool guard_enter(struct guard *saved)
 	static bool unrecorded;
 	sigset_t all;
 
-	if (inside || __atomic_load_n(&unrecorded, __ATOMIC_RELAXED))
+	if (inside_guard || __atomic_load_n(&unrecorded, __ATOMIC_RELAXED))
 		return false;
 	saved->error = errno;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &saved->signals);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancellation);
-	inside = true;
+	inside_guard = true;
 	pthread_once(&once, attach);
 	if (trace)
 		return true;
@@ -290,7 +340,7 @@ bool guard_enter(struct guard *saved)
 
 void guard_leave(const struct guard *saved)
 {
-	inside = false;
+	inside_guard = false;
 	pthread_setcancelstate(saved->cancellation, NULL);
 	pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
 	errno = saved->error;

@@ -27,6 +27,8 @@ struct guard {
 	int error, cancellation;
 };
 
+extern PER_THREAD bool inside_guard;
+
 bool guard_enter(struct guard *saved);
 void guard_leave(const struct guard *saved);
 
@@ -38,9 +40,14 @@ uint64_t process_ticks(void);
 /* This one needs no guard. */
 void process_count_lost(int error);
 
-/* These need little stack, as they may run on a signal handler's. The text is cut at "length". */
-void note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
-		const char *text, size_t length);
+/* These need little stack, as they may run on a signal handler's. The text is cut at "length". Returns its place, or 0. */
+uint64_t note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
+		    const char *text, size_t length);
+
+/* Offers a message to pmcyc record, and waits for the answer, as patch/plan.h says. 0 if none comes. */
+uint64_t note_ask(uint64_t where);
+
+bool trace_read(void *to, size_t size, uint64_t where);
 
 /* Adds a chunk of events, all zeros, and maps it for writing. Sets its place, or returns null. */
 struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size, uint64_t *where);
@@ -63,5 +70,15 @@ void *map_wiped_by_fork(size_t size);
 /* bind.c: points an object's calls of the hooks straight at ours. */
 struct dl_phdr_info;
 void bind_hooks(const struct dl_phdr_info *object);
+
+/*
+ * patch.c, under the loader's lock. The first patches an object, given its module note, unless
+ * it is patched already. After an unload, the second comes before a pass over all objects, and
+ * the third after it, to free what belonged to those that are gone.
+ */
+void patch_object(const struct dl_phdr_info *object, struct note_head note, const char *text,
+		  bool at_start);
+void patches_doubt(void);
+void patches_sweep(void);
 
 #endif

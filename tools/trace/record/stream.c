@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 static struct stream unstarted;
+struct stream ignored_stream = { .ignored = true };
 PER_THREAD struct stream *self = &unstarted;
 
 void stream_note_name(const struct stream *s, const char *name)

@@ -53,6 +53,7 @@ struct stream {
 };
 
 extern PER_THREAD struct stream *self;
+extern struct stream ignored_stream; /* for a thread whose marks must be left out */
 
 /* A mark that comes this many ticks after the last takes the slow path. It is 0 during a pause. */
 extern uint64_t gap_limit __attribute__((visibility("hidden")));

@@ -19,7 +19,6 @@ void *after_vfork(int result);
 /* Returns the real vfork(). */
 __attribute__((used)) void *before_vfork(void *caller)
 {
-	static struct stream ignored = { .ignored = true };
 	static void *real;
 
 	if (self->id)
@@ -29,7 +28,7 @@ __attribute__((used)) void *before_vfork(void *caller)
 		mark(event_head(EVENT_READY, 0), 0);
 	return_address = caller;
 	parents_stream = self;
-	self = &ignored;
+	self = &ignored_stream;
 	return real;
 }
 

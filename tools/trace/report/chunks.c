@@ -186,6 +186,7 @@ bool trace_seal(struct trace_file *file)
 		any |= file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT;
 		/* Notes never change. */
 		if (file->chunk.body_check || file->chunk.type == CHUNK_QUEUE ||
+		    file->chunk.type == CHUNK_PATCHES ||
 		    (file->chunk.type == CHUNK_EVENTS &&
 		     (!kill((pid_t)file->chunk.pid, 0) || errno != ESRCH)) ||
 		    chunk_load(file) != file->chunk.size)
@@ -208,5 +209,16 @@ const char *why_no_marks(bool recorder_was_loaded)
 
 const char *why_lost(uint32_t error)
 {
-	return error == E2BIG ? "over 1024 ITT frames were open at once" : strerror((int)error);
+	switch (error) {
+	case E2BIG:
+		return "over 1024 ITT frames were open at once";
+	case EMLINK:
+		return "patched functions were called from over 65,000 places; name fewer with --function";
+	case EDOM:
+		return "patched functions were called in SME's streaming mode";
+	case ETIMEDOUT:
+		return "a file was left unpatched, as pmcyc record did not answer in two minutes";
+	default:
+		return strerror((int)error);
+	}
 }

@@ -44,7 +44,7 @@ static char *option_for(const struct costly *costly, bool for_gcc)
 
 	for (const struct costly_function *f = costly->functions;
 	     f < costly->functions + costly->count; f++) {
-		if (for_gcc && f->kind != KIND_FUNCTION)
+		if (for_gcc && (f->kind != KIND_FUNCTION || f->patched))
 			continue;
 		short_name(f->name, brief, sizeof(brief));
 		if (for_gcc) {
@@ -89,9 +89,9 @@ struct costly find_costly(const struct report *report)
 
 		if (sums[i].is_short && function->kind != KIND_FRAME &&
 		    cycles > LEAST_SHARE * report->profile.nodes.items[0].total_measured)
-			consider(&costly,
-				 (struct costly_function){ function->name ?: "", function->kind,
-							   sums[i].calls, cycles });
+			consider(&costly, (struct costly_function){ function->name ?: "",
+								    function->kind, sums[i].calls,
+								    cycles, function->patched });
 	}
 	free(sums);
 	costly.gcc_option = option_for(&costly, true);

@@ -13,6 +13,7 @@ struct costly {
 		enum mark_kind kind;
 		uint64_t calls;
 		double cycles; /* that its marks cost */
+		bool patched;
 	} functions[MAX_COSTLY]; /* dearest first */
 	size_t count;
 	char *gcc_option,

@@ -9,16 +9,12 @@
 /* How far the ratio may be off, as a share, where it comes from the recorder's probes. */
 #define PROBE_ERROR 0.03
 
-void empty_calls_add(struct empty_calls *calls, bool entered, const struct speed *speed,
-		     struct gap gap)
+void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct gap gap)
 {
-	const size_t i = calls->count[entered];
-
-	if (i == EMPTY_GAPS)
+	if (gaps->count == EMPTY_GAPS)
 		return;
-	calls->counted[entered][i] = gap.cycles - speed->timer_read * speed->ratio;
-	calls->timed[entered][i] = (gap.ticks - speed->timer_read) * speed->ratio;
-	calls->count[entered]++;
+	gaps->counted[gaps->count] = gap.cycles - speed->timer_read * speed->ratio;
+	gaps->timed[gaps->count++] = (gap.ticks - speed->timer_read) * speed->ratio;
 }
 
 /* The mean of the middle half: interrupts stay out of it, and a coarse timer does not round it. */
@@ -33,13 +29,24 @@ static double usual_value(double *values, size_t count)
 	return sum;
 }
 
-struct overhead empty_calls_overhead(struct empty_calls *calls, bool entered,
-				     const struct speed *speed)
+struct overhead empty_gaps_overhead(struct empty_gaps *gaps, const struct speed *speed)
 {
-	const double counted = usual_value(calls->counted[entered], calls->count[entered]);
-	const double timed = usual_value(calls->timed[entered], calls->count[entered]);
+	const double counted = usual_value(gaps->counted, gaps->count);
+	const double timed = usual_value(gaps->timed, gaps->count);
 
 	return (struct overhead){ counted, speed->from_marks ? counted : timed };
+}
+
+void empty_calls_overheads(struct empty_calls *calls, const struct speed *speed,
+			   struct overhead overheads[MARK_COSTS][MARK_COSTS])
+{
+	for (int last = 0; last < MARK_COSTS; last++) {
+		for (int next = 0; next < MARK_COSTS; next++)
+			overheads[last][next] =
+				empty_gaps_overhead(&calls->between[last][next], speed);
+	}
+	/* No empty call begins a region and returns. */
+	overheads[COST_ENTRY][COST_PATCHED_EXIT] = overheads[COST_OTHER][COST_PATCHED_EXIT];
 }
 
 double overhead_cycles(const struct overhead *overhead, const struct speed *speed)

@@ -13,16 +13,39 @@ struct overhead {
 	double timed; /* what the timer sees; more, if the counter leaves out a system call */
 };
 
-/* Each has two sets: for gaps that do not follow an entry, and for those that do. */
-struct empty_calls {
-	double counted[2][EMPTY_GAPS], timed[2][EMPTY_GAPS];
-	size_t count[2];
+/* Marks that cost alike. */
+enum mark_cost {
+	COST_OTHER,
+	COST_ENTRY,
+	COST_PATCHED_EXIT,
+	COST_PATCHED_ENTRY,
+	MARK_COSTS
 };
 
-void empty_calls_add(struct empty_calls *calls, bool entered, const struct speed *speed,
-		     struct gap gap);
-struct overhead empty_calls_overhead(struct empty_calls *calls, bool entered,
-				     const struct speed *speed);
+static inline enum mark_cost mark_cost_of(uint64_t head)
+{
+	const uint64_t type = head >> VALUE_BITS;
+
+	if (head & MARK_PATCHED && (type == EVENT_ENTER || type == EVENT_EXIT))
+		return type == EVENT_ENTER ? COST_PATCHED_ENTRY : COST_PATCHED_EXIT;
+	return type == EVENT_ENTER || type == EVENT_BEGIN || type == EVENT_BEGIN_AT ? COST_ENTRY :
+										      COST_OTHER;
+}
+
+struct empty_gaps {
+	double counted[EMPTY_GAPS], timed[EMPTY_GAPS];
+	size_t count;
+};
+
+/* By the marks before and after a gap. */
+struct empty_calls {
+	struct empty_gaps between[MARK_COSTS][MARK_COSTS];
+};
+
+void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct gap gap);
+struct overhead empty_gaps_overhead(struct empty_gaps *gaps, const struct speed *speed);
+void empty_calls_overheads(struct empty_calls *calls, const struct speed *speed,
+			   struct overhead overheads[MARK_COSTS][MARK_COSTS]);
 
 /* At the present speed. */
 double overhead_cycles(const struct overhead *overhead, const struct speed *speed);

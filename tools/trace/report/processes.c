@@ -150,7 +150,7 @@ void processes_take(struct processes *processes, struct trace_file *file)
 	size_t size;
 
 	if (file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT ||
-	    file->chunk.type == CHUNK_QUEUE)
+	    file->chunk.type == CHUNK_QUEUE || file->chunk.type == CHUNK_PATCHES)
 		return;
 	size = chunk_load(file);
 	processes->bad_notes += !size;

@@ -37,6 +37,7 @@ struct function {
 	uint64_t address; /* within that */
 	char *name, *file; /* null until symbols_resolve(), for those with an address */
 	int line;
+	bool patched;
 };
 
 /* The answer for an address, and when it holds. */

@@ -14,10 +14,10 @@ struct stream {
 	double clean_ns; /* since that sync */
 	bool synced, has_cycles;
 	bool skipping; /* the time until the next event is the recorder's */
-	bool entered; /* the last event was an entry */
+	enum mark_cost last, next; /* the marks at the ends of the gap that is passing */
 	struct speed speed;
 	struct empty_calls *calibration; /* until the thread is ready */
-	struct overhead overhead[2]; /* by "entered" */
+	struct overhead overhead[MARK_COSTS][MARK_COSTS]; /* by those two */
 };
 
 struct player {
@@ -52,10 +52,10 @@ static void pass_time(struct player *player, struct stream *s, struct gap gap, b
 	if (s->skipping)
 		return;
 	if (s->calibration) {
-		empty_calls_add(s->calibration, s->entered, &s->speed, gap);
+		empty_gaps_add(&s->calibration->between[s->last][s->next], &s->speed, gap);
 		return;
 	}
-	own = less_overhead(&s->overhead[s->entered], &s->speed, gap, counted);
+	own = less_overhead(&s->overhead[s->last][s->next], &s->speed, gap, counted);
 	stack_charge(player->replay, &s->stack, own.cycles, own.ticks * player->ns_per_tick,
 		     gap.cycles);
 }
@@ -71,11 +71,17 @@ static void add_running(struct player *player, const struct stream *s, struct ga
 
 static void end_calibration(struct player *player, struct stream *s)
 {
-	player->replay->overhead = 0;
-	for (int i = 0; i < 2; i++) {
-		s->overhead[i] = empty_calls_overhead(s->calibration, i, &s->speed);
-		player->replay->overhead += overhead_cycles(&s->overhead[i], &s->speed);
-	}
+	const bool patched = s->calibration->between[COST_PATCHED_ENTRY][COST_PATCHED_EXIT].count;
+
+	empty_calls_overheads(s->calibration, &s->speed, s->overhead);
+	player->replay->overhead =
+		patched ?
+			overhead_cycles(&s->overhead[COST_PATCHED_ENTRY][COST_PATCHED_EXIT],
+					&s->speed) +
+				overhead_cycles(&s->overhead[COST_PATCHED_EXIT][COST_PATCHED_ENTRY],
+						&s->speed) :
+			overhead_cycles(&s->overhead[COST_ENTRY][COST_OTHER], &s->speed) +
+				overhead_cycles(&s->overhead[COST_OTHER][COST_OTHER], &s->speed);
 	free(s->calibration);
 	s->calibration = NULL;
 }
@@ -118,6 +124,7 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 	s->stack.cpu = (uint32_t)LOW_BITS(flags >> SYNC_CPU_SHIFT, SYNC_CPU_BITS);
 	s->stack.ticks += ticks;
 	add_running(player, s, (struct gap){ gap.cycles, own }, ratio);
+	s->next = COST_OTHER;
 	pass_time(player, s, gap, counted);
 
 	player->replay->estimated |= !has_cycles;
@@ -162,12 +169,17 @@ static void take_mark(struct player *player, struct stream *s, enum event_type t
 
 	switch (type) {
 	case EVENT_ENTER:
+		stack_enter(replay, &s->stack, event_head(type, value), where);
+		break;
 	case EVENT_BEGIN_AT:
 	case EVENT_BEGIN:
 		stack_push(replay, &s->stack, event_head(type, value), where, false);
 		break;
 	case EVENT_EXIT:
-		stack_pop(replay, &s->stack, value);
+		if (value & MARK_PATCHED)
+			stack_pop_patched(replay, &s->stack, where);
+		else
+			stack_pop(replay, &s->stack, value);
 		break;
 	case EVENT_END:
 		for (value = value <= s->stack.calls.count ? value : s->stack.calls.count + 1;
@@ -191,6 +203,7 @@ static void take_mark(struct player *player, struct stream *s, enum event_type t
 static void take_stamped(struct player *player, struct stream *s, const struct event *event)
 {
 	const enum event_type type = (enum event_type)(event->head >> VALUE_BITS);
+	const enum mark_cost cost = mark_cost_of(event->head);
 	const uint64_t cycles = LOW_BITS(event->stamp - s->cycles, CYCLE_BITS);
 	const uint64_t ticks = LOW_BITS((event->stamp >> CYCLE_BITS) - s->stack.ticks, TICK_BITS);
 	const struct gap gap = { s->has_cycles ? (double)cycles : (double)ticks * s->speed.ratio,
@@ -201,10 +214,12 @@ static void take_stamped(struct player *player, struct stream *s, const struct e
 	if (s->has_cycles)
 		speed_add(&s->speed, gap);
 	add_running(player, s, gap, s->speed.ratio);
+	/* Up to its reading, a compiled-in entry costs what any other mark does. */
+	s->next = cost == COST_ENTRY ? COST_OTHER : cost;
 	pass_time(player, s, gap, s->has_cycles);
 	s->skipping = type == EVENT_SKIP;
 	if (type != EVENT_SKIP)
-		s->entered = type == EVENT_ENTER || type == EVENT_BEGIN || type == EVENT_BEGIN_AT;
+		s->last = cost;
 	if (!s->calibration)
 		take_mark(player, s, type, LOW_BITS(event->head, VALUE_BITS),
 			  (uint32_t)(event->stamp >> (CYCLE_BITS + TICK_BITS)));

@@ -6,6 +6,8 @@
 /* Regions above a call that ends, or calls above a region, are looked through this far. */
 #define MAX_CROSSING 256
 
+#define MAX_TAIL_CALLS 64
+
 static uint32_t parent_node(struct replay *replay, const struct stack *stack, size_t depth)
 {
 	return depth ? stack->calls.items[depth - 1].node :
@@ -31,7 +33,9 @@ static void tell_end(const struct replay *replay, const struct stack *stack,
 void stack_push(struct replay *replay, struct stack *stack, uint64_t mark, uint32_t where,
 		bool inherited)
 {
-	const uint64_t type = mark >> VALUE_BITS, value = LOW_BITS(mark, VALUE_BITS);
+	const uint64_t type = mark >> VALUE_BITS;
+	const uint64_t flags = type == EVENT_ENTER ? mark & (MARK_PATCHED | MARK_TAIL_CALL) : 0;
+	const uint64_t value = LOW_BITS(mark, VALUE_BITS) & ~flags;
 	struct processes *processes = replay->processes;
 	struct profile *profile = replay->profile;
 	struct call call = { .mark = mark,
@@ -48,6 +52,7 @@ void stack_push(struct replay *replay, struct stack *stack, uint64_t mark, uint3
 			function_index(processes, processes->threads.items[stack->thread].image,
 				       value, stack->ticks,
 				       type == EVENT_ENTER ? KIND_FUNCTION : KIND_TASK);
+	processes->functions.items[call.function].patched |= flags != 0;
 	call.figures = profile_figures(profile, call.function, stack->thread);
 	call.node = profile_child(profile, parent_node(replay, stack, stack->calls.count),
 				  call.function);
@@ -147,7 +152,7 @@ static void learn_catcher(struct replay *replay, struct stack *stack, uint64_t a
 
 void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 {
-	const struct call *calls = stack->calls.items;
+	struct call *calls = stack->calls.items;
 	size_t depth = stack->calls.count, above;
 
 	while (depth && calls[depth - 1].address != address &&
@@ -162,7 +167,65 @@ void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 	for (above = depth; above < stack->calls.count && (!address || !calls[above].address);)
 		above++;
 	drop_above(replay, stack, above);
-	stack_remove(replay, stack, depth - 1, true);
+	if (calls[depth - 1].marked_twice)
+		calls[depth - 1].marked_twice = false;
+	else
+		stack_remove(replay, stack, depth - 1, true);
+}
+
+static bool is_patched(const struct call *call)
+{
+	return call->address && call->mark & MARK_PATCHED;
+}
+
+static bool is_patched_at(const struct stack *stack, size_t from_top, uint32_t where)
+{
+	const struct call *call = from_top < stack->calls.count ?
+					  &stack->calls.items[stack->calls.count - 1 - from_top] :
+					  NULL;
+
+	return call && is_patched(call) && call->stack == where;
+}
+
+void stack_enter(struct replay *replay, struct stack *stack, uint64_t mark, uint32_t where)
+{
+	struct call *top = stack->calls.count ? &stack->calls.items[stack->calls.count - 1] : NULL;
+
+	if (top && is_patched(top) && !top->marked_twice &&
+	    mark == event_head(EVENT_ENTER, top->address)) {
+		top->marked_twice = true;
+		return;
+	}
+	if (mark & MARK_TAIL_CALL) {
+		/* An interpreter's chain of them has no end: from here on, each ends the last. */
+		if (is_patched_at(stack, 0, where) && is_patched_at(stack, MAX_TAIL_CALLS, where))
+			stack_remove(replay, stack, stack->calls.count - 1, true);
+	} else if (mark & MARK_PATCHED) {
+		/* What had this place on the stack was left by a jump that nobody saw. */
+		while (is_patched_at(stack, 0, where))
+			stack_remove(replay, stack, stack->calls.count - 1, false);
+	}
+	stack_push(replay, stack, mark, where, false);
+}
+
+void stack_pop_patched(struct replay *replay, struct stack *stack, uint32_t where)
+{
+	const struct call *calls = stack->calls.items;
+	size_t depth = stack->calls.count;
+
+	while (depth && stack->calls.count - depth < 1U << 16 &&
+	       !(is_patched(&calls[depth - 1]) && calls[depth - 1].stack == where &&
+		 !(calls[depth - 1].mark & MARK_TAIL_CALL)))
+		depth--;
+	if (!depth || calls[depth - 1].stack != where) {
+		replay->unmatched++;
+		return;
+	}
+	/* Regions stay open. Other calls were left by a jump that nobody saw. */
+	for (size_t i = stack->calls.count; i-- >= depth;) {
+		if (calls[i].address)
+			stack_remove(replay, stack, i, calls[i].stack == where);
+	}
 }
 
 /* Of the calls below "depth", the last few share a stack pointer. Returns the depth of those that go on. */

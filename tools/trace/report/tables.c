@@ -88,7 +88,10 @@ static void print_legend(FILE *out, const struct report *report, bool any_uncert
 		fputs("\nor with clang's -finstrument-functions-after-inlining.\n", out);
 	}
 	if (costly.record_option) {
-		fputs("To keep them out of the trace alone: pmcyc record ", out);
+		fputs(costly.functions[0].patched ?
+			      "To leave them unpatched: pmcyc record " :
+			      "To keep them out of the trace alone: pmcyc record ",
+		      out);
 		print_plain(out, costly.record_option);
 		fputc('\n', out);
 	}
