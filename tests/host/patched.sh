@@ -14,7 +14,6 @@ test_every_return_goes_to_after_its_call() {
 		build/guest/traps shapes
 	exits 0 build/unit/pmcyc report --json "$scratch/trace"
 	holds '.calls == 46'
-	python3 tests/host/paired-returns.py <"$scratch/log.txt" >"$scratch/counts"
-	out=$(cat "$scratch/counts")
+	exits 0 sh -c 'python3 tests/host/paired-returns.py <"$0"' "$scratch/log.txt"
 	holds '.returns > 1000 and .astray == 0'
 }

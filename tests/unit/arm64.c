@@ -65,7 +65,8 @@ static uint64_t target_of(const struct line *line)
 	const char *last = strrchr(line->operands, ',');
 
 	last = last ? last + 2 : line->operands;
-	return strncmp(last, "0x", 2) ? 0 : strtoull(last, NULL, 16);
+	return strncmp(last, "0x", 2) || !strcmp(line->name, ".inst") ? 0 :
+									strtoull(last, NULL, 16);
 }
 
 static enum instruction_kind kind_of(const struct line *line)
@@ -86,6 +87,8 @@ static enum instruction_kind kind_of(const struct line *line)
 		[INSTRUCTION_CALL] = " bl ",
 	};
 
+	if (!strcmp(line->name, "adr") && line->operands[0] == 'z')
+		return INSTRUCTION_PLAIN; /* SVE's, which adds vectors */
 	for (size_t kind = 0; kind < COUNT(names); kind++) {
 		if (is_among(line->name, names[kind]))
 			return (enum instruction_kind)kind;

@@ -30,14 +30,14 @@ proves() {
 	exits $ending pmcyc record --function '*' "$@"
 	cmp out plain.out
 	grep -v '^pmcyc: ' err | cmp - plain.err
-	pmcyc report --json >report 2>/dev/null
+	pmcyc report --json >profile 2>/dev/null
 
 	pmcyc record --list --function '*' "$@" >list
-	note "$1: $(jq -r '"\(.calls) calls of \(.functions | length)"' report) functions; of $(wc -l <list), refused:"
-	cut -s -f 4 list | sort | uniq -c | sed 's/refused: //; s/^/# /' >>notes
+	note "$1: $(jq -r '"\(.calls) calls of \(.functions | length)"' profile) functions; of $(wc -l <list), refused:"
+	cut -f 4 list | grep . | sort | uniq -c | sed 's/refused: //; s/^/# /' >>notes
 
 	# Those that were called, and some that were not.
-	jq -r --arg file $library '.functions[] | select(.binary | contains($file)) | "\(.name)\t\(.calls)"' report >called
+	jq -r --arg file $library '.functions[] | select(.binary | contains($file)) | "\(.name)\t\(.calls)"' profile >called
 	awk -F '\t' -v file=$library 'FILENAME == "called" { calls[$1] += $2; next }
 		index($1, file) == 1 && NF == 3 { at[NR] = $2; name[NR] = $3; copies[$3]++ }
 		END { for (i in at) if (copies[name[i]] == 1 && (calls[name[i]] || i % 50 == 0)) print at[i] "\t" calls[name[i]] + 0 }' \

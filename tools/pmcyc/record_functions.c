@@ -128,7 +128,8 @@ bool functions_conclude(void)
 			continue;
 		matched += (*file)->matches.count;
 		array_for_each(match, (*file)->matches) {
-			if (!match->refusal || ++refused > MAX_NAMED_REFUSALS)
+			if (!match->refusal || match->refusal == REFUSAL_MARKED ||
+			    ++refused > MAX_NAMED_REFUSALS)
 				continue;
 			set_error(&said, "not recorded: %.500s in %s: %s", match->name,
 				  basename((*file)->path), refusal_text(match->refusal));

@@ -147,6 +147,9 @@ test_with_compiled_in_marks_and_filters() {
 	patched tiny --function parent timed known
 	holds '.tiny.calls == 1000 and .parent.calls == 1 and .rare.calls == 1'
 	is_well_nested
+	patched 'printf@libc' calls signals
+	holds '.printf.calls == 1 and .leaf.calls > 0'
+	has_path 'main;signals;printf'
 	patched 'f_*' --skip f_parent --slower-than 5us traps lengths
 	holds 'keys == ["f_long", "f_with_region", "f_work", "region"] and .f_work.calls >= 21 and .f_work.calls < 60'
 	exits 0 pmcyc report --json --slowest 3 f_work "$scratch/trace"

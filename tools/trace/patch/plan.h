@@ -22,6 +22,7 @@ enum patch_message {
 /* Why a function is not patched. */
 enum refusal {
 	REFUSAL_NONE,
+	REFUSAL_MARKED,
 	REFUSAL_IFUNC,
 	REFUSAL_LOADER,
 	REFUSAL_GO,

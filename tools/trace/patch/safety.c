@@ -15,6 +15,7 @@ const char *refusal_text(enum refusal why)
 {
 	static const char *const texts[REFUSALS] = {
 		[REFUSAL_NONE] = "",
+		[REFUSAL_MARKED] = "it has compiled-in marks, and those are recorded",
 		[REFUSAL_IFUNC] =
 			"it is an ifunc, which only chooses among other functions; name those",
 		[REFUSAL_LOADER] = "it is part of the dynamic loader",
@@ -118,6 +119,21 @@ static bool jumps_to(const struct code *code, const struct symbol *function, uin
 	return false;
 }
 
+static bool has_marks(const struct code *code, const struct symbol *function)
+{
+	const uint64_t end = end_of(code->file, function);
+	uint32_t word;
+
+	for (uint64_t at = function->address; at < end && code_read(code, at, &word, 1); at += 4) {
+		const struct instruction i = arm64_decode(word, at);
+
+		if (i.kind == INSTRUCTION_CALL &&
+		    !strcmp(code_import_at(code, i.target) ?: "", "__cyg_profile_func_enter"))
+			return true;
+	}
+	return false;
+}
+
 /* These go by who called them, for the search path and for RTLD_NEXT. */
 static const char *const look_at_caller[] = { "dlopen", "dlmopen",	   "dlsym",
 					      "dlvsym", "dl_iterate_phdr", NULL };
@@ -206,6 +222,8 @@ static enum refusal judge(const struct code *code, const struct symbol *function
 	if ((function->address == code->entry && code->interpreter) ||
 	    begins_inside_a_frame(code, function->address))
 		return REFUSAL_NOT_CALLED;
+	if (has_marks(code, function))
+		return REFUSAL_MARKED;
 	return reads_return_address(code, function) ? REFUSAL_READS_RETURN_ADDRESS : REFUSAL_NONE;
 }
 

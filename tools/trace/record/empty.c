@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Calls of a function that does nothing. Apart from the hooks, so that they are not inlined. */
+#include "patched_calls.h"
 #include "stream.h"
 
 #define EMPTY_CALLS 24
@@ -20,10 +21,16 @@ __attribute__((noinline)) void empty_function(void)
 
 void record_empty_calls(void)
 {
+#if PMCYC_HAVE_COUNTER
+	const bool patched = trace->patching;
+
+	if (patched)
+		patched_calls_prepare();
+#endif
 	for (int i = 0; i < EMPTY_CALLS; i++)
 		empty_function();
 #if PMCYC_HAVE_COUNTER
-	for (int i = 0; trace->patching && i < EMPTY_CALLS / 2; i++)
+	for (int i = 0; patched && i < EMPTY_CALLS / 2; i++)
 		empty_patched_calls();
 #endif
 }

@@ -11,10 +11,15 @@
 /* No switch away and back is shorter. */
 #define SHORTEST_SWITCH_NS 1000
 
-uint64_t gap_limit;
+uint64_t gap_bits;
 
-static uint64_t usual_gap_limit;
+static uint64_t gap_limit, usual_gap_limit;
 static bool paused;
+
+static uint64_t whole_log2(uint64_t value)
+{
+	return (uint64_t)(63 - __builtin_clzll(value | 1));
+}
 
 static void set_gap_limits(const struct stream *s)
 {
@@ -24,7 +29,7 @@ static void set_gap_limits(const struct stream *s)
 		pmcyc_rescale_(UINT64_C(1) << (CYCLE_BITS - 3), hz, trace->tick_hz);
 	const uint64_t by_ticks = UINT64_C(1) << (TICK_BITS - 1);
 
-	longest_gap = (by_cycles < by_ticks ? by_cycles : by_ticks) + 2;
+	longest_gap = UINT64_C(1) << whole_log2((by_cycles < by_ticks ? by_cycles : by_ticks) + 2);
 	if (!hears_of_switches(s))
 		usual_gap_limit =
 			pmcyc_rescale_(SHORTEST_SWITCH_NS, PMCYC_NS_HZ_, trace->tick_hz) + 2;
@@ -37,6 +42,7 @@ void stream_pause(bool pause)
 {
 	__atomic_store_n(&paused, pause, __ATOMIC_RELAXED);
 	__atomic_store_n(&gap_limit, pause ? 0 : usual_gap_limit, __ATOMIC_RELAXED);
+	__atomic_store_n(&gap_bits, whole_log2(gap_limit), __ATOMIC_RELAXED);
 }
 
 static PER_THREAD uint64_t childs_id; /* chosen before a fork, for the child's stream */
@@ -65,7 +71,7 @@ static void finish(void *value)
 	if (++rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
 		pthread_setspecific(at_thread_exit, value);
 	else
-		self = &ignored_stream;
+		self = quick_stream = &ignored_stream;
 }
 
 /* Other destructors may still record, so the stream stays. */
@@ -135,6 +141,7 @@ static void resume_after_pause(struct stream *s, struct pmcyc_reading_ now, uint
 static void leave_after_empty_calls(struct stream *s, const struct guard *saved)
 {
 	inside_guard = false;
+	quick_stream = s;
 	record_empty_calls();
 	mark(event_head(EVENT_READY, 0), 0);
 	s->ready = true;
@@ -232,7 +239,7 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 {
 	uint64_t limit = gap_limit;
 
-	if (!process_is_loaded)
+	if (!process_is_loaded || inside_guard)
 		return;
 	if (PMCYC_HAVE_COUNTER && take_word_back(self)) {
 		mark(head, stack);

@@ -16,7 +16,6 @@
 #include "patched_calls.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "stream.h"
 #include "trace/patch/arm64.h"
@@ -31,7 +30,10 @@
 #define ADDRESS_BITS 48
 
 /* A hash table of return addresses. Entries are never removed. */
-__attribute__((used)) uint64_t callers[1 << CALLER_BITS];
+__attribute__((used, aligned(4096))) struct caller {
+	uint64_t address;
+	const char *stub;
+} callers[1 << CALLER_BITS];
 
 extern const char stubs[] __attribute__((visibility("hidden")));
 
@@ -44,25 +46,18 @@ _Static_assert(EVENT_ENTER == 1 && EVENT_EXIT == 2 && MARK_PATCHED == UINT64_C(1
 __asm__(".pushsection .text\n"
 	".set caller_count, 1 << " TEXT(CALLER_BITS) "\n"
 	".hidden __ehdr_start, _etext\n"
-	".set stub_size, " TEXT(STUB_BYTES) "\n"
 
-	/* What mark() may change. */
+	/* What mark() may change. The caller adds x6, and what is to be in x30. */
 	".macro save\n"
-	"	stp x0, x1, [sp, -96]!\n"
+	"	stp x0, x1, [sp, -64]!\n"
 	"	stp x2, x3, [sp, 16]\n"
 	"	stp x4, x5, [sp, 32]\n"
-	"	stp x6, x7, [sp, 48]\n"
-	"	stp x8, x9, [sp, 64]\n"
-	"	mrs x0, nzcv\n"
 	".endm\n"
 	".macro restore\n"
-	"	ldp x0, x30, [sp, 80]\n"
-	"	msr nzcv, x0\n"
-	"	ldp x8, x9, [sp, 64]\n"
-	"	ldp x6, x7, [sp, 48]\n"
+	"	ldp x6, x30, [sp, 48]\n"
 	"	ldp x4, x5, [sp, 32]\n"
 	"	ldp x2, x3, [sp, 16]\n"
-	"	ldp x0, x1, [sp], 96\n"
+	"	ldp x0, x1, [sp], 64\n"
 	".endm\n"
 
 	/*
@@ -78,7 +73,7 @@ __asm__(".pushsection .text\n"
 	".globl stubs\n"
 	".hidden stubs\n"
 	".type stubs, %function\n"
-	".balign 4096\n"
+	".balign 16\n"
 	"stubs:\n"
 	"	.cfi_startproc\n"
 	"	.cfi_escape 0x10, 30, 18\n" /* expression for x30 */
@@ -100,19 +95,20 @@ __asm__(".pushsection .text\n"
 	"	blr x30\n"
 	"	adr x30, .\n" /* retaa leaves it signed */
 	"	b patched_leave\n"
-	"	.word callers + 8 * stub - (. - 8)\n"
+	"	.word callers + 16 * stub - (. - 8)\n"
 	"	.set stub, stub + 1\n"
 	".endr\n"
 	"	.cfi_endproc\n"
 	".size stubs, . - stubs\n"
 
-	/* A function whose trampoline follows it, and whose one instruction is "only". */
+	/*
+	 * The trampoline of a function whose one instruction is "only". It has two instructions
+	 * fewer than a real one, so that the program's own call and return are not subtracted.
+	 */
 	".macro patched_function only\n"
-	"	b 1f\n"
-	"1:	stp x16, x17, [sp, -16]!\n"
+	"	stp x16, x17, [sp, -16]!\n"
 	"	adr x16, 2f\n"
-	"	adr x17, patched_enter\n"
-	"	br x17\n"
+	"	b patched_enter\n"
 	"	hint #34\n"
 	"	ldp x16, x17, [sp], 16\n"
 	"2:	hint #34\n" /* it takes the place of the jump back */
@@ -155,71 +151,67 @@ __asm__(".pushsection .text\n"
 	"	.cfi_undefined x30\n"
 	"	hint #34\n"
 	"	save\n"
-	"	stp x0, x16, [sp, 80]\n"
-	"	adrp x2, :gottprel:inside_guard\n"
-	"	ldr x2, [x2, :gottprel_lo12:inside_guard]\n"
-	"	mrs x3, tpidr_el0\n"
-	"	ldrb w2, [x3, x2]\n"
-	"	cbnz w2, .Lunrecorded\n"
+	"	stp x6, x16, [sp, 48]\n"
 	"	ldur x0, [x16, 36]\n"
-	"	adrp x6, stubs\n"
 	"	adrp x3, callers\n"
-	"	add x3, x3, :lo12:callers\n"
 	"	ubfx x2, x30, 2, " TEXT(CALLER_BITS) "\n"
-	"	ldr x4, [x3, x2, lsl 3]\n"
-	"	cmp x4, x30\n"
-	"	b.ne .Lsearch\n"
-	".Lfound:\n"
-	"	mov x4, stub_size\n"
-	"	madd x17, x2, x4, x6\n"
+	"	add x5, x3, x2, lsl 4\n"
+	"	ldp x4, x17, [x5]\n"
+	"	eor x4, x4, x30\n"
+	"	cbnz x4, .Lsearch\n"
 	/* 16 below the caller's stack pointer: within the function's frame, if it has one. */
 	".Lmark:\n"
-	"	add x1, sp, 96 + 1\n"
+	"	add x1, sp, 64 + 1\n"
 	"	bl mark\n"
+	".Lgo_on:\n"
 	"	restore\n"
 	"	br x17\n"
 
+	".macro if_return_is_in from, to, label\n"
+	"	adrp x5, \\from\n"
+	"	add x5, x5, :lo12:\\from\n"
+	"	adrp x4, \\to\n"
+	"	add x4, x4, :lo12:\\to\n"
+	"	sub x5, x30, x5\n"
+	"	sub x4, x30, x4\n"
+	"	bic x4, x4, x5\n"
+	"	tbnz x4, 63, \\label\n"
+	".endm\n"
 	".Lsearch:\n"
-	"	sub x5, x30, x6\n"
-	"	cmp x5, caller_count * stub_size\n"
-	"	b.lo .Ltail_call\n"
-	"	adr x5, patched_enter\n"
-	"	cmp x30, x6\n"
-	"	ccmp x30, x5, 2, hs\n"
-	"	b.lo 1f\n" /* one of the empty calls */
-	"	adrp x5, __ehdr_start\n"
-	"	adrp x7, _etext\n"
-	"	add x7, x7, :lo12:_etext\n"
-	"	cmp x30, x5\n"
-	"	ccmp x30, x7, 2, hs\n"
-	"	b.lo .Lunrecorded\n" /* the recorder's own call */
-	"1:	mov x7, 4096\n" /* places to try */
-	"2:	add x5, x3, x2, lsl 3\n"
-	"	ldr x4, [x5]\n"
-	"	cbnz x4, 4f\n"
-	"3:	ldxr x4, [x5]\n"
-	"	cbnz x4, 4f\n"
-	"	stxr w4, x30, [x5]\n"
-	"	cbnz w4, 3b\n"
-	"	b .Lfound\n"
-	"4:	cmp x4, x30\n"
-	"	b.eq .Lfound\n"
+	"	mov x6, 4096\n" /* places to try */
+	"1:	add x5, x3, x2, lsl 4\n"
+	"	ldp x4, x17, [x5]\n"
+	"	cbz x4, .Lnew_caller\n"
+	".Lcompare:\n"
+	"	eor x4, x4, x30\n"
+	"	cbz x4, .Lmark\n"
 	"	add x2, x2, 67\n" /* not 1, as the calls of one function are neighbours */
 	"	and x2, x2, caller_count - 1\n"
-	"	subs x7, x7, 1\n"
-	"	b.ne 2b\n"
+	"	sub x6, x6, 1\n"
+	"	cbnz x6, 1b\n"
+	".Lnew_caller:\n"
+	"	if_return_is_in stubs, empty_patched_calls, .Ltail_call\n"
+	"	if_return_is_in empty_patched_calls, patched_enter, 2f\n"
+	"	if_return_is_in __ehdr_start, _etext, .Lunrecorded\n" /* the recorder's own call */
+	"2:	cbz x6, .Lfull\n"
+	"	add x5, x3, x2, lsl 4\n"
+	"3:	ldxr x4, [x5]\n"
+	"	cbnz x4, .Lcompare\n"
+	"	stxr w4, x30, [x5]\n"
+	"	cbnz w4, 3b\n"
+	"	b .Lmark\n"
+	".Lfull:\n"
 	"	mov x0, " TEXT(EMLINK) "\n"
-	"	str x30, [sp, 88]\n"
+	"	str x30, [sp, 56]\n"
 	"	bl count_lost_saving_registers\n"
-	"	ldr x30, [sp, 88]\n"
+	"	ldr x30, [sp, 56]\n"
 	".Lunrecorded:\n"
 	"	sub x17, x16, 8\n"
-	"	str x30, [sp, 88]\n"
-	"	restore\n"
-	"	br x17\n"
+	"	str x30, [sp, 56]\n"
+	"	b .Lgo_on\n"
 	".Ltail_call:\n"
 	"	sub x17, x16, 8\n"
-	"	str x30, [sp, 88]\n"
+	"	str x30, [sp, 56]\n"
 	"	orr x0, x0, 1 << 54\n"
 	"	b .Lmark\n"
 	".size patched_enter, . - patched_enter\n"
@@ -229,9 +221,9 @@ __asm__(".pushsection .text\n"
 	"	save\n"
 	"	ldr w1, [x30, 8]\n"
 	"	ldr x1, [x30, x1]\n"
-	"	stp x0, x1, [sp, 80]\n"
+	"	stp x6, x1, [sp, 48]\n"
 	"	mov x0, 0x0280000000000000\n"
-	"	add x1, sp, 80 + 1\n"
+	"	add x1, sp, 48 + 1\n"
 	"	bl mark\n"
 	"	restore\n"
 	"	ret\n"
@@ -249,17 +241,15 @@ bool patched_calls_can_unwind(void)
 	return x30;
 }
 
-/* A page fault later would be charged to the program. */
+/* It touches the stubs too, as a page fault later would be charged to the program. */
 void patched_calls_prepare(void)
 {
-	static bool done;
-	const size_t page = (size_t)getpagesize();
-
-	for (size_t i = 0; !done && i < sizeof(callers) / sizeof(*callers); i += page / 32) {
-		__atomic_fetch_or(&callers[i], 0, __ATOMIC_RELAXED);
-		(void)((const volatile char *)stubs)[i * STUB_BYTES];
+	if (__atomic_load_n(&callers[(1 << CALLER_BITS) - 1].stub, __ATOMIC_ACQUIRE))
+		return;
+	for (size_t i = 0; i < sizeof(callers) / sizeof(*callers); i++) {
+		__atomic_store_n(&callers[i].stub, stubs + i * STUB_BYTES, __ATOMIC_RELEASE);
+		(void)*(const volatile char *)callers[i].stub;
 	}
-	done = true;
 }
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "process.h"
+#include "stream.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -26,6 +26,8 @@
 bool process_is_loaded;
 struct trace_header *trace;
 PER_THREAD bool inside_guard;
+struct stream unstarted_stream, ignored_stream = { .ignored = true };
+PER_THREAD struct stream *self = &unstarted_stream, *quick_stream = &unstarted_stream;
 
 static char paths[2][PATH_MAX]; /* while pmcyc record runs, and afterwards */
 static struct stat identity;
@@ -321,15 +323,17 @@ bool guard_enter(struct guard *saved)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	static bool unrecorded;
-	sigset_t all;
+	const uint64_t all = UINT64_MAX;
 
 	if (inside_guard || __atomic_load_n(&unrecorded, __ATOMIC_RELAXED))
 		return false;
-	saved->error = errno;
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &saved->signals);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancellation);
+	/* Not through the C library, whose functions may be patched, and would come back here. */
+	pmcyc_sys_(SYS_rt_sigprocmask, SIG_BLOCK, (long)&all, (long)&saved->signals, sizeof(all),
+		   0);
 	inside_guard = true;
+	quick_stream = &ignored_stream;
+	saved->error = errno;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved->cancellation);
 	pthread_once(&once, attach);
 	if (trace)
 		return true;
@@ -340,8 +344,10 @@ bool guard_enter(struct guard *saved)
 
 void guard_leave(const struct guard *saved)
 {
-	inside_guard = false;
-	pthread_setcancelstate(saved->cancellation, NULL);
-	pthread_sigmask(SIG_SETMASK, &saved->signals, NULL);
 	errno = saved->error;
+	pthread_setcancelstate(saved->cancellation, NULL);
+	quick_stream = self;
+	inside_guard = false;
+	pmcyc_sys_(SYS_rt_sigprocmask, SIG_SETMASK, (long)&saved->signals, 0,
+		   sizeof(saved->signals), 0);
 }

@@ -23,11 +23,16 @@ extern struct trace_header *trace;
  * Entering fails if the thread is inside already, or nothing is recorded.
  */
 struct guard {
-	sigset_t signals;
+	uint64_t signals;
 	int error, cancellation;
 };
 
 extern PER_THREAD bool inside_guard;
+
+/* This thread's stream; and what the usual path of a mark takes for it, which inside the guard is one without room. */
+extern PER_THREAD struct stream *self, *quick_stream;
+extern struct stream unstarted_stream,
+	ignored_stream; /* the second is for marks that must be left out */
 
 bool guard_enter(struct guard *saved);
 void guard_leave(const struct guard *saved);

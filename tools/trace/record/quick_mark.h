@@ -3,6 +3,7 @@
  * The usual path of a mark, with the module. It is an rseq critical section that
  * ends with the store which takes the slot. So after a signal or a switch within
  * it nothing has happened, and the kernel sends the thread to mark_otherwise().
+ * It changes only x2 to x6, and no flag, as a patched function must save what it changes.
  * Only marks.c includes this.
  */
 #ifndef RECORDER_QUICK_MARK_H
@@ -12,8 +13,8 @@
 
 #if PMCYC_HAVE_COUNTER
 
-_Static_assert(offsetof(struct stream, next) == 0 && offsetof(struct stream, last_ticks) == 8 &&
-		       offsetof(struct stream, end) == 16 &&
+_Static_assert(offsetof(struct stream, end) == 0 && offsetof(struct stream, next) == 8 &&
+		       offsetof(struct stream, last_ticks) == 16 &&
 		       offsetof(struct stream, rseq_word) == 24 &&
 		       offsetof(struct stream, expected) == 32,
 	       "the offsets below");
@@ -30,38 +31,41 @@ __asm__(".pushsection .text\n"
 	"mark:\n"
 	"	.cfi_startproc\n"
 	"quick_mark_start:\n"
-	/* It is 0 too while the loader has not set up "self". */
-	"	adrp x9, gap_limit\n"
-	"	ldr x9, [x9, :lo12:gap_limit]\n"
-	"	cbz x9, quick_mark_abort\n"
-	"	adrp x2, :gottprel:self\n"
-	"	ldr x2, [x2, :gottprel_lo12:self]\n"
+	/* It is 0 too while the loader has not set up this thread's variables. */
+	"	adrp x5, gap_bits\n"
+	"	ldr x5, [x5, :lo12:gap_bits]\n"
+	"	cbz x5, quick_mark_abort\n"
+	"	adrp x2, :gottprel:quick_stream\n"
+	"	ldr x2, [x2, :gottprel_lo12:quick_stream]\n"
 	"	mrs x3, tpidr_el0\n"
 	"	ldr x2, [x3, x2]\n"
-	"	ldp x3, x4, [x2]\n" /* next, last_ticks */
-	"	ldp x5, x6, [x2, 16]\n" /* end, rseq_word */
-	"	cmp x3, x5\n"
-	"	b.hs quick_mark_abort\n"
-	"	ldr x6, [x6]\n"
-	"	ldr x5, [x2, 32]\n"
-	"	cmp x5, x6\n"
-	"	b.ne quick_mark_abort\n"
+	"	ldp x3, x4, [x2]\n" /* end, next */
+	"	sub x3, x4, x3\n"
+	"	tbz x3, 63, quick_mark_abort\n"
+	"	ldp x3, x4, [x2, 24]\n" /* rseq_word, expected */
+	"	ldr x3, [x3]\n"
+	"	eor x3, x3, x4\n"
+	"	cbnz x3, quick_mark_abort\n"
 	"	isb\n"
-	"	mrs x7, pmccntr_el0\n"
-	"	mrs x8, cntvct_el0\n"
-	"	sub x4, x8, x4\n"
-	"	cmp x4, x9\n"
-	"	b.hs quick_mark_abort\n"
+	"	mrs x3, pmccntr_el0\n"
+	"	mrs x6, cntvct_el0\n"
+	"	ldr x4, [x2, 16]\n" /* last_ticks */
+	"	sub x4, x6, x4\n"
+	"	lsr x4, x4, x5\n"
+	"	cbnz x4, quick_mark_abort\n"
 	/* The ticks cover the stack pointer's low bits. */
-	"	bfi x7, x1, 40, 24\n"
-	"	bfi x7, x8, 24, 20\n"
-	"	stp x0, x7, [x3], 16\n"
-	"	stp x3, x8, [x2]\n"
+	"	bfi x3, x1, 40, 24\n"
+	"	bfi x3, x6, 24, 20\n"
+	"	ldr x4, [x2, 8]\n"
+	"	stp x0, x3, [x4], 16\n"
+	"	stp x4, x6, [x2, 8]\n"
 	"quick_mark_end:\n"
 	"	ret\n"
 	"	.inst 0xd428bc00\n"
 	"quick_mark_abort:\n"
 	"	tbz x1, 0, 1f\n"
+	"	adrp x6, mark_otherwise\n"
+	"	add x6, x6, :lo12:mark_otherwise\n"
 	"	b mark_saving_registers\n"
 	"1:	b mark_otherwise\n"
 	"	.cfi_endproc\n"

@@ -7,10 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct stream unstarted;
-struct stream ignored_stream = { .ignored = true };
-PER_THREAD struct stream *self = &unstarted;
-
 void stream_note_name(const struct stream *s, const char *name)
 {
 	struct note_head note = { .thread = { process_image(), (uint64_t)gettid(),
@@ -91,7 +87,7 @@ static void take_calibration(struct pmcyc_clock *c)
 struct stream *stream_start(uint64_t id)
 {
 	const enum pmcyc_source source = (enum pmcyc_source)trace->source;
-	struct stream *s = self != &unstarted ? self : map_wiped_by_fork(sizeof(*s));
+	struct stream *s = self != &unstarted_stream ? self : map_wiped_by_fork(sizeof(*s));
 
 	/* Sources from the timer on share their ticks. */
 	if (!s || (open_clock(s, source) &&
@@ -107,7 +103,7 @@ struct stream *stream_start(uint64_t id)
 void stream_close(struct stream *s)
 {
 	stream_check_name(s);
-	self = &unstarted;
+	self = &unstarted_stream;
 	ring_close(s);
 	if (s->clock.device.id == s->shared_device)
 		s->clock.device.number = 0;

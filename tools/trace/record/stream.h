@@ -26,9 +26,8 @@ struct mapped_chunk {
 /* A forked child finds it zeroed, and so starts one of its own. */
 struct stream {
 	/* quick_mark.h knows where these are. */
-	struct event *next;
+	struct event *end, *next;
 	uint64_t last_ticks; /* 0 while a mark is being written */
-	struct event *end;
 	const volatile uint64_t *rseq_word; /* marks take the usual path while this word ... */
 	uint64_t expected; /* ... has this value, which is NO_USUAL_PATH if they cannot */
 
@@ -52,11 +51,8 @@ struct stream {
 	struct pmcyc_clock clock;
 };
 
-extern PER_THREAD struct stream *self;
-extern struct stream ignored_stream; /* for a thread whose marks must be left out */
-
-/* A mark that comes this many ticks after the last takes the slow path. It is 0 during a pause. */
-extern uint64_t gap_limit __attribute__((visibility("hidden")));
+/* A mark that comes 2 to the power of this many ticks after the last takes the slow path. It is 0 during a pause. */
+extern uint64_t gap_bits __attribute__((visibility("hidden")));
 
 /* The stack pointer of whoever called this function. */
 #define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())

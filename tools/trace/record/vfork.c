@@ -28,7 +28,7 @@ __attribute__((used)) void *before_vfork(void *caller)
 		mark(event_head(EVENT_READY, 0), 0);
 	return_address = caller;
 	parents_stream = self;
-	self = &ignored_stream;
+	self = quick_stream = &ignored_stream;
 	return real;
 }
 
@@ -36,7 +36,7 @@ __attribute__((used)) void *before_vfork(void *caller)
 __attribute__((used)) void *after_vfork(int result)
 {
 	if (result)
-		self = parents_stream;
+		self = quick_stream = parents_stream;
 	return return_address;
 }
 

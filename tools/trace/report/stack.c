@@ -152,7 +152,7 @@ static void learn_catcher(struct replay *replay, struct stack *stack, uint64_t a
 
 void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 {
-	struct call *calls = stack->calls.items;
+	const struct call *calls = stack->calls.items;
 	size_t depth = stack->calls.count, above;
 
 	while (depth && calls[depth - 1].address != address &&
@@ -167,10 +167,7 @@ void stack_pop(struct replay *replay, struct stack *stack, uint64_t address)
 	for (above = depth; above < stack->calls.count && (!address || !calls[above].address);)
 		above++;
 	drop_above(replay, stack, above);
-	if (calls[depth - 1].marked_twice)
-		calls[depth - 1].marked_twice = false;
-	else
-		stack_remove(replay, stack, depth - 1, true);
+	stack_remove(replay, stack, depth - 1, true);
 }
 
 static bool is_patched(const struct call *call)
@@ -189,13 +186,6 @@ static bool is_patched_at(const struct stack *stack, size_t from_top, uint32_t w
 
 void stack_enter(struct replay *replay, struct stack *stack, uint64_t mark, uint32_t where)
 {
-	struct call *top = stack->calls.count ? &stack->calls.items[stack->calls.count - 1] : NULL;
-
-	if (top && is_patched(top) && !top->marked_twice &&
-	    mark == event_head(EVENT_ENTER, top->address)) {
-		top->marked_twice = true;
-		return;
-	}
 	if (mark & MARK_TAIL_CALL) {
 		/* An interpreter's chain of them has no end: from here on, each ends the last. */
 		if (is_patched_at(stack, 0, where) && is_patched_at(stack, MAX_TAIL_CALLS, where))

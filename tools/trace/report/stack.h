@@ -24,7 +24,6 @@ struct call {
 	uint32_t cpu; /* at its start, plus 1; or 0 */
 	uint32_t for_observer[2];
 	bool inherited; /* it began before a fork, and is counted there */
-	bool marked_twice; /* it is patched, and its compiled-in entry has been seen too */
 };
 
 struct stack {
@@ -85,7 +84,7 @@ void stack_add_frame(struct replay *replay, const struct stack *stack,
 /* Ends the innermost call at this address, or with 0 the innermost region. */
 void stack_pop(struct replay *replay, struct stack *stack, uint64_t address);
 
-/* As stack_push(), for an EVENT_ENTER. A function with both kinds of marks is entered once. */
+/* As stack_push(), for an EVENT_ENTER. */
 void stack_enter(struct replay *replay, struct stack *stack, uint64_t mark, uint32_t where);
 
 /* Ends the patched call that has this stack pointer, and those that it jumped to. */

@@ -6,7 +6,7 @@
 
 calls_are_right() {
 	go_idle
-	exits 0 $way pmcyc record -o "$scratch/trace-$way" timed speeds
+	exits 0 $way pmcyc record -o "$scratch/trace-$way" ${program:-timed} speeds
 	exits 0 pmcyc report --json "$scratch/trace-$way"
 	agrees "(.start_hz | near(${low}e6; 1)) and .hz > 1.5 * .start_hz and .hz < ${top}e6"
 	out=$(echo "$out" | jq '.functions | map({(.name): del(.binary, .file)}) | add')
@@ -32,5 +32,11 @@ calls_are_right() {
 }
 
 test_calls_at_each_speed() {
+	each_way calls_are_right
+}
+
+test_patched_calls_at_each_speed() {
+	program='--function long_slow* --function *_fast --function short_* --function once_* --function wakes_* timed-plain'
+	set -f
 	each_way calls_are_right
 }
