@@ -65,8 +65,9 @@ static uint64_t target_of(const struct line *line)
 	const char *last = strrchr(line->operands, ',');
 
 	last = last ? last + 2 : line->operands;
-	return strncmp(last, "0x", 2) || !strcmp(line->name, ".inst") ? 0 :
-									strtoull(last, NULL, 16);
+	return strncmp(last, "0x", 2) != 0 || !strcmp(line->name, ".inst") ?
+		       0 :
+		       strtoull(last, NULL, 16);
 }
 
 static enum instruction_kind kind_of(const struct line *line)

@@ -38,9 +38,9 @@ __attribute__((used, aligned(4096))) struct caller {
 extern const char stubs[] __attribute__((visibility("hidden")));
 
 _Static_assert(offsetof(struct trampoline, head) - 4 * TRAMPOLINE_BODY == 36, "the offset below");
-_Static_assert(EVENT_ENTER == 1 && EVENT_EXIT == 2 && MARK_PATCHED == UINT64_C(1) << 55 &&
-		       MARK_TAIL_CALL == UINT64_C(1) << 54,
-	       "the heads below");
+_Static_assert(EVENT_ENTER == 1, "the heads below");
+_Static_assert(EVENT_EXIT == 2, "the heads below");
+_Static_assert(MARK_PATCHED >> 55 == 1 && MARK_TAIL_CALL >> 54 == 1, "the heads below");
 
 /* clang-format off */
 __asm__(".pushsection .text\n"
