@@ -29,13 +29,18 @@ PATCHED := traps traps-static libshapes.so unwinds unwinds-clang later.so later-
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
 	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme b67f9c2-loop b67f9c2-regions) \
-	$(LIBRARY_BUILDS:%=build/guest/library-%.so) $(PATCHED:%=build/guest/%)
+	$(addprefix build/guest/cxx-,costs google) $(LIBRARY_BUILDS:%=build/guest/library-%.so) $(PATCHED:%=build/guest/%)
 
 STRIP := -s
 
 build/guest/%: tests/vm/programs/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(STRIP) -o $@ $< $(EXTRA) -lm
 
+build/guest/cxx-%: tests/vm/programs/cxx/%.cpp $(GUEST_NEEDS)
+	aarch64-linux-gnu-g++ $(filter-out -std=% -g,$(TEST_FLAGS)) -s -o $@ $< $(EXTRA)
+
+build/guest/cxx-google: EXTRA = $(call from_debian,libbenchmark-dev) -lbenchmark
+build/guest/example-suite: EXTRA = -DEVICTION_BYTES=65536
 build/guest/example-dpdk-poll: EXTRA = $(DPDK_FLAGS) $(DPDK_LIBS)
 
 build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
@@ -159,14 +164,14 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 # These run in test-newer alone, so that "make test" keeps to 10 minutes.
-NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,moved moved-pmus patch rule writes)
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks moved moved-pmus patch rule writes)
 
 test: unit fuzzers guest
 	@$(QUIET_MAKE) library
 	@tests/run --host 6.1:cortex-a72 $(filter-out $(NEWER_ONLY),$(wildcard tests/vm/cases/*.sh))
 
-test-newer: guest
-	@tests/run --short 6.12:max,pauth=off,sve=off
+test-newer: unit guest
+	@tests/run --short 6.12:max,pauth=off,sve=off tests/host/long/suite.sh
 
 test-model: guest
 	@tests/vm/model/qemu >/dev/null
@@ -201,7 +206,7 @@ PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES
 
 peer-flags:
 	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD) \
-		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -isystem $$(scripts/debian-source onetbb)/src/tbb/tools_api \
+		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -idirafter $$(scripts/sysroot libbenchmark-dev)/usr/include -isystem $$(scripts/debian-source onetbb)/src/tbb/tools_api \
 		-DNAME=name -DRECORDER=\"\"
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
@@ -220,13 +225,16 @@ build/bench/pauses: tests/bench/pauses.c $(GUEST_NEEDS)
 
 build/bench/hooks-here build/bench/pauses-here: EXTRA = -finstrument-functions
 
+build/bench/suite-here: Documentation/examples/suite.c $(HEADERS)
+	$(CC) $(TEST_FLAGS) -o $@ $<
+
 build/bench/%-here: tests/bench/%.c $(HEADERS)
 	$(CC) $(TEST_FLAGS) -o $@ $< $(EXTRA)
 
 bench: guest tool library
 	@scripts/need time uftrace
 	@mkdir -p build/bench
-	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here hooks hooks-here plain pauses pauses-here)
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here suite-here hooks hooks-here plain pauses pauses-here)
 	@tests/bench/run $(PARTS)
 
 lint:

@@ -21,7 +21,7 @@
 
 #define PMCYC_BENCH_MAX_SAMPLES 100000000U
 
-/* In a result's flags: it took no longer than an empty loop, so the work may be gone. */
+/* In a result's flags: it took no longer than an empty loop, and no count of instructions shows work. */
 #define PMCYC_BENCH_EMPTY 0x10000U
 
 /* Of the samples, by rank. */
@@ -36,11 +36,12 @@ struct pmcyc_bench_event {
 	char name[40];
 	struct pmcyc_stats count; /* in one repetition */
 	unsigned int flags; /* PMCYC_EVENT_*; with NOT_COUNTED, the figures mean nothing */
-	unsigned int reserved_[3];
+	int error; /* why it could not be opened, as from pmcyc_events_open(); or 0 */
+	unsigned int reserved_[2];
 };
 
 struct pmcyc_bench_result {
-	int error; /* 0; -ENODATA before a run; -ENOMEM; -EINVAL a bad setting; or as events.h */
+	int error; /* 0; -ENODATA before a run; -ENOMEM; -EINVAL a bad setting; -E2BIG too many events */
 	unsigned int flags; /* a span's, for the samples used as a whole, and PMCYC_BENCH_EMPTY */
 	struct pmcyc_stats cycles, ns; /* of one repetition */
 	double loop_cycles; /* of an empty repetition; not taken off, as cores overlap it */
@@ -49,10 +50,13 @@ struct pmcyc_bench_result {
 	size_t migrated, preempted; /* how many were, each counted once */
 	const struct pmcyc_span *samples; /* raw, in the order taken, spoiled ones included */
 	size_t count;
-	struct pmcyc_bench_event events[PMCYC_MAX_EVENTS]; /* one that caused the error is first */
+	struct pmcyc_bench_event events[PMCYC_MAX_EVENTS];
 	size_t event_count;
 	double ipc; /* instructions per cycle; 0 unless instructions were counted */
-	uint64_t reserved_[8];
+	double instructions; /* beyond an empty loop's, if it is as fast as one and they can be counted; else -1 */
+	uint64_t hz; /* the CPU's rate, at the end */
+	int32_t cpu; /* where it ended, or -1 */
+	uint32_t reserved_[11];
 };
 
 struct pmcyc_bench {
@@ -88,11 +92,14 @@ PMCYC_API_ void pmcyc_bench_init(struct pmcyc_bench *b, struct pmcyc_clock *c, c
 /* Frees the raw samples. The rest of the result stays. */
 PMCYC_API_ void pmcyc_bench_free(struct pmcyc_bench *b);
 
-/* The compiler must compute this value and, if it is a pointer, what it points to. */
-#define PMCYC_KEEP(value) __asm__ __volatile__("" : : "r,m"(value) : "memory")
+/*
+ * The compiler must compute this value and, if it is a pointer, what it points to.
+ * This and the next take numbers, pointers, vectors and structures.
+ */
+#define PMCYC_KEEP(...) PMCYC_KEEP_((__VA_ARGS__))
 
-/* The compiler forgets what this number or pointer variable holds. */
-#define PMCYC_HIDE(variable) __asm__ __volatile__("" : "+r"(variable))
+/* The compiler forgets what this variable holds. */
+#define PMCYC_HIDE(...) PMCYC_HIDE_((__VA_ARGS__))
 
 /*
  * Runs the statement that follows until b->result is in. It evaluates b often.
@@ -139,6 +146,7 @@ PMCYC_API_ int pmcyc_bench_print_json(const struct pmcyc_bench *benches, size_t 
 PMCYC_API_ int pmcyc_comparison_print(const struct pmcyc_comparison *result, FILE *out);
 PMCYC_API_ int pmcyc_comparison_print_json(const struct pmcyc_comparison *result, FILE *out);
 
+#include "impl/keep.h"
 #if PMCYC_WITH_HOT_
 #include "impl/bench_loop.h"
 #endif
@@ -147,11 +155,14 @@ PMCYC_API_ int pmcyc_comparison_print_json(const struct pmcyc_comparison *result
 #include "impl/json_text.h"
 #include "impl/bench_events.h"
 #include "impl/bench_state.h"
+#include "impl/bench_empty.h"
 #include "impl/bench_result.h"
 #include "impl/bench_speed.h"
 #include "impl/bench_run.h"
 #include "impl/bench_compare.h"
 #include "impl/bench_print.h"
+#include "impl/bench_machine.h"
+#include "impl/bench_json.h"
 #endif
 
 #endif

@@ -11,6 +11,9 @@
 /* Returns how many there are; or -ENODEV none, -E2BIG too many, or -errno from sysfs. */
 PMCYC_API_ int pmcyc_find_pmus(struct pmcyc_pmu pmus[PMCYC_MAX_PMUS]);
 
+/* A name such as "Cortex-A72" for the value of a core's MIDR_EL1, or null. */
+PMCYC_API_ const char *pmcyc_core_name(uint32_t midr);
+
 /* These have the values of the kernel's PERF_TYPE_*. */
 enum pmcyc_event_type {
 	PMCYC_TYPE_HARDWARE = 0,
@@ -40,6 +43,9 @@ PMCYC_API_ const char *pmcyc_common_event_name(uint32_t code);
 
 /* Names are the same in any letter case, and with "-" for "_". */
 PMCYC_API_ int pmcyc_same_event_name(const char *a, const char *b);
+
+/* The letters to add, drop or change to make one name of the other, for offering the nearest. */
+PMCYC_API_ size_t pmcyc_event_name_distance(const char *a, const char *b);
 
 enum pmcyc_support {
 	PMCYC_UNSUPPORTED,
@@ -101,6 +107,7 @@ PMCYC_API_ struct pmcyc_scaled pmcyc_scale_count(struct pmcyc_event_totals first
 
 #if PMCYC_WITH_COLD_
 #include "impl/pmu_list.h"
+#include "impl/core_names.h"
 #include "impl/event_tables.h"
 #include "impl/event_names.h"
 #include "impl/event_parser.h"

@@ -11,6 +11,8 @@ _pmcyc() {
 		case $command:$before:$word in
 		*:--source:*) choices='module perf perf-syscall timer clock' ;;
 		caches:--format:*) choices='table json perf' ;;
+		compare:--format:*) choices='table json markdown' ;;
+		compare:--unit:*) choices='cycles ns' ;;
 		monitor:--format:*) choices='table json putval prometheus' ;;
 		report:--format:*) choices='flat tree json folded trace-event svg' ;;
 		monitor:-e:* | monitor:--events:*)

@@ -23,7 +23,7 @@ install: all
 	ln -sf $(SONAME) "$(TO)/lib/libpmcyc.so"
 	$(if $(HAS_COLLECTD),$(DATA) -t "$(DESTDIR)$(COLLECTD_DIR)" $(O)/arm_pmu.so)
 	$(DATA) -t "$(TO)/include" include/pmcyc.h
-	$(DATA) -t "$(TO)/include/pmcyc" include/pmcyc/*.h
+	$(DATA) -t "$(TO)/include/pmcyc" include/pmcyc/*.h include/pmcyc/*.hpp
 	$(DATA) -t "$(TO)/include/pmcyc/impl" include/pmcyc/impl/*.h
 	$(call fill_in,scripts/install/pmcyc.pc,$(TO)/share/pkgconfig)
 	$(call fill_in,scripts/install/libpmcyc.pc,$(TO)/share/pkgconfig)

@@ -24,6 +24,10 @@ test_event_lists() {
 	fuzz lists tests/host/lists
 }
 
+test_benchmark_results() {
+	fuzz results tests/host/results
+}
+
 test_traces() {
 	fuzz trace tests/host/marked/format-[13]*.trace
 }

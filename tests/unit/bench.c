@@ -205,7 +205,58 @@ START_TEST(json_keeps_names_as_text)
 	pmcyc_bench_free(&b);
 }
 
-SUITE(stats_of_known_values, interval_holds_the_median_95_times_in_100,
+/* No emulated core runs two instructions at once, so these counts stand for one that does. */
+START_TEST(instructions_tell_small_work_from_none)
+{
+	struct pmcyc_bench_result r = { .flags = PMCYC_BENCH_EMPTY,
+					.repetitions = 1000,
+					.instructions = -1 };
+	struct pmcyc_event work = { .count = 3050, .flags = PMCYC_EVENT_SCALED },
+			   loops = { .count = 5 * 2080 };
+
+	pmcyc_bench_set_instructions_(&r, &work, &loops);
+	ck_assert(r.flags == PMCYC_BENCH_EMPTY && r.instructions == -1);
+	work = (struct pmcyc_event){ .count = 2050 };
+	pmcyc_bench_set_instructions_(&r, &work, &loops);
+	ck_assert(r.flags == PMCYC_BENCH_EMPTY && r.instructions == 0);
+	work.count = 3050;
+	pmcyc_bench_set_instructions_(&r, &work, &loops);
+	ck_assert(!r.flags && fabs(r.instructions - 1) < 0.05);
+}
+
+START_TEST(bad_events_keep_the_timing)
+{
+	start("events");
+	b.events = "r99999,page-fualts,page-faults,}";
+	b.repetitions = 1;
+	PMCYC_BENCH_LOOP(&b)
+		PMCYC_KEEP(getppid());
+	ck_assert(!b.result.error && b.result.ns.median > 0 && b.result.event_count == 4);
+	ck_assert(b.result.events[0].error == -ERANGE && b.result.events[1].error == -ENOENT);
+	ck_assert(b.result.events[1].flags == PMCYC_EVENT_NOT_COUNTED &&
+		  b.result.events[3].error == -EINVAL);
+	ck_assert_str_eq(pmcyc_nearest_event_(b.result.events[1].name), "page-faults");
+	pmcyc_bench_free(&b);
+}
+
+START_TEST(saved_samples_are_bounded)
+{
+	json_t *document, *saved;
+
+	start("many");
+	b.samples = 25000;
+	b.repetitions = 1;
+	PMCYC_BENCH_LOOP(&b)
+		PMCYC_KEEP(runs);
+	document = as_json();
+	ck_assert(!json_unpack(document, "{s[{so}]}", "benchmarks", "sample_ns", &saved));
+	ck_assert_uint_eq(json_array_size(saved), 25000 / 3);
+	json_decref(document);
+	pmcyc_bench_free(&b);
+}
+
+SUITE(instructions_tell_small_work_from_none, bad_events_keep_the_timing, saved_samples_are_bounded,
+      stats_of_known_values, interval_holds_the_median_95_times_in_100,
       false_alarms_stay_within_the_level, one_cycle_is_found_and_ties_are_not,
       preempted_samples_are_counted_and_left_out, bad_settings_run_nothing,
       inputs_are_half_fixed_and_put_back, json_keeps_names_as_text)

@@ -24,6 +24,7 @@
 
 /* For private functions: inlined always, or never. A span's overhead must not vary. */
 #define PMCYC_INLINE_ static inline __attribute__((always_inline)) PMCYC_UNRECORDED_
+#define PMCYC_METHOD_ __attribute__((always_inline)) PMCYC_UNRECORDED_
 #ifdef __OPTIMIZE__
 #define PMCYC_OUTLINE_ static __attribute__((noinline, unused)) PMCYC_UNRECORDED_
 #else

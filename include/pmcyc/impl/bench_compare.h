@@ -118,7 +118,7 @@ static inline struct pmcyc_comparison pmcyc_compare_(struct pmcyc_compare_state_
 		     pmcyc_bench_wanted_(a) < PMCYC_FEWEST_PAIRS_))
 		err = -EINVAL;
 	for (int side = 0; side < 2 && !err; side++)
-		err = pmcyc_bench_prepare_(state->sides[side], side ? a->events_ : NULL);
+		err = pmcyc_bench_prepare_(state->sides[side], side ? a : NULL);
 	if (!err) {
 		state->random = pmcyc_kernel_now_();
 		pmcyc_compare_sample_all_(state);

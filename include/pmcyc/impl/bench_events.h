@@ -13,7 +13,7 @@ static inline int pmcyc_names_code_(const char *name, int32_t code)
 static inline int pmcyc_events_include_(const struct pmcyc_events *e, int32_t code)
 {
 	for (size_t i = 0; i < e->count; i++) {
-		if (pmcyc_names_code_(e->event[i].name, code))
+		if (e->sets_[i].parts && pmcyc_names_code_(e->event[i].name, code))
 			return 1;
 	}
 	return 0;
@@ -40,18 +40,45 @@ PMCYC_OUTLINE_ void pmcyc_empty_sample_(void *clock)
 
 /* For IPC, instructions bring cycles that are counted in the same way as they are. */
 static inline int pmcyc_bench_open_events_(struct pmcyc_events *e, const char *names,
-					   struct pmcyc_clock *c)
+					   struct pmcyc_clock *c, struct pmcyc_bench_event *told)
 {
-	int err = pmcyc_events_open(e, names);
+	int errors[PMCYC_MAX_EVENTS] = { 0 }, err = pmcyc_events_prepare_(e);
 
-	if (!err && pmcyc_events_include_(e, PMCYC_CODE_INSTRUCTIONS) &&
+	if (!err)
+		err = pmcyc_events_add_(e, names, errors);
+	if (!err && e->count < PMCYC_MAX_EVENTS &&
+	    pmcyc_events_include_(e, PMCYC_CODE_INSTRUCTIONS) &&
 	    !pmcyc_events_include_(e, PMCYC_CODE_CYCLES))
-		err = pmcyc_events_add_(e, "cpu-cycles");
-	if (err)
+		err = pmcyc_events_add_(e, "cpu-cycles", errors);
+	if (err) {
 		pmcyc_events_close(e);
-	else
-		pmcyc_events_measure_overhead_(e, pmcyc_empty_sample_, c);
-	return err;
+		return err;
+	}
+	pmcyc_events_measure_overhead_(e, pmcyc_empty_sample_, c);
+	for (size_t i = 0; i < e->count; i++) {
+		memcpy(told[i].name, e->event[i].name, sizeof(told[i].name));
+		told[i].error = errors[i];
+	}
+	return 0;
+}
+
+/* Of the names that need no list, the one that is most like the name in this label. */
+static inline const char *pmcyc_nearest_event_(const char *label)
+{
+	struct pmcyc_event_parser parser = pmcyc_parse_events(label);
+	const char *known, *nearest = "";
+	struct pmcyc_event_spec spec;
+	const char *name = pmcyc_next_event(&parser, &spec) > 0 ? spec.name : label;
+	struct pmcyc_event_id id;
+	size_t least = SIZE_MAX;
+
+	for (size_t i = 0; (known = pmcyc_known_event(i, &id)) != NULL; i++) {
+		const size_t distance = pmcyc_event_name_distance(name, known);
+
+		nearest = distance < least ? known : nearest;
+		least = distance < least ? distance : least;
+	}
+	return nearest;
 }
 
 /* One sample's count of one event. */

@@ -3,7 +3,7 @@
 #ifndef PMCYC_IMPL_BENCH_LOOP_H
 #define PMCYC_IMPL_BENCH_LOOP_H
 
-PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, struct pmcyc_events *shared);
+PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, const struct pmcyc_bench *shared);
 PMCYC_SLOW_PATH_ int pmcyc_bench_next_(struct pmcyc_bench *b);
 PMCYC_SLOW_PATH_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span span);
 

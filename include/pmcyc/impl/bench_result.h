@@ -3,20 +3,6 @@
 #ifndef PMCYC_IMPL_BENCH_RESULT_H
 #define PMCYC_IMPL_BENCH_RESULT_H
 
-static inline double pmcyc_bench_empty_loop_(struct pmcyc_clock *c, uint64_t repetitions)
-{
-	double cycles[5];
-
-	for (int i = 0; i < 5; i++) {
-		const struct pmcyc_mark mark = pmcyc_begin(c);
-
-		for (uint64_t left = repetitions; left; left--)
-			__asm__ __volatile__("" : : : "memory");
-		cycles[i] = (double)pmcyc_end(c, mark).cycles / (double)repetitions;
-	}
-	return pmcyc_stats_of_(cycles, 5).median;
-}
-
 static inline struct pmcyc_stats pmcyc_bench_stats_(struct pmcyc_bench *b, double *values, int ns)
 {
 	struct pmcyc_bench_result *r = &b->result;
@@ -71,6 +57,8 @@ static inline int pmcyc_bench_conclude_(struct pmcyc_bench *b)
 	for (size_t i = 0; i < r->count; i++)
 		r->migrated += (r->samples[i].flags & PMCYC_MIGRATED) != 0;
 	r->preempted = r->count - b->clean_ - r->migrated;
+	r->hz = pmcyc_hz(b->clock_);
+	pmcyc_sys_(SYS_getcpu, (long)&r->cpu, 0, 0, 0, 0);
 	r->loop_cycles = pmcyc_bench_empty_loop_(b->clock_, r->repetitions);
 	if (r->cycles.median <= 1.2 * r->loop_cycles)
 		r->flags |= PMCYC_BENCH_EMPTY;

@@ -34,12 +34,14 @@ PMCYC_SLOW_PATH_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span
 		pmcyc_bench_warm_(b, span);
 		return;
 	}
+	if (b->phase_ == PMCYC_COUNTING_INSTRUCTIONS_) {
+		pmcyc_bench_judge_empty_(b);
+		return;
+	}
 	for (size_t i = 0; b->events_ && i < b->result.event_count; i++) {
 		struct pmcyc_event_sample_ *own =
 			&b->event_samples_[b->result.count * b->result.event_count + i];
 
-		memcpy(b->result.events[i].name, b->events_->event[i].name,
-		       sizeof(b->result.events[i].name));
 		own->count = b->events_->event[i].count / (double)b->result.repetitions;
 		own->flags = span.flags & PMCYC_SPOILED ? PMCYC_EVENT_NOT_COUNTED :
 							  b->events_->event[i].flags;
@@ -62,12 +64,10 @@ static inline int pmcyc_bench_enough_(const struct pmcyc_bench *b, size_t fewest
 /* Sets up the next sample. Returns 0 once the result is in, or has its error. */
 PMCYC_SLOW_PATH_ int pmcyc_bench_next_(struct pmcyc_bench *b)
 {
+	if (b->phase_ == PMCYC_SAMPLING_ && pmcyc_bench_enough_(b, 11) && !pmcyc_bench_conclude_(b))
+		pmcyc_bench_doubt_empty_(b);
 	if (b->phase_ == PMCYC_IDLE_)
 		return 0;
-	if (b->phase_ == PMCYC_SAMPLING_ && pmcyc_bench_enough_(b, 11)) {
-		pmcyc_bench_conclude_(b);
-		return 0;
-	}
 	if (b->setup)
 		b->setup(b->data);
 	return 1;

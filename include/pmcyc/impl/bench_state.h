@@ -6,7 +6,8 @@
 enum pmcyc_phase_ {
 	PMCYC_IDLE_,
 	PMCYC_WARMING_,
-	PMCYC_SAMPLING_
+	PMCYC_SAMPLING_,
+	PMCYC_COUNTING_INSTRUCTIONS_
 };
 
 PMCYC_API_ void pmcyc_bench_init(struct pmcyc_bench *b, struct pmcyc_clock *c, const char *name)
@@ -41,21 +42,20 @@ static inline size_t pmcyc_bench_wanted_(const struct pmcyc_bench *b)
 	return b->samples ? b->samples : 1001;
 }
 
-static inline int pmcyc_bench_start_events_(struct pmcyc_bench *b, struct pmcyc_events *e)
+static inline int pmcyc_bench_start_events_(struct pmcyc_bench *b, const struct pmcyc_bench *shared)
 {
 	struct pmcyc_bench_result *r = &b->result;
+	struct pmcyc_events *e = shared ? shared->events_ : NULL;
 	int err = 0;
 
-	if (!e) {
+	if (e) {
+		memcpy(r->events, shared->result.events, sizeof(r->events));
+	} else {
 		e = b->own_events_ = (struct pmcyc_events *)malloc(sizeof(*e));
-		if (!e)
-			return -ENOMEM;
-		err = pmcyc_bench_open_events_(e, b->events, b->clock_);
+		err = e ? pmcyc_bench_open_events_(e, b->events, b->clock_, r->events) : -ENOMEM;
 	}
-	if (err) {
-		memcpy(r->events[0].name, e->event[e->count].name, sizeof(r->events[0].name));
+	if (err || !e->count)
 		return err;
-	}
 	r->event_count = e->count;
 	b->events_ = e;
 	b->event_samples_ = (struct pmcyc_event_sample_ *)calloc(
@@ -63,12 +63,14 @@ static inline int pmcyc_bench_start_events_(struct pmcyc_bench *b, struct pmcyc_
 	return b->event_samples_ ? 0 : -ENOMEM;
 }
 
-/* "shared" is another benchmark's events, or null. */
-PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, struct pmcyc_events *shared)
+/* "shared" is a benchmark whose events to use, or null. */
+PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, const struct pmcyc_bench *shared)
 {
 	pmcyc_bench_free(b);
 	memset(&b->result, 0, sizeof(b->result));
 	b->phase_ = PMCYC_IDLE_;
+	b->result.cpu = -1;
+	b->result.instructions = -1;
 	b->result.error = -EINVAL;
 	if ((b->samples && b->samples < PMCYC_FEWEST_SAMPLES_) ||
 	    b->samples > PMCYC_BENCH_MAX_SAMPLES || !(b->level >= 0 && b->level < 1) ||

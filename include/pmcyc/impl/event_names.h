@@ -16,6 +16,27 @@ PMCYC_API_ int pmcyc_same_event_name(const char *a, const char *b)
 	return !*a && !*b;
 }
 
+PMCYC_API_ size_t pmcyc_event_name_distance(const char *a, const char *b)
+{
+	const size_t columns = strlen(b) < PMCYC_EVENT_NAME_MAX ? strlen(b) : PMCYC_EVENT_NAME_MAX;
+	size_t row[PMCYC_EVENT_NAME_MAX + 1] = { 0 };
+
+	for (size_t j = 0; j <= columns; j++)
+		row[j] = j;
+	for (size_t i = 0; a[i] && i < PMCYC_EVENT_NAME_MAX; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < columns; j++) {
+			const size_t change = diagonal + (pmcyc_fold_(a[i]) != pmcyc_fold_(b[j]));
+			const size_t add_or_drop = (row[j] < row[j + 1] ? row[j] : row[j + 1]) + 1;
+
+			diagonal = row[j + 1];
+			row[j + 1] = change < add_or_drop ? change : add_or_drop;
+		}
+	}
+	return row[columns];
+}
+
 /* r11 or 0x11. Returns the code, -ERANGE, or -ENOENT for other text. */
 static inline int32_t pmcyc_raw_code_(const char *text, size_t length)
 {

@@ -119,20 +119,25 @@ PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void 
 	e->begun_ = 0;
 }
 
+static inline void pmcyc_events_close_last_(struct pmcyc_events *e)
+{
+	struct pmcyc_event_set_ *set = &e->sets_[e->open_ - 1];
+
+	for (int32_t i = 0; i < set->parts; i++) {
+#if PMCYC_HAVE_COUNTER
+		/* A child does not inherit the pages, and may have reused their place. */
+		if (*e->owner_)
+			pmcyc_unmap_(set->pages[i]);
+#endif
+		pmcyc_close_fd_(&set->fds[i], PMCYC_PERF_IOC_ID_);
+	}
+	set->parts = 0;
+}
+
 PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e)
 {
-	for (; e->open_; e->open_--) {
-		struct pmcyc_event_set_ *set = &e->sets_[e->open_ - 1];
-
-		for (int32_t i = 0; i < set->parts; i++) {
-#if PMCYC_HAVE_COUNTER
-			/* A child does not inherit the pages, and may have reused their place. */
-			if (*e->owner_)
-				pmcyc_unmap_(set->pages[i]);
-#endif
-			pmcyc_close_fd_(&set->fds[i], PMCYC_PERF_IOC_ID_);
-		}
-	}
+	for (; e->open_; e->open_--)
+		pmcyc_events_close_last_(e);
 #if PMCYC_HAVE_COUNTER
 	pmcyc_unmap_(e->owner_);
 #endif
@@ -182,12 +187,10 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 				    const struct pmcyc_event_id *id,
 				    struct pmcyc_event_places_ *places)
 {
-	struct pmcyc_event_set_ *set = &e->sets_[e->open_++];
+	struct pmcyc_event_set_ *set = &e->sets_[e->count];
 	struct pmcyc_event *event = &e->event[e->count];
 	const int on_pmu = places->count > 0 && id->type != PMCYC_TYPE_SOFTWARE;
 
-	for (int i = 0; i < PMCYC_MAX_PMUS && !spec->follows; i++)
-		places->leaders[i] = -1;
 	for (int i = 0; i < (on_pmu ? places->count : 1); i++) {
 		const struct pmcyc_pmu *pmu = on_pmu ? &places->pmus[i] : NULL;
 		struct pmcyc_event_id request;
@@ -219,28 +222,39 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 	return set->parts ? 0 : -ENOTSUP;
 }
 
-/* Opens the events of a list, after those that are open. Fails as pmcyc_events_open() does. */
-static inline int pmcyc_events_add_(struct pmcyc_events *e, const char *names)
+/*
+ * Opens the events of a list, after those that are open. Fails as pmcyc_events_open() does.
+ * But given "errors", an event that fails leaves its -errno there and is never counted.
+ */
+static inline int pmcyc_events_add_(struct pmcyc_events *e, const char *names, int *errors)
 {
 	struct pmcyc_event_parser parser = pmcyc_parse_events(names);
 	struct pmcyc_event_places_ places;
 	struct pmcyc_event_spec spec;
 	struct pmcyc_event_id id;
-	int err;
+	int parsed = 1, err = 0;
 
 	places.count = PMCYC_HAVE_COUNTER ? pmcyc_list_pmus_(places.pmus) : 0;
-	if (places.count < 0 && places.count != -ENODEV)
+	if (places.count < 0 && places.count != -ENODEV && !errors)
 		return places.count;
-	while ((err = pmcyc_next_event(&parser, &spec)) != 0) {
+	memset(places.leaders, -1, sizeof(places.leaders));
+	while (parsed > 0 && (parsed = pmcyc_next_event(&parser, &spec)) != 0) {
 		if (e->count == PMCYC_MAX_EVENTS) {
 			e->count--;
 			return -E2BIG;
 		}
+		if (!spec.follows || err)
+			memset(places.leaders, -1, sizeof(places.leaders));
 		memcpy(e->event[e->count].name, spec.label, sizeof(e->event[0].name) - 1);
-		err = err < 0 ? err : pmcyc_event_by_name(spec.name, &id);
+		e->open_++;
+		err = parsed < 0 ? parsed : pmcyc_event_by_name(spec.name, &id);
 		err = err ? err : pmcyc_event_open_(e, &spec, &id, &places);
-		if (err)
+		if (err && !errors)
 			return err;
+		if (err) {
+			pmcyc_events_close_last_(e);
+			errors[e->count] = err;
+		}
 		e->count++;
 	}
 	return 0;
@@ -266,7 +280,7 @@ PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names)
 	int err = pmcyc_events_prepare_(e);
 
 	if (!err)
-		err = pmcyc_events_add_(e, names);
+		err = pmcyc_events_add_(e, names, NULL);
 	if (err || !e->count) {
 		pmcyc_events_close(e);
 		return err ? err : -EINVAL;

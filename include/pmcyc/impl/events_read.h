@@ -76,7 +76,7 @@ static inline struct pmcyc_scaled pmcyc_event_between_(const struct pmcyc_event_
 	struct pmcyc_event_totals sum = zero;
 	int64_t most = -1;
 
-	if (set->first.failed || set->last.failed)
+	if (!set->parts || set->first.failed || set->last.failed)
 		return whole;
 	for (int32_t i = 0; i < set->parts; i++) {
 		const int64_t running = (int64_t)(last[i].running - first[i].running);

@@ -37,20 +37,34 @@ static inline void pmcyc_json_text_(FILE *out, const char *text)
 	fputc('"', out);
 }
 
-/* A key and its number, after "before". printf's decimal point follows the locale. */
-static inline void pmcyc_json_number_(FILE *out, const char *before, const char *key, double value)
+/* A key and its text, after a comma. Empty text is null. */
+static inline void pmcyc_json_member_(FILE *out, const char *key, const char *text)
+{
+	fprintf(out, ", \"%s\": %s", key, *text ? "" : "null");
+	if (*text)
+		pmcyc_json_text_(out, text);
+}
+
+/* printf's decimal point follows the locale. */
+static inline void pmcyc_json_value_(FILE *out, int digits, double value)
 {
 	char text[48];
 	size_t whole, point;
 
-	snprintf(text, sizeof(text), "%.15g", value);
+	snprintf(text, sizeof(text), "%.*g", digits, value);
 	whole = strspn(text, "-+e0123456789");
 	point = strcspn(text + whole, "0123456789");
-	fprintf(out, "%s\"%s\": ", before, key);
 	if (__builtin_isfinite(value))
 		fprintf(out, "%.*s%s%s", (int)whole, text, point ? "." : "", text + whole + point);
 	else
 		fputs("null", out);
+}
+
+/* A key and its number, after "before". */
+static inline void pmcyc_json_number_(FILE *out, const char *before, const char *key, double value)
+{
+	fprintf(out, "%s\"%s\": ", before, key);
+	pmcyc_json_value_(out, 15, value);
 }
 
 static inline void pmcyc_json_bool_(FILE *out, const char *key, unsigned int value)

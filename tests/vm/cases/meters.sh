@@ -10,7 +10,7 @@ bench_is_right() {
 	holds '.benchmarks[0] | .repetitions > 1 and .samples == 40 and (.empty or .spoiled | not) and
 		.cycles.low >= 100 and .cycles.high < 103 and .ns_per_item.median < 1.03'
 	holds '.benchmarks[1] | .repetitions == 1 and .cycles.median >= 100 and .cycles.median <= 106'
-	holds '.benchmarks[2].empty'
+	holds '.benchmarks[2] | .empty and .instructions == 0'
 	holds '.benchmarks[3] | .migrated >= 19 and .samples == 40 and .cycles.p90 < 50'
 }
 
@@ -23,8 +23,11 @@ bench_counts_events() {
 	holds '.benchmarks[0] | (.ipc - 1 | fabs) < 0.01 and (.events[0].count.median - 102 | fabs) < 1 and
 		.events[1].count.median == 0 and .events[2].name == "cpu-cycles"'
 	has "$err" IPC
-	exits 0 meters events l2d_cache
+	exits 0 meters events '{l2d_cache,instructions},instrucions:u'
 	has "$err" 'l2d_cache: this machine does not have'
+	has "$err" 'The nearest name is instructions'
+	holds '.benchmarks[0] | (.cycles.median - 102 | fabs) < 1 and (.events[1].count.median - 102 | fabs) < 1 and
+		(.events[0] | .count == null and .error != null) and .events[2].nearest == "instructions"'
 }
 
 test_bench_adds_events() {
@@ -35,6 +38,7 @@ compares_rightly() {
 	exits 0 meters compare 100 101
 	holds '.comparison | .differ and (.difference.median - 2 | fabs) < 0.1'
 	holds '[.benchmarks[].events[0].count.median] | (.[1] - .[0] - 2 | fabs) < 0.1'
+	holds '(.comparison.difference_percent.median - 0.96 | fabs) < 0.05'
 	exits 0 meters compare 100 100
 	holds '.comparison | .differ == false and .pairs >= 90'
 }

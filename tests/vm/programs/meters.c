@@ -67,6 +67,21 @@ static void with_events(char **args)
 	pmcyc_bench_free(&b);
 }
 
+/* saved ROUNDS */
+static void saved(char **args)
+{
+	const uint64_t rounds = number(args[0]);
+	struct pmcyc_bench b;
+
+	pmcyc_bench_init(&b, &c, "spin");
+	b.samples = 40;
+	b.warm_up_seconds = 1e-4;
+	PMCYC_BENCH_LOOP(&b)
+		spin(rounds);
+	pmcyc_bench_print_json(&b, 1, stdout);
+	pmcyc_bench_free(&b);
+}
+
 /* compare ROUNDS ROUNDS */
 static void compare(char **args)
 {
@@ -110,9 +125,8 @@ static void poll_loop(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "bench", bench },	{ "events", with_events },
-		{ "compare", compare }, { "poll", poll_loop },
-		{ NULL, NULL },
+		{ "bench", bench },    { "events", with_events }, { "compare", compare },
+		{ "poll", poll_loop }, { "saved", saved },	  { NULL, NULL },
 	};
 
 	(void)argc;

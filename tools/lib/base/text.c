@@ -25,6 +25,21 @@ size_t utf8_length(const char *text)
 	return 0;
 }
 
+void print_xml(FILE *out, const char *text)
+{
+	for (size_t length; *text; text += length ?: 1) {
+		length = utf8_length(text);
+		if (strchr("<>&\"'", *text))
+			fprintf(out, "&#%d;", *text);
+		/* XML has no place for control characters, U+FFFE or U+FFFF. */
+		else if (!length || (unsigned char)*text < ' ' ||
+			 !strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3))
+			fputs("&#xfffd;", out);
+		else
+			fwrite(text, 1, length, out);
+	}
+}
+
 json_t *json_text(const char *text)
 {
 	char *clean = malloc(3 * strlen(text) + 1), *end = clean;

@@ -77,6 +77,23 @@ const char *parse_size(const char *text, uint64_t *bytes)
 	return NULL;
 }
 
+const char *parse_percent(const char *text, double *percent)
+{
+	char *end;
+	const char *sign;
+
+	*percent = strtod(text, &end);
+	sign = end + strspn(end, BLANKS);
+	if (*end == ',')
+		return "a comma is ambiguous in a number; write a fraction with a point";
+	if (end == text || !(*percent >= 0 && *percent <= 1e6))
+		return "expected a percentage such as 2%";
+	if (!*sign && *percent > 0)
+		return "a bare number is ambiguous; write a percentage, such as 2%";
+	sign += *sign == '%';
+	return sign[strspn(sign, BLANKS)] ? "expected a percentage such as 2%" : NULL;
+}
+
 const char *parse_count(const char *text, uint64_t *count)
 {
 	char *end;

@@ -15,6 +15,9 @@ const char *parse_time_or_zero(const char *text, uint64_t bare_ns, uint64_t *ns)
 /* Bytes, such as "4096", "64K" or "1.5 GiB". A K is 1,024. */
 const char *parse_size(const char *text, uint64_t *bytes);
 
+/* Such as "2%" or "0.5 %". A bare number is refused, as 0.02 may mean 2%. */
+const char *parse_percent(const char *text, double *percent);
+
 /* A whole number above 0. */
 const char *parse_count(const char *text, uint64_t *count);
 

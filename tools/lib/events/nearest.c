@@ -1,37 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "nearest.h"
 
+#include <pmcyc/pmu.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
-
-#include "fold.h"
-
-/* Letters to add, drop or change, to get from one to the other. */
-static size_t distance(const char *a, const char *b)
-{
-	const size_t rows = strnlen(a, PMCYC_EVENT_NAME_MAX),
-		     columns = strnlen(b, PMCYC_EVENT_NAME_MAX);
-	size_t row[PMCYC_EVENT_NAME_MAX + 1] = { 0 };
-
-	for (size_t j = 0; j <= columns; j++)
-		row[j] = j;
-	for (size_t i = 0; i < rows; i++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < columns; j++) {
-			const size_t change = diagonal + (fold_letter(a[i]) != fold_letter(b[j]));
-
-			diagonal = row[j + 1];
-			row[j + 1] = MIN(change, MIN(row[j], diagonal) + 1);
-		}
-	}
-	return row[columns];
-}
 
 void nearest_offer(struct nearest *nearest, const char *candidate)
 {
-	const size_t own = distance(nearest->name, candidate);
+	const size_t own = pmcyc_event_name_distance(nearest->name, candidate);
 
 	for (size_t i = 0; i < NEAREST_COUNT; i++) {
 		const size_t after = NEAREST_COUNT - 1 - i;

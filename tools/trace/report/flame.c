@@ -35,21 +35,6 @@ static const char script[] =
 	"  }\n"
 	"};\n";
 
-static void print_xml(FILE *out, const char *text)
-{
-	for (size_t length; *text; text += length ?: 1) {
-		length = utf8_length(text);
-		if (strchr("<>&\"'", *text))
-			fprintf(out, "&#%d;", *text);
-		/* XML has no place for control characters, U+FFFE or U+FFFF. */
-		else if (!length || (unsigned char)*text < ' ' ||
-			 !strncmp(text, "\xef\xbf\xbe", 3) || !strncmp(text, "\xef\xbf\xbf", 3))
-			fputs("&#xfffd;", out);
-		else
-			fwrite(text, 1, length, out);
-	}
-}
-
 /* Functions are warm, regions and tasks blue, and threads grey. Each name keeps its shade. */
 static void print_colour(FILE *out, const struct report *report, const struct node *node,
 			 const char *name)

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+// For C++11 and later. Each class is a thin cover of the C calls, and converts to their structure.
+//
+//	pmcyc::clock clock;
+//	pmcyc::bench sum(clock, "sum");
+//
+//	sum.run([&] { return std::accumulate(data.begin(), data.end(), 0); });
+//	sum.print();
+#ifndef PMCYC_PMCYC_HPP
+#define PMCYC_PMCYC_HPP
+
+#include <chrono>
+#include <string>
+#include <system_error>
+#include <type_traits>
+
+#include "bench.h"
+#include "histogram.h"
+
+namespace pmcyc
+{
+
+// One thread's clock, open while it lives.
+class clock
+{
+      public:
+	// As pmcyc_open(). A failure throws std::system_error; built without exceptions, it aborts.
+	explicit clock(unsigned int flags = 0)
+	{
+		const int err = pmcyc_open(&clock_, flags);
+
+		if (!err)
+			return;
+#ifdef __cpp_exceptions
+		throw std::system_error(-err, std::generic_category(), "pmcyc_open");
+#else
+		fprintf(stderr, "pmcyc_open: %s\n", strerror(-err));
+		abort();
+#endif
+	}
+
+	// After a failure, "error" is set, and the clock must not be used.
+	explicit clock(std::error_code &error, unsigned int flags = 0) noexcept
+	{
+		error.assign(-pmcyc_open(&clock_, flags), std::generic_category());
+	}
+
+	clock(const clock &) = delete;
+	clock &operator=(const clock &) = delete;
+	~clock()
+	{
+		pmcyc_close(&clock_);
+	}
+
+	PMCYC_METHOD_ operator pmcyc_clock *() noexcept
+	{
+		return &clock_;
+	}
+	PMCYC_METHOD_ pmcyc_mark begin() noexcept
+	{
+		return pmcyc_begin(&clock_);
+	}
+	PMCYC_METHOD_ pmcyc_span end(pmcyc_mark mark) noexcept
+	{
+		return pmcyc_end(&clock_, mark);
+	}
+
+      private:
+	pmcyc_clock clock_;
+};
+
+// Times the rest of its scope, however that is left: into a span, or as one value of a histogram.
+class scoped_span
+{
+      public:
+	PMCYC_METHOD_ scoped_span(pmcyc_clock *c, pmcyc_span &result) noexcept
+	    : clock_(c), span_(&result), hist_(nullptr), mark_(pmcyc_begin(c))
+	{
+	}
+
+	PMCYC_METHOD_ scoped_span(pmcyc_clock *c, pmcyc_hist &hist) noexcept
+	    : clock_(c), span_(nullptr), hist_(&hist), mark_(pmcyc_begin(c))
+	{
+	}
+
+	scoped_span(const scoped_span &) = delete;
+	scoped_span &operator=(const scoped_span &) = delete;
+
+	PMCYC_METHOD_ ~scoped_span()
+	{
+		const pmcyc_span span = pmcyc_end(clock_, mark_);
+
+		if (span_)
+			*span_ = span;
+		else
+			pmcyc_hist_record_span(hist_, span);
+	}
+
+      private:
+	pmcyc_clock *clock_;
+	pmcyc_span *span_;
+	pmcyc_hist *hist_;
+	pmcyc_mark mark_;
+};
+
+template <class Work> PMCYC_INLINE_ void call_(Work &work, std::true_type /* returns void */)
+{
+	work();
+}
+
+template <class Work> PMCYC_INLINE_ void call_(Work &work, std::false_type)
+{
+	PMCYC_KEEP(work());
+}
+
+template <class Work> PMCYC_INLINE_ void call_(Work &work)
+{
+	call_(work, std::is_void<decltype(work())>());
+}
+
+// Times a lambda, inlined into the loop. What it returns is kept. For a suite's benchmark too.
+template <class Work> const pmcyc_bench_result &run(pmcyc_bench *b, Work &&work)
+{
+	PMCYC_BENCH_LOOP(b)
+		call_(work);
+	return b->result;
+}
+
+// The same, with a lambda that is called before each sample, untimed.
+template <class Setup, class Work>
+const pmcyc_bench_result &run(pmcyc_bench *b, Setup setup, Work &&work)
+{
+	b->data = &setup;
+	b->setup = [](void *data) { (*static_cast<Setup *>(data))(); };
+	run(b, work);
+	b->setup = nullptr;
+	b->data = nullptr;
+	return b->result;
+}
+
+// As pmcyc_bench_compare(), of two lambdas. It uses the "run" and "data" of both benchmarks.
+template <class First, class Second>
+pmcyc_comparison compare(pmcyc_bench *a, First first, pmcyc_bench *b, Second second)
+{
+	a->data = &first;
+	a->run = [](void *data) { call_(*static_cast<First *>(data)); };
+	b->data = &second;
+	b->run = [](void *data) { call_(*static_cast<Second *>(data)); };
+	const pmcyc_comparison result = pmcyc_bench_compare(a, b);
+
+	a->run = b->run = nullptr;
+	a->data = b->data = nullptr;
+	return result;
+}
+
+// A benchmark that owns its name and its samples. The settings and the result are those of C.
+class bench : public pmcyc_bench
+{
+      public:
+	bench(pmcyc_clock *c, std::string its_name) : name_(std::move(its_name))
+	{
+		pmcyc_bench_init(this, c, name_.c_str());
+	}
+
+	bench(const bench &) = delete;
+	bench &operator=(const bench &) = delete;
+	~bench()
+	{
+		pmcyc_bench_free(this);
+	}
+
+	// run(work), or run(setup, work).
+	template <class... Lambdas> const pmcyc_bench_result &run(Lambdas &&...lambdas)
+	{
+		return pmcyc::run(this, std::forward<Lambdas>(lambdas)...);
+	}
+
+	int print(FILE *out = stdout) const
+	{
+		return pmcyc_bench_print(this, 1, out);
+	}
+	int print_json(FILE *out = stdout) const
+	{
+		return pmcyc_bench_print_json(this, 1, out);
+	}
+
+      private:
+	std::string name_;
+};
+
+// Nanoseconds in a tick. As a template's member, it is set before main(), and only if it is used.
+template <class Unused = void> struct tick_ {
+	uint64_t whole, fraction;
+	static tick_ early;
+
+	__attribute__((noinline)) static const tick_ &measured() noexcept
+	{
+		static const tick_ once = [] {
+			pmcyc_clock c;
+			const int err = pmcyc_open_source(&c, PMCYC_SOURCE_TIMER);
+			const tick_ tick = { err ? 0 : c.ns_whole, err ? 0 : c.ns_fraction };
+
+			pmcyc_close(&c);
+			return tick;
+		}();
+
+		return once;
+	}
+};
+
+template <class Unused> tick_<Unused> tick_<Unused>::early = tick_<Unused>::measured();
+
+template <class Tick> PMCYC_INLINE_ uint64_t now_ns_()
+{
+	if (PMCYC_LIKELY_(Tick::early.whole | Tick::early.fraction))
+		return pmcyc_scaled_now_(Tick::early.whole, Tick::early.fraction);
+	return pmcyc_scaled_now_(Tick::measured().whole, Tick::measured().fraction);
+}
+
+// pmcyc_now_ns() as a clock of std::chrono, for any thread.
+struct steady_clock {
+	using duration = std::chrono::nanoseconds;
+	using rep = duration::rep;
+	using period = duration::period;
+	using time_point = std::chrono::time_point<steady_clock>;
+	static constexpr bool is_steady = true;
+
+	template <class Tick = tick_<>> PMCYC_METHOD_ static time_point now() noexcept
+	{
+		return time_point(duration(static_cast<rep>(now_ns_<Tick>())));
+	}
+};
+
+} // namespace pmcyc
+
+#endif

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+// A Google Benchmark suite with work of a known size.
+#include <pmcyc/google_benchmark.hpp>
+#include <unistd.h>
+
+#define NOPS(count) __asm__ volatile(".rept " #count "\nnop\n.endr")
+
+static void plain(benchmark::State &state)
+{
+	for (auto _ : state)
+		NOPS(100);
+}
+BENCHMARK(plain)->Iterations(100000);
+
+static void nops(benchmark::State &state)
+{
+	for (auto _ : pmcyc::counted(state))
+		NOPS(100);
+}
+BENCHMARK(nops)->Iterations(100000);
+BENCHMARK(nops)->MinTime(0.01)->Threads(2);
+
+static void sleeps(benchmark::State &state)
+{
+	int rounds = 0;
+
+	for (auto _ : pmcyc::counted(state)) {
+		for (int i = 0; i < 200; i++)
+			NOPS(1000);
+		if (++rounds % 4 == 0)
+			usleep(2000);
+	}
+	state.counters["rounds"] = rounds;
+}
+BENCHMARK(sleeps)->Iterations(40);
+
+static void pauses(benchmark::State &state)
+{
+	pmcyc::counted loop(state);
+
+	for (auto _ : loop) {
+		loop.pause();
+		usleep(100);
+		loop.resume();
+		NOPS(1000);
+	}
+}
+BENCHMARK(pauses)->Iterations(50);
+
+static void gives_up(benchmark::State &state)
+{
+	for (auto _ : pmcyc::counted(state)) {
+		state.SkipWithError("it gave up");
+		break;
+	}
+}
+BENCHMARK(gives_up);
+
+BENCHMARK_MAIN();
