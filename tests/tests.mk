@@ -95,7 +95,7 @@ build/guest/later-stripped.so: build/guest/later.so
 	aarch64-linux-gnu-objcopy --strip-all --add-gnu-debuglink=build/guest/later.debug $< $@
 
 build/guest/timed-plain: tests/vm/programs/timed.c $(GUEST_NEEDS)
-	$(CROSS_CC) $(TEST_FLAGS) -o $@ $< -lm
+	$(CROSS_CC) $(TEST_FLAGS) -fno-ipa-icf -o $@ $< -lm
 
 # That release's examples, with its own headers.
 build/guest/b67f9c2-%: tests/released/b67f9c2/sources.tar.gz

@@ -100,7 +100,8 @@ class scoped_span
 	pmcyc_clock *clock_;
 	pmcyc_span *span_;
 	pmcyc_hist *hist_;
-	pmcyc_mark mark_;
+	// Without a mutable member, gcc 12 keeps a const object in memory, which the span would count.
+	mutable pmcyc_mark mark_;
 };
 
 template <class Work> PMCYC_INLINE_ void call_(Work &work, std::true_type /* returns void */)

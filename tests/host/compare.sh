@@ -84,7 +84,7 @@ test_each_stored_format_compares() {
 test_files_as_people_save_them() {
 	runs clean . 1 1.01 1.02
 	compares 0 --json clean clean
-	expected=$out
+	result=$out
 	mkdir folder
 	split -l 1 clean folder/run-
 	{ printf '\357\273\277make: {building}\n{"level": "info"} \377\0 {\n' && sed 's/^/12:00:01 /' clean && echo 'done {'; } >noise
@@ -93,7 +93,7 @@ test_files_as_people_save_them() {
 	tr -d '\n' <clean >joined
 	for saved in folder noise pretty array joined -; do
 		exits 0 pmcyc compare --json $saved clean <clean
-		is "$out" "$expected"
+		is "$out" "$result"
 	done
 }
 

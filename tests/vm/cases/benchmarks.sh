@@ -54,7 +54,7 @@ google_counts_cycles() {
 	out=$(echo "$out" | jq .benchmarks)
 	holds '(.[1].cycles / 102 - 1 | fabs) < 0.02 and .[1].iterations == 100000 and .[1].spoiled < 0.2'
 	holds ".[1].estimated == if \"$PMCYC_SOURCE\" | test(\"timer|clock\") then 1 else null end"
-	[ $PMCYC_SOURCE != module ] || holds '(.[1].real_time / .[0].real_time - 1 | fabs) < 0.01'
+	[ $PMCYC_SOURCE != module ] || holds '(.[1].cpu_time / .[0].cpu_time - 1 | fabs) < 0.01'
 	holds '.[2] | .threads == 2 and (.cycles / 102 - 1 | fabs) < 0.03'
 	holds '.[3] | .rounds == 40 and .spoiled >= 0.25 and .spoiled <= 0.4 and (.cycles / 200400 - 1 | fabs) < 0.03'
 	holds '.[4] | .spoiled < 0.5 and .cycles > 950 and .cycles < 1700'

@@ -138,8 +138,8 @@ static bool begins_results(const char *brace)
 {
 	const char *key = brace + 1 + strspn(brace + 1, BLANKS);
 
-	return !*key || !strncmp(key, "\"format\"", strnlen(key, strlen("\"format\""))) ||
-	       !strncmp(key, "\"benchmarks\"", strlen("\"benchmarks\""));
+	return *key && (!strncmp(key, "\"format\"", strnlen(key, strlen("\"format\""))) ||
+			!strncmp(key, "\"benchmarks\"", strlen("\"benchmarks\"")));
 }
 
 static bool fails_at(const char *text, const char *at, struct error *error)
@@ -167,7 +167,7 @@ bool saved_parse(struct saved_side *side, const char *text, size_t size, struct 
 
 		if (is_ours)
 			fine = add_document(side, document, processes, error);
-		else if (!document && at[1] && begins_results(at))
+		else if (!document && begins_results(at))
 			fine = set_error(error, "the results are cut short or damaged: %s",
 					 where.text);
 		fine = fine || fails_at(text, at, error);

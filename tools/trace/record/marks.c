@@ -250,10 +250,11 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 		struct event *slot = s->next;
 		struct pmcyc_reading_ now;
 		const bool read = slot && limit && !s->ignored && try_reading(s, &now);
+		/* s->ready is tested last, so that the empty calls cost what later ones do. */
 		const bool fits = read && slot < s->end &&
 				  now.ticks - s->last_ticks < longest_gap &&
-				  !(s->ready && !tries && pmcyc_needs_probes_(&s->clock) &&
-				    probe_is_due(s, now.ticks));
+				  !(!tries && pmcyc_needs_probes_(&s->clock) &&
+				    probe_is_due(s, now.ticks) && s->ready);
 		/* Under a debugger or strace, every system call is another switch. */
 		const struct delayed_mark delayed = { head, stack, slot, read ? &now : NULL,
 						      tries >= 3 };

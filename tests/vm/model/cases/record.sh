@@ -8,7 +8,8 @@ calls_are_right() {
 	go_idle
 	exits 0 $way pmcyc record -o "$scratch/trace-$way" ${program:-timed} speeds
 	exits 0 pmcyc report --json "$scratch/trace-$way"
-	agrees "(.start_hz | near(${low}e6; 1)) and .hz > 1.5 * .start_hz and .hz < ${top}e6"
+	# Reading symbols warms the core up.
+	[ -n "${program-}" ] || agrees "(.start_hz | near(${low}e6; 1)) and .hz > 1.5 * .start_hz and .hz < ${top}e6"
 	out=$(echo "$out" | jq '.functions | map({(.name): del(.binary, .file)}) | add')
 	is_right='def is($cycles; $mhz; $percent): (.total_cycles / .calls | near($cycles; $percent)) and
 		(.disturbed_calls > 0 or (.total_ns / .calls | near($cycles * 1000 / $mhz; $percent)));'

@@ -6,6 +6,8 @@
 
 static const auto before_main = pmcyc::steady_clock::now();
 
+int refused;
+
 template <class Work> static double cycles_of(pmcyc_clock *c, Work work)
 {
 	pmcyc::bench b(c, "");
@@ -29,7 +31,7 @@ int main()
 	static pmcyc_hist hist;
 	const int descriptors = open_descriptors();
 	pmcyc_span span = {}, thrown = {};
-	int refused = 0, setups = 0;
+	int setups = 0;
 
 	try {
 		const pmcyc::clock bad(~0U);
