@@ -3,9 +3,9 @@
 #   make               the tool and libpmcyc.so, and the module where the target is ARM64
 #   make run           load the module, calibrate, and time a loop
 #   make static        build/static/pmcyc: one ARM64 file for any board
-#   make install, uninstall, install-dkms, dist, deb    see Documentation/install.md
+#   make install, uninstall, install-dkms, modules_install, dist, deb, rpm    see Documentation/install.md
 #   make test, test-newer, test-model, lint    what CI runs
-#   make test-kernels, test-in-tree, test-install, test-mutations, test-patching, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
+#   make test-kernels, test-in-tree, test-install, test-mutations, test-packages, test-patching, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -15,7 +15,8 @@ AR := $(CROSS_COMPILE)ar
 endif
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-KDIR ?= /lib/modules/$(shell uname -r)/build
+# Yocto names the kernel so.
+KDIR ?= $(or $(KERNEL_SRC),/lib/modules/$(shell uname -r)/build)
 O ?= build/host
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
@@ -36,9 +37,10 @@ TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
 HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h* include/pmcyc/impl/*.h)
 LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*/*.c tools/lib/*/*/*.c \
-	tools/pmcyc/show/*.c tools/trace/launch.c tools/trace/collect/*.c tools/trace/patch/*.c tools/trace/report/*.c))
+	tools/pmcyc/show/*.c tools/trace/collect/*.c tools/trace/patch/*.c tools/trace/report/*.c))
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
 RECORDER := $(O)/libpmcyc-record.so
+DPDK_METER := $(O)/libpmcyc-dpdk.so
 SONAME := libpmcyc.so.0
 ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 HAS_KERNEL := $(and $(ARM64),$(wildcard $(KDIR)/Makefile))
@@ -50,7 +52,7 @@ NO_KERNEL = there are no kernel headers in $(KDIR); install them (make run does)
 all: tool library plugin $(if $(HAS_KERNEL),module)
 	@$(if $(ARM64),$(if $(HAS_KERNEL),:,echo "Leaving out the module: $(NO_KERNEL)"),:)
 
-tool: $(O)/pmcyc $(RECORDER)
+tool: $(O)/pmcyc $(RECORDER) $(DPDK_METER)
 	@$(if $(HAS_LIBDW),:,echo "Leaving out pmcyc report: it needs libdw (libdw-dev).")
 
 STATIC_FLAGS := -static -s -Wl,--wrap=dlopen,--wrap=getgrnam,--wrap=getgrgid
@@ -59,12 +61,16 @@ $(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o $(O)/tools
 	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(STATIC),$(STATIC_FLAGS)) -pthread -o $@ $^ $(JANSSON_LIBS) \
 		$(if $(HAS_LIBDW),$(LIBDW_LIBS)) -lm
 
-# It runs inside other programs: so no sanitizer, no lazy binding, and always optimised.
-RECORDER_FLAGS = $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 -U_FORTIFY_SOURCE
+# These run inside other programs: so no sanitizer, no lazy binding, and always optimised.
+LINK_PRELOAD = $(CC) $(TOOL_FLAGS) $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 -U_FORTIFY_SOURCE \
+	$(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
 
 $(RECORDER): $(wildcard tools/trace/record/*.[ch]) $(addprefix tools/trace/,format.h patch/plan.h \
 	patch/arm64.c patch/arm64.h) $(HEADERS) $(O)/flags
-	$(CC) $(TOOL_FLAGS) $(RECORDER_FLAGS) $(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
+	$(LINK_PRELOAD)
+
+$(DPDK_METER): $(wildcard tools/dpdk/*.[ch]) $(HEADERS) $(O)/flags
+	$(LINK_PRELOAD) -fomit-frame-pointer
 
 library: $(O)/libpmcyc.so
 
@@ -76,8 +82,8 @@ $(O)/$(SONAME): tools/ffi/ffi.c tools/ffi/libpmcyc.map $(HEADERS) $(O)/flags
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -O2 -shared -o $@ $< \
 		-Wl,-soname,$(SONAME),--version-script,tools/ffi/libpmcyc.map,-Bsymbolic-functions,-z,now
 
-$(O)/static.o: tools/trace/embedded_recorder.c $(RECORDER)
-	$(CC) -DRECORDER='"$(RECORDER)"' -c -o $@ $<
+$(O)/static.o: tools/pmcyc/static/preloads.c $(RECORDER) $(DPDK_METER)
+	$(CC) -DBUILT='"$(O)"' -c -o $@ $<
 
 plugin:
 	@$(if $(HAS_COLLECTD),$(MAKE) --no-print-directory $(O)/arm_pmu.so, \
@@ -114,7 +120,7 @@ run:
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/kmod ARCH=arm64 CROSS_COMPILE=$(CROSS_COMPILE)
 
 # kbuild has its own meanings for O and CFLAGS.
-module: MAKEOVERRIDES := $(filter CC=%,$(MAKEOVERRIDES))
+module modules_install: MAKEOVERRIDES := $(filter-out O=% CFLAGS=%,$(MAKEOVERRIDES))
 unexport O
 
 module:

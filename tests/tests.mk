@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-packages test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -41,7 +41,7 @@ build/guest/cxx-%: tests/vm/programs/cxx/%.cpp $(GUEST_NEEDS)
 
 build/guest/cxx-google: EXTRA = $(call from_debian,libbenchmark-dev) -lbenchmark
 build/guest/example-suite: EXTRA = -DEVICTION_BYTES=65536
-build/guest/example-dpdk-poll: EXTRA = $(DPDK_FLAGS) $(DPDK_LIBS)
+build/guest/example-dpdk-poll build/guest/dpdk-loop: EXTRA = $(DPDK_FLAGS) $(DPDK_LIBS)
 
 build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
 	@mkdir -p $(@D)
@@ -164,7 +164,7 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 # These run in test-newer alone, so that "make test" keeps to 10 minutes.
-NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks moved moved-pmus patch rule writes)
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks dpdk machines moved moved-pmus patch rule testpmd writes)
 
 test: unit fuzzers guest
 	@$(QUIET_MAKE) library
@@ -180,6 +180,10 @@ test-model: guest
 test-viewers: tool
 	@scripts/need chromium && { command -v npm >/dev/null || scripts/need npm; }
 	@tests/run tests/host/long/viewers.sh
+
+test-packages:
+	@scripts/need test deb rpm systemd
+	@tests/run tests/host/long/packages.sh
 
 test-patching: guest
 	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/debian-binaries.sh
@@ -207,7 +211,7 @@ PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES
 peer-flags:
 	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD) \
 		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -idirafter $$(scripts/sysroot libbenchmark-dev)/usr/include -isystem $$(scripts/debian-source onetbb)/src/tbb/tools_api \
-		-DNAME=name -DRECORDER=\"\"
+		-DNAME=name -DBUILT=\"\"
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) $(PEER_FLAGS) -static -o $@ $< -lm \

@@ -29,6 +29,8 @@ PMCYC_API_ struct pmcyc_events *pmcyc_events_new(void);
 PMCYC_API_ struct pmcyc_bench *pmcyc_bench_new(void);
 PMCYC_API_ struct pmcyc_hist *pmcyc_hist_new(void);
 PMCYC_API_ struct pmcyc_poll *pmcyc_poll_new(void);
+PMCYC_API_ struct pmcyc_poll_loop *pmcyc_poll_loop_new(void);
+PMCYC_API_ struct pmcyc_poll_queue *pmcyc_poll_queue_new(void);
 PMCYC_API_ struct pmcyc_timebase *pmcyc_timebase_new(void);
 
 /* Frees any of those, or null. It closes nothing: call the structure's own close or free first. */

@@ -10,6 +10,13 @@
  *		pmcyc_poll_record(&meter, n);
  *	}
  *
+ * For several queues on one thread, and for the time between polls, use a struct
+ * pmcyc_poll_loop with a struct pmcyc_poll_queue for each queue:
+ *
+ *	n = receive(q, packets);
+ *	pmcyc_poll_received(&queues[q], n);
+ *	handle(packets, n);
+ *
  * The clock's thread records. Any thread may summarise or print meanwhile.
  */
 #ifndef PMCYC_POLL_H
@@ -29,7 +36,10 @@ struct pmcyc_poll {
 	uint64_t empty_polls_, empty_cycles_, busy_cycles_, spoiled_, reserved_[8];
 };
 
-/* Spoiled polls are in no other figure. A quotient with nothing to divide by is 0. */
+/*
+ * Spoiled polls are in no other figure, except that a queue counts them and their
+ * packets. A quotient with nothing to divide by is 0.
+ */
 struct pmcyc_poll_summary {
 	uint64_t polls, empty_polls, packets;
 	uint64_t cycles, empty_cycles;
@@ -55,11 +65,94 @@ PMCYC_API_ struct pmcyc_poll_summary pmcyc_poll_summarise(const struct pmcyc_pol
 /* The summary and the burst sizes, for people. Returns 0, or -EIO if writing failed. */
 PMCYC_API_ int pmcyc_poll_print(const struct pmcyc_poll *meter, FILE *out);
 
+#define PMCYC_POLL_GAPS 10
+
+/* From one poll of a loop to its next, of any queue. */
+struct pmcyc_poll_gap {
+	uint64_t start_ns; /* as from pmcyc_now_ns() */
+	uint64_t ns;
+	uint64_t queue,
+		packets; /* of the poll that began it: the queue's ID, and what it received */
+	uint64_t flags; /* a span's; with none, it was the program's own work or an interrupt */
+	uint64_t reserved_[3];
+};
+
+/* All since pmcyc_poll_loop_init(). */
+struct pmcyc_poll_loop_summary {
+	uint64_t cycles,
+		ns; /* while the thread stayed on its CPU; they lag by up to 65,536 cycles */
+	uint64_t switched_ns; /* in gaps in which it did not */
+	uint64_t hz, speed_changes; /* the CPU's rate, and how often that changed by over 2% */
+	uint64_t cpu; /* where it runs */
+	uint64_t flags; /* PMCYC_ESTIMATED or 0 */
+	uint64_t gap_count;
+	struct pmcyc_poll_gap gaps[PMCYC_POLL_GAPS]; /* the longest, longest first */
+	uint64_t reserved_[8];
+};
+
+/* All of both is private. Another process may read them too, from shared memory. */
+struct pmcyc_poll_loop;
+struct pmcyc_poll_queue;
+
+/* The clock's thread makes these calls, up to pmcyc_poll_queue_resume(). None can fail. */
+PMCYC_API_ void pmcyc_poll_loop_init(struct pmcyc_poll_loop *loop, struct pmcyc_clock *c);
+
+/* Adds a queue, once. It must live as long as the loop is used. The ID is the caller's choice. */
+PMCYC_API_ void pmcyc_poll_queue_init(struct pmcyc_poll_queue *queue, struct pmcyc_poll_loop *loop,
+				      uint64_t id);
+
+/*
+ * Call it as soon as a poll returns, before its packets are handled. The cycles from here to
+ * the loop's next poll, of any queue, are this poll's. They include the meter's own.
+ */
+PMCYC_HOT_ void pmcyc_poll_received(struct pmcyc_poll_queue *queue, uint64_t packets);
+
+/*
+ * Its usual path alone. Returns 0, and does nothing, if more is to be done or if the thread
+ * is not the clock's. So any thread may call it, while the clock is open and its thread lives.
+ */
+PMCYC_HOT_ int pmcyc_poll_try_received(struct pmcyc_poll_queue *queue, uint64_t packets);
+
+/* After a pause in polling: the time since the last poll, of the loop or of this queue, is left out. */
+PMCYC_API_ void pmcyc_poll_loop_resume(struct pmcyc_poll_loop *loop);
+PMCYC_API_ void pmcyc_poll_queue_resume(struct pmcyc_poll_queue *queue);
+
+/* Any thread may make the other calls. They never hold up the loop. */
+PMCYC_API_ struct pmcyc_poll_loop_summary
+pmcyc_poll_loop_summarise(const struct pmcyc_poll_loop *loop);
+
+/* What is known of a gap's cause, by its flags: "switch", "speed" or "work". */
+PMCYC_API_ const char *pmcyc_poll_gap_cause(const struct pmcyc_poll_gap *gap);
+
+/* A copy is for the next three calls, which give the figures since the copy "before", or all if that is null. */
+PMCYC_API_ void pmcyc_poll_queue_copy(struct pmcyc_poll_queue *copy,
+				      const struct pmcyc_poll_queue *queue);
+PMCYC_API_ struct pmcyc_poll_summary
+pmcyc_poll_queue_summarise(const struct pmcyc_poll_queue *queue,
+			   const struct pmcyc_poll_queue *before);
+
+/* Adds the packets in each poll that had any to a histogram. Over 511 count as 511. */
+PMCYC_API_ void pmcyc_poll_queue_bursts(const struct pmcyc_poll_queue *queue,
+					const struct pmcyc_poll_queue *before,
+					struct pmcyc_hist *into);
+
+/* Adds the cycles from each poll of this queue to its next, times "scale". A switch counts as the cycles of its time. */
+PMCYC_API_ void pmcyc_poll_queue_intervals(const struct pmcyc_poll_queue *queue,
+					   const struct pmcyc_poll_queue *before, double scale,
+					   struct pmcyc_hist *into);
+
+/* Each queue and the longest gaps, for people; in the loop's own process. Returns 0, -ENOMEM or -EIO. */
+PMCYC_API_ int pmcyc_poll_loop_print(const struct pmcyc_poll_loop *loop, FILE *out);
+
+#include "impl/poll_loop_state.h"
 #if PMCYC_WITH_HOT_
 #include "impl/poll_inline.h"
+#include "impl/poll_loop_inline.h"
 #endif
 #if PMCYC_WITH_COLD_
 #include "impl/poll.h"
+#include "impl/poll_loop.h"
+#include "impl/poll_loop_read.h"
 #endif
 
 #endif

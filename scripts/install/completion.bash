@@ -13,6 +13,7 @@ _pmcyc() {
 		caches:--format:*) choices='table json perf' ;;
 		compare:--format:*) choices='table json markdown' ;;
 		compare:--unit:*) choices='cycles ns' ;;
+		dpdk:--format:*) choices='table json prometheus' ;;
 		monitor:--format:*) choices='table json putval prometheus' ;;
 		report:--format:*) choices='flat tree json folded trace-event svg' ;;
 		monitor:-e:* | monitor:--events:*)

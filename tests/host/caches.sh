@@ -29,6 +29,18 @@ test_many_cores_fit_on_a_screen() {
 #  L2 Unified            2048K [6-11]'
 }
 
+test_older_cpuinfo_names_the_core_once() {
+	mkdir "$scratch/proc"
+	for case in 0x41:0xd02:Cortex-A34 0x41:0xd8a:C1-Nano 0x42:0x516:ThunderX2 0x51:0x205:Kryo 0x61:0x023:Firestorm-M1; do
+		cache 0 0 1 Data 0
+		cache 1 0 1 Data 1
+		echo $case | awk -F: '{ printf "Processor\t: AArch64\nprocessor\t: 0\n\nprocessor\t: 1\nCPU implementer\t: %s\nCPU part\t: %s\n", $1, $2 }' \
+			>"$scratch/proc/cpuinfo"
+		exits 0 pmcyc caches --sysroot "$scratch"
+		has "$out" "${case##*:}: CPU 0-1"
+	done
+}
+
 test_missing_size_is_not_derived() {
 	cache 0 0 1 Data 0
 	exits 0 pmcyc caches --sysroot "$scratch" --json

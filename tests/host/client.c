@@ -21,6 +21,8 @@ struct pmcyc_span end_elsewhere(struct pmcyc_clock *c, struct pmcyc_mark mark)
 #else
 int main(void)
 {
+	struct pmcyc_poll_queue queue;
+	struct pmcyc_poll_loop loop;
 	struct pmcyc_clock c;
 	struct pmcyc_span span;
 	struct pmcyc_bench b;
@@ -34,9 +36,13 @@ int main(void)
 	PMCYC_BENCH_LOOP(&b)
 		PMCYC_KEEP(pmcyc_now_ns(&c));
 	pmcyc_bench_free(&b);
+	pmcyc_poll_loop_init(&loop, &c);
+	pmcyc_poll_queue_init(&queue, &loop, 0);
+	pmcyc_poll_received(&queue, 3);
 	span = end_elsewhere(&c, pmcyc_begin(&c));
 	puts(pmcyc_source_name(&c));
 	pmcyc_close(&c);
-	return span.ns < 4e6 || span.cycles == 0 || b.result.error;
+	return span.ns < 4e6 || span.cycles == 0 || b.result.error ||
+	       pmcyc_poll_queue_summarise(&queue, NULL).packets != 3;
 }
 #endif

@@ -35,6 +35,16 @@ test_as_editors_save_them() {
 	lists "$scratch/cache/pmu-events/kernel-one.json" 'CPU_CYCLES=17 TURN_LEFT=64'
 }
 
+test_list_of_an_interconnect_is_skipped_by_name() {
+	mkdir "$scratch/pmu"
+	cp $lists/telemetry.json "$scratch/pmu"
+	echo '{"product_configuration": {"product_name": "Mesh"}, "events": {"RATE": {"title": "No code"}}}' >"$scratch/pmu/mesh.json"
+	exits 0 env XDG_CACHE_HOME="$scratch" pmcyc events import "$scratch/pmu"
+	has "$err" "mesh.json: it is not a core's list"
+	is "$(ls "$scratch/pmu-events")" telemetry.json
+	refuses 1 "not a core's list" pmcyc events --event-list "$scratch/pmu/mesh.json"
+}
+
 test_import_loses_nothing() {
 	export HOME="$scratch/home" XDG_CACHE_HOME=''
 	mkdir "$scratch/other"

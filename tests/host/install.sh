@@ -85,8 +85,30 @@ test_make_run_knows_the_header_packages() {
 	done
 }
 
+# pretend NAME SCRIPT
+pretend() {
+	printf '#!/bin/sh\n%s\n' "$2" >"$scratch/$1"
+	chmod +x "$scratch/$1"
+}
+
+# No package of Ubuntu's is used: these stand for what 22.04 has.
+test_scripts_allow_for_ubuntu_22_04() {
+	pretend apt-get 'exit 100'
+	pretend sudo 'exec "$@"'
+	pretend apt-cache 'case $2 in dh-dkms | collectd-dev) exit 100 ;; esac; echo Version: 1'
+	pretend dpkg-query 'for name in kmod gcc g++ libc6-dev pkgconf libjansson-dev libdw-dev build-essential debhelper git; do
+		echo installed,$name,; done'
+	exits 100 env PATH="$scratch:$PATH" scripts/need deb
+	is "$(echo "$err" | sed -n 's/.*installing with apt-get: //p')" dkms
+	pretend uname 'case $1 in -m) echo aarch64 ;; *) echo 6.8.0-40-generic ;; esac'
+	touch "$scratch/Makefile"
+	echo 'CONFIG_CC_VERSION_TEXT="aarch64-linux-gnu-gcc-99 (Ubuntu 99.3.0) 99.3.0"' >"$scratch/.config"
+	exits 1 env PATH="$scratch:$PATH" KDIR="$scratch" scripts/first-run
+	has "$err" 'installing with apt-get: gcc-99'
+}
+
 test_every_file_has_the_same_version() {
 	version=$(build/unit/pmcyc --version | cut -d' ' -f2)
 	is "$(grep -lF -e "PACKAGE_VERSION=$version" -e "version: '$version'" -e "pmcyc ($version)" \
-		dkms.conf meson.build debian/changelog | wc -l)" 3
+		-e "Version: $version" dkms.conf meson.build debian/changelog scripts/install/pmcyc.spec | wc -l)" 4
 }

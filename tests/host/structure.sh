@@ -70,6 +70,12 @@ test_copies_of_the_kernels_structures_match() {
 	exits 0 "$scratch/gcc"
 }
 
+test_copies_of_dpdks_declarations_match() {
+	dpdk=$(scripts/sysroot --bare libdpdk-dev libbsd-dev libmd-dev)/usr/include
+	aarch64-linux-gnu-gcc -D_GNU_SOURCE -Iinclude -Itools -isystem $dpdk/dpdk -isystem $dpdk/aarch64-linux-gnu/dpdk -idirafter $dpdk \
+		-idirafter $dpdk/aarch64-linux-gnu -include rte_config.h -Wall -Werror -fsyntax-only tests/host/layouts/dpdk.c
+}
+
 # Debian has ITT's headers only in the source of the libraries that use it.
 test_copies_of_itts_structures_match() {
 	itt=$(scripts/debian-source onetbb)/src/tbb/tools_api

@@ -194,3 +194,7 @@ after_each() {
 	paranoid 3
 	! dmesg -c | grep -A30 -E 'WARNING|BUG|Call trace|blocked for more'
 }
+
+# The boot needs DPDK's ring driver and ring mempool.
+dpdk_options='--no-huge --no-pci --no-shconf --no-telemetry --log-level 1'
+dpdk_loop="dpdk-loop $dpdk_options -m 32 -l 0 --vdev net_ring0 --vdev net_ring1 --"

@@ -64,6 +64,6 @@ lay_out_base() {
 	ln -s gojq "$root/usr/bin/jq"
 
 	cp "$top/build/static/pmcyc" "$root/usr/bin"
-	install -D -t "$root/usr/lib/pmcyc" "$top/build/static/libpmcyc-record.so"
+	install -D -t "$root/usr/lib/pmcyc" "$top"/build/static/libpmcyc-{record,dpdk}.so
 	cp -r "$top/include/." "$root/usr/include"
 }

@@ -7,7 +7,13 @@
 #include "lib/monitor/collectd_name.h"
 #include "lib/monitor/monitor.h"
 
-static struct monitor monitor;
+/* One line of HardwareEvents and one of Cores, in either order. Each may be missing. */
+struct event_set {
+	struct monitor monitor;
+	bool has_events, has_cores;
+};
+
+static ARRAY(struct event_set) sets;
 static char *list_path;
 static bool reports[PMCYC_TYPE_CACHE + 1]; /* by perf's type */
 static bool misconfigured;
@@ -17,8 +23,26 @@ static void warn(const char *text)
 	WARNING(COLLECTD_PLUGIN ": %s", text);
 }
 
+/* The last set, unless that has such a line already. Null without memory. */
+static struct monitor *monitor_for(bool cores)
+{
+	struct event_set *set = sets.count ? &sets.items[sets.count - 1] : NULL;
+
+	if (!set || (cores ? set->has_cores : set->has_events))
+		set = TRY_APPEND(sets);
+	if (!set)
+		return NULL;
+	set->has_cores |= cores;
+	set->has_events |= !cores;
+	return &set->monitor;
+}
+
 static bool take_strings(const oconfig_item_t *item, bool cores, struct error *error)
 {
+	struct monitor *m = monitor_for(cores);
+
+	if (!m)
+		return set_error(error, "out of memory");
 	if (!item->values_num)
 		return set_error(error, "%s takes one string or more", item->key);
 	for (int i = 0; i < item->values_num; i++) {
@@ -26,11 +50,11 @@ static bool take_strings(const oconfig_item_t *item, bool cores, struct error *e
 
 		if (item->values[i].type != OCONFIG_TYPE_STRING)
 			return set_error(error, "%s takes strings, in quotes", item->key);
-		/* Cores "" is every core by itself. */
+		/* Cores "" is the default. */
 		if (cores && !*text && item->values_num == 1)
 			return true;
-		if (cores ? !groups_parse(&monitor.groups, text, false, error) :
-			    !specs_parse(&monitor.specs, text, true, error))
+		if (cores ? !groups_parse(&m->groups, text, false, error) :
+			    !specs_parse(&m->specs, text, true, error))
 			return false;
 	}
 	return true;
@@ -55,8 +79,9 @@ static bool take_option(const oconfig_item_t *item, struct error *error)
 		       set_error(error, "EventList takes one path");
 	if (!strcasecmp(item->key, "HardwareEvents") || !strcasecmp(item->key, "Cores"))
 		return take_strings(item, !strcasecmp(item->key, "Cores"), error);
-	/* It concerns uncore PMUs, which this plug-in does not count. */
-	if (!strcasecmp(item->key, "DispatchMultiPmu"))
+	/* They concern uncore PMUs, which this plug-in does not count. */
+	if (!strcasecmp(item->key, "DispatchMultiPmu") ||
+	    !strcasecmp(item->key, "AggregateUncorePMUs"))
 		return !cf_util_get_boolean(item, &uncore_apart) ||
 		       set_error(error, "%s takes true or false", item->key);
 	return set_error(error, "unknown option \"%s\"", item->key);
@@ -76,7 +101,7 @@ static int configure(oconfig_item_t *block)
 }
 
 /* Each event once, under its first name. intel_pmu's hardware events end at bus-cycles. */
-static bool add_reported(struct error *error)
+static bool add_reported(struct event_specs *specs, struct error *error)
 {
 	struct pmcyc_event_id id, last = { .type = PMCYC_TYPE_RAW };
 	const char *name;
@@ -87,31 +112,53 @@ static bool add_reported(struct error *error)
 
 		if (reports[id.type] && !alias &&
 		    (id.type != PMCYC_TYPE_HARDWARE || id.config <= PERF_COUNT_HW_BUS_CYCLES) &&
-		    !specs_parse(&monitor.specs, name, false, error))
+		    !specs_parse(specs, name, false, error))
 			return false;
 	}
-	return monitor.specs.count || set_error(error, "no events are configured");
+	return specs->count || set_error(error, "no events are configured");
 }
 
-static bool choose_cpus(struct error *error)
+/* For a line of Cores that has no events of its own. */
+static bool copy_events(struct event_specs *to, const struct event_specs *from, struct error *error)
 {
-	if (!monitor.groups.count)
-		return groups_parse(&monitor.groups, "all", true, error);
-	return cpus_are_present(&monitor.groups.all, error);
+	to->events = calloc(from->count + 1, sizeof(*to->events));
+	if (!to->events)
+		return set_error(error, "out of memory");
+	to->count = from->count;
+	memcpy(to->events, from->events, from->count * sizeof(*to->events));
+	return true;
 }
 
-static void dispatch(size_t group, size_t event)
+/* Each reading interrupts the CPU, so an isolated one must be named. */
+static bool choose_cpus(struct cpu_groups *groups, struct error *error)
 {
-	const struct series *series = series_of(&monitor, group, event);
+	struct cpu_choice choice = { 0 };
+	bool good;
+
+	if (groups->count)
+		return cpus_are_present(&groups->all, error);
+	good = cpus_choose_default(&choice, CPUS_TO_COUNT_ON, error) &&
+	       groups_add_each(groups, &choice.cpus, error);
+	if (choice.skipped.count)
+		INFO(COLLECTD_PLUGIN
+		     ": %zu isolated CPUs are left alone; name them with Cores to count there",
+		     choice.skipped.count);
+	free(choice.skipped.items);
+	return good;
+}
+
+static void dispatch(const struct monitor *m, size_t group, size_t event)
+{
+	const struct series *series = series_of(m, group, event);
 	value_list_t list = { .values = &(value_t){ .counter = series->total },
 			      .values_len = 1,
 			      .plugin = COLLECTD_PLUGIN,
 			      .type = "counter" };
 
 	collectd_name(list.plugin_instance, sizeof(list.plugin_instance),
-		      monitor.groups.groups[group].name);
+		      m->groups.groups[group].name);
 	collectd_name(list.type_instance, sizeof(list.type_instance),
-		      monitor.specs.events[event].spec.label);
+		      m->specs.events[event].spec.label);
 	if (series->running_ns < series->enabled_ns && (list.meta = meta_data_create())) {
 		meta_data_add_unsigned_int(list.meta, COLLECTD_PLUGIN ":time_enabled",
 					   series->enabled_ns);
@@ -124,11 +171,15 @@ static void dispatch(size_t group, size_t event)
 
 static int read_all(void)
 {
-	monitor_read(&monitor);
-	for (size_t g = 0; g < monitor.groups.count; g++) {
-		for (size_t e = 0; e < monitor.specs.count; e++) {
-			if (!monitor.specs.events[e].hidden && series_of(&monitor, g, e)->counted)
-				dispatch(g, e);
+	array_for_each(set, sets) {
+		struct monitor *m = &set->monitor;
+
+		monitor_read(m);
+		for (size_t g = 0; g < m->groups.count; g++) {
+			for (size_t e = 0; e < m->specs.count; e++) {
+				if (!m->specs.events[e].hidden && series_of(m, g, e)->counted)
+					dispatch(m, g, e);
+			}
 		}
 	}
 	return 0;
@@ -136,7 +187,10 @@ static int read_all(void)
 
 static int stop(void)
 {
-	monitor_close(&monitor);
+	array_for_each(set, sets)
+		monitor_close(&set->monitor);
+	free(sets.items);
+	memset(&sets, 0, sizeof(sets));
 	free(list_path);
 	list_path = NULL;
 	return 0;
@@ -148,11 +202,18 @@ static int start(void)
 	struct catalog catalog = { 0 };
 	bool good;
 
-	monitor.warn = warn;
-	monitor.skips_unknown = true;
-	good = !misconfigured && add_reported(&error) && choose_cpus(&error) &&
-	       catalog_open(&catalog, list_path, warn, &error) &&
-	       monitor_open(&monitor, &catalog, &error);
+	good = !misconfigured && (sets.count || monitor_for(false)) &&
+	       add_reported(&sets.items[0].monitor.specs, &error) &&
+	       catalog_open(&catalog, list_path, warn, &error);
+	array_for_each(set, sets) {
+		struct monitor *m = &set->monitor;
+
+		m->warn = warn;
+		m->skips_unknown = true;
+		good = good &&
+		       (m->specs.count || copy_events(&m->specs, &set[-1].monitor.specs, &error)) &&
+		       choose_cpus(&m->groups, &error) && monitor_open(m, &catalog, &error);
+	}
 	catalog_close(&catalog);
 	if (good)
 		return plugin_register_read(COLLECTD_PLUGIN, read_all);

@@ -28,7 +28,8 @@ struct command {
 
 extern const struct command status_command, enable_command, disable_command, calibrate_command;
 extern const struct command allow_command, caches_command, events_command, monitor_command;
-extern const struct command compare_command, record_command, report_command, selftest_command;
+extern const struct command compare_command, dpdk_command, record_command, report_command,
+	selftest_command;
 
 /* Each prints one line and exits, with 1 and with 2. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -30,7 +30,7 @@ static void import(const char *path, bool json)
 	struct event_lists lists;
 	struct error error;
 
-	if (!lists_import(&lists, path, &error))
+	if (!lists_import(&lists, path, note, &error))
 		fail("%s", error.text);
 	if (json)
 		print_json(imported_json(&lists), false);

@@ -7,7 +7,7 @@
 #include "show/common.h"
 #include "pmcyc/show/monitor.h"
 #include "interval_timer.h"
-#include "lib/base/units.h"
+#include "lib/base/now.h"
 
 #define MIN_INTERVAL (NS_PER_MS / 10)
 
@@ -167,11 +167,15 @@ static int run(int argc, char **argv)
 	while (interval_timer_wait(start, request.interval_ns)) {
 		monitor_read(&request.monitor);
 		now.seconds = (double)(request.monitor.read_at - start) / 1e9;
+		now.time = (double)clock_ns(CLOCK_REALTIME) / 1e9;
+		if (request.format == JSON || request.format == PROMETHEUS)
+			module_state_read(&now.module, &request.monitor.groups.all);
 		show(&request, &now, !done);
 		if (fflush(stdout) || ++done == request.count)
 			break;
 	}
 	monitor_close(&request.monitor);
+	free(now.module.cpus.items);
 	return EXIT_SUCCESS;
 }
 

@@ -7,19 +7,16 @@
 
 #include "cli.h"
 #include "lib/base/file.h"
+#include "lib/base/launch.h"
 #include "lib/base/units.h"
 #include "lib/machine/cost.h"
 #include "lib/status/advice.h"
 #include "record_functions.h"
 #include "trace/collect/helper.h"
-#include "trace/launch.h"
 #include "trace/record/header.h"
 #include "trace/report/symbols.h"
 
-enum {
-	EXIT_CANNOT_RUN = 126,
-	EXIT_NOT_FOUND = 127
-};
+extern const char recorder_start[] __attribute__((weak)), recorder_end[] __attribute__((weak));
 
 struct request {
 	const char *output;
@@ -174,6 +171,21 @@ static bool finish(struct helper *helper, const struct request *request)
 	return false;
 }
 
+/* Sets the environment so that every program from now on records into the working file, under either name. */
+static bool preload_recorder(const struct trace_files *files, struct error *error)
+{
+	const struct preload recorder = { "libpmcyc-record.so", recorder_start, recorder_end };
+	char path[PATH_MAX];
+
+	if (!launch_preload(&recorder, path, error))
+		return false;
+	return (!setenv(TRACE_VARIABLE, files->working, 1) &&
+		!setenv(FINAL_TRACE_VARIABLE, files->path, 1) &&
+		!setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32", path,
+			1)) ||
+	       set_error(error, "out of memory");
+}
+
 static int run(int argc, char **argv)
 {
 	static struct request request = { .output = DEFAULT_TRACE };
@@ -202,8 +214,7 @@ static int run(int argc, char **argv)
 	status = helper_start(&helper);
 	if ((status && (helper.follower || helper.answer) &&
 	     !set_error(&error, "cannot start a thread: %s", strerror(-status))) ||
-	    (!launch_word_size(request.command[0]) &&
-	     !launch_prepare(files.working, files.path, &error))) {
+	    (!launch_word_size(request.command[0]) && !preload_recorder(&files, &error))) {
 		files_undo(&files);
 		fail("%s", error.text);
 	}
@@ -217,7 +228,7 @@ static int run(int argc, char **argv)
 		return child == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
 	files_keep_old(&files);
-	status = launch_wait(child);
+	status = launch_wait(child, UINT64_MAX);
 	pmcyc_close(&clock);
 	return finish(&helper, &request) || status ? status : EXIT_FAILURE;
 }

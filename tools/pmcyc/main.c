@@ -16,6 +16,7 @@ static const struct command *const commands[] = {
 	&caches_command,
 	&events_command,
 	&monitor_command,
+	&dpdk_command,
 	&compare_command,
 	&record_command,
 #ifndef WITHOUT_REPORT

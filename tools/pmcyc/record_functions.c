@@ -5,8 +5,8 @@
 #include <pmcyc.h>
 
 #include "cli.h"
+#include "lib/base/launch.h"
 #include "lib/base/text.h"
-#include "trace/launch.h"
 #include "trace/patch/planner.h"
 
 #define MAX_NAMED_REFUSALS 10

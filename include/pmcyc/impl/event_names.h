@@ -110,6 +110,8 @@ PMCYC_API_ enum pmcyc_support pmcyc_pmu_has(const struct pmcyc_pmu *pmu, uint32_
 
 	if (!name)
 		return PMCYC_UNVERIFIED;
+	if (pmcyc_is_apples_(pmu->name))
+		return PMCYC_UNSUPPORTED;
 	/* Code 0 is sw_incr, which nothing in user space can move. */
 	if (code == PMCYC_CODE_CYCLES ||
 	    (code && pmcyc_pmu_number_(pmu->name, "events", name) >= 0))

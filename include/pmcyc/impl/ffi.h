@@ -38,6 +38,16 @@ PMCYC_API_ struct pmcyc_poll *pmcyc_poll_new(void)
 	return (struct pmcyc_poll *)calloc(1, sizeof(struct pmcyc_poll));
 }
 
+PMCYC_API_ struct pmcyc_poll_loop *pmcyc_poll_loop_new(void)
+{
+	return (struct pmcyc_poll_loop *)calloc(1, sizeof(struct pmcyc_poll_loop));
+}
+
+PMCYC_API_ struct pmcyc_poll_queue *pmcyc_poll_queue_new(void)
+{
+	return (struct pmcyc_poll_queue *)calloc(1, sizeof(struct pmcyc_poll_queue));
+}
+
 PMCYC_API_ struct pmcyc_timebase *pmcyc_timebase_new(void)
 {
 	return (struct pmcyc_timebase *)calloc(1, sizeof(struct pmcyc_timebase));

@@ -106,13 +106,16 @@ static inline int pmcyc_perf_open_(struct pmcyc_clock *c)
 	const int user_read = c->source == PMCYC_SOURCE_PERF;
 	struct pmcyc_pmu found[PMCYC_MAX_PMUS];
 	const int pmus = pmcyc_list_pmus_(found);
-	int err = pmus < 0 ? pmus : 0;
+	int err = pmus < 0 ? pmus : user_read && pmcyc_is_apples_(found[0].name) ? -EPERM : 0;
 
 	for (int i = 0; i < pmus && !err; i++) {
 		struct pmcyc_perf_attr_ attr = {
 			found[i].type, 0, PMCYC_CODE_CYCLES, 0, 0, 0, 0, 0, 0
 		};
 
+		if (pmcyc_is_apples_(found[i].name))
+			attr.config =
+				(uint64_t)pmcyc_pmu_number_(found[i].name, "events", "cycles");
 		attr.flags = PMCYC_PERF_PINNED_;
 		attr.flags |= c->counts & PMCYC_COUNTS_KERNEL ? 0 : PMCYC_PERF_USER_ONLY_;
 		attr.config1 = user_read ? PMCYC_PERF_USER_READ_ : 0;

@@ -33,12 +33,19 @@ static inline long pmcyc_pmu_number_(const char *pmu, const char *folder, const 
 	return text[0] ? strtol(strchr(text, '=') ? strchr(text, '=') + 1 : text, NULL, 0) : -1;
 }
 
+/* Apple's cores have a PMU of their own, with other codes, and no register that user space may read. */
+static inline int pmcyc_is_apples_(const char *pmu)
+{
+	return !strncmp(pmu, "apple_", 6) && strstr(pmu, "_pmu");
+}
+
 /* Adds this entry of the PMUs' folder if it is a core's. Returns the new count. */
 static inline int pmcyc_add_pmu_(struct pmcyc_pmu *pmus, int count, const char *name)
 {
 	long type;
 
-	if ((strncmp(name, "armv8", 5) != 0 && strncmp(name, "armv9", 5) != 0) ||
+	if ((strncmp(name, "armv8", 5) != 0 && strncmp(name, "armv9", 5) != 0 &&
+	     !pmcyc_is_apples_(name)) ||
 	    strlen(name) >= sizeof(pmus->name))
 		return count;
 	type = pmcyc_pmu_number_(name, ".", "type");

@@ -55,6 +55,24 @@ test_each_core_by_itself() {
 	holds '(. / 1e9 - 1 | fabs) < 0.05'
 }
 
+test_each_line_of_cores_has_its_own_events() {
+	printf '%s\n' '<Plugin arm_pmu>' 'HardwareEvents "cycles"' 'Cores "0"' 'HardwareEvents "instructions"' 'Cores "[0-1]"' \
+		'AggregateUncorePMUs true' '</Plugin>' | start_collectd
+	rate_of arm_pmu-1/counter-instructions
+	is "$(cd "$scratch/box" && find . -type f | sed 's/-[0-9-]*$//' | sort -u | xargs)" \
+		'./arm_pmu-0/counter-cycles ./arm_pmu-0/counter-instructions ./arm_pmu-1/counter-instructions'
+}
+
+test_isolated_cores_are_spared_unless_named() {
+	echo 1 >"$scratch/isolated"
+	mount --bind "$scratch/isolated" /sys/devices/system/cpu/isolated
+	printf '%s\n' '<Plugin arm_pmu>' 'HardwareEvents "cycles"' 'HardwareEvents "instructions"' 'Cores "1"' '</Plugin>' | start_collectd
+	rate_of arm_pmu-1/counter-instructions
+	umount /sys/devices/system/cpu/isolated
+	is "$(cd "$scratch/box" && find . -type f | sed 's/-[0-9-]*$//' | sort -u | xargs)" \
+		'./arm_pmu-0/counter-cycles ./arm_pmu-1/counter-instructions'
+}
+
 test_bad_blocks_are_errors() {
 	printf '%s\n' '<Plugin arm_pmu>' 'Cores "[0-1]" "1"' 'Colour true' '</Plugin>' | start_collectd
 	eventually said 'unknown option "Colour"'

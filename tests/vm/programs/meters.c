@@ -2,6 +2,7 @@
 /* bench.h and poll.h on work of a known size, under -icount. PMCYC_SOURCE chooses the source. */
 #include <pmcyc/bench.h>
 #include <pmcyc/poll.h>
+#include <pthread.h>
 
 #include "support.h"
 
@@ -122,11 +123,51 @@ static void poll_loop(char **args)
 	       s.cycles_per_packet, s.spoiled, s.flags);
 }
 
+static struct pmcyc_poll_loop loop;
+static struct pmcyc_poll_queue queues[2];
+static int loop_ended, readings, went_back;
+
+static void *read_meanwhile(void *unused)
+{
+	for (uint64_t last = 0; !__atomic_load_n(&loop_ended, __ATOMIC_RELAXED); usleep(2000)) {
+		const uint64_t packets = pmcyc_poll_queue_summarise(&queues[0], NULL).packets;
+
+		went_back += packets < last || pmcyc_poll_try_received(&queues[0], 1);
+		readings += packets > last;
+		last = packets;
+	}
+	return unused;
+}
+
+/* Each of two queues has 4 packets of 1,000 cycles in every poll. */
+static void two_queues(char **args)
+{
+	struct pmcyc_poll_summary s;
+	pthread_t reader;
+
+	(void)args;
+	pmcyc_poll_loop_init(&loop, &c);
+	for (int i = 0; i < 2; i++)
+		pmcyc_poll_queue_init(&queues[i], &loop, 7 + i);
+	require(!pthread_create(&reader, NULL, read_meanwhile, NULL));
+	for (int i = 0; i < 8000; i++) {
+		pmcyc_poll_received(&queues[i % 2], 4);
+		spin(2000);
+	}
+	__atomic_store_n(&loop_ended, 1, __ATOMIC_RELAXED);
+	pthread_join(reader, NULL);
+	s = pmcyc_poll_queue_summarise(&queues[0], NULL);
+	printf("{\"each\": %f, \"polls\": %lu, \"readings\": %d, \"went_back\": %d}\n",
+	       s.cycles_per_packet, s.polls, readings, went_back);
+	pmcyc_poll_loop_print(&loop, stderr);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
 		{ "bench", bench },    { "events", with_events }, { "compare", compare },
-		{ "poll", poll_loop }, { "saved", saved },	  { NULL, NULL },
+		{ "poll", poll_loop }, { "saved", saved },	  { "queues", two_queues },
+		{ NULL, NULL },
 	};
 
 	(void)argc;

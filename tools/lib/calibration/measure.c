@@ -80,7 +80,7 @@ static void measure_with_clock(struct job *job)
 	m->kernel_hz = timer_check_end(&job->meter, &m->kernel_hz_error);
 	m->syscall_ns = cost_ns(COST_SYSCALL);
 	m->timer_ns = cost_ns(COST_TIMER);
-	if (pmcyc_counts(&job->meter.clock) && machine_has_pmu())
+	if (pmcyc_counts(&job->meter.clock) && machine_has_pmuv3())
 		m->counter_ns = cost_ns(COST_PMU);
 	if (m->source == PMCYC_SOURCE_MODULE) {
 		m->counter_ns = fmax(m->counter_ns, cost_ns(COST_COUNTER));

@@ -25,6 +25,26 @@ static int by_first_cpu(const void *a, const void *b)
 	       cpuset_next(&((const struct pmu *)b)->cpus, 0);
 }
 
+/* Some device trees have one PMU for cores of several types. Each further type gets an entry of its own. */
+static void split_by_core_type(struct catalog *catalog, struct pmu *pmu)
+{
+	const uint32_t type_bits = 0xff00fff0;
+	struct pmu *rest = NULL;
+
+	cpuset_for_each(cpu, &pmu->cpus) {
+		const uint32_t midr = machine_midr("", cpu);
+
+		pmu->midr = pmu->midr ?: midr;
+		if (!midr || !((midr ^ pmu->midr) & type_bits) ||
+		    (!rest && catalog->count == PMCYC_MAX_PMUS))
+			continue;
+		rest = rest ?: &catalog->pmus[catalog->count++];
+		rest->id = pmu->id;
+		cpuset_add(&rest->cpus, cpu);
+		cpuset_remove(&pmu->cpus, cpu);
+	}
+}
+
 static void find_pmus(struct catalog *catalog)
 {
 	struct pmcyc_pmu ids[PMCYC_MAX_PMUS];
@@ -41,9 +61,9 @@ static void find_pmus(struct catalog *catalog)
 		if (count > 0 &&
 		    !read_line(line.text, sizeof(line.text), PMU_FOLDER "/%s/cpus", ids[i].name))
 			cpuset_parse(&pmu->cpus, line.text);
-		cpuset_for_each(cpu, &pmu->cpus)
-			pmu->midr = pmu->midr ?: machine_midr("", cpu);
 	}
+	for (size_t i = 0; i < catalog->count; i++)
+		split_by_core_type(catalog, &catalog->pmus[i]);
 	qsort(catalog->pmus, catalog->count, sizeof(catalog->pmus[0]), by_first_cpu);
 }
 
@@ -139,7 +159,7 @@ static bool fill(struct catalog *catalog, const struct event_lists *lists, bool 
 const struct pmu *catalog_pmu(struct catalog *catalog, size_t index)
 {
 	uint32_t midrs[PMCYC_MAX_PMUS];
-	const struct list_search search = { midrs, catalog->count, catalog->warn };
+	const struct list_search search = { midrs, catalog->count, catalog->warn, NULL };
 	struct event_lists lists = { 0 };
 	struct error ignored;
 	char *folder;
@@ -167,7 +187,7 @@ bool catalog_open(struct catalog *catalog, const char *list_path, warning_callba
 	find_pmus(catalog);
 	if (!list_path)
 		return true;
-	if (!lists_find(&lists, list_path, (struct list_search){ 0 }, error))
+	if (!lists_find(&lists, list_path, (struct list_search){ .skipped = warn }, error))
 		return false;
 	good = fill(catalog, &lists, lists.all.count == 1, false);
 	if (!good && lists.all.count)

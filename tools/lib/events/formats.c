@@ -35,6 +35,13 @@ bool list_is_for_x86(const json_t *document)
 	return json_object_get(document, "Header") && json_object_get(document, "Events");
 }
 
+bool list_is_for_no_core(const json_t *document)
+{
+	const json_t *product = json_object_get(document, "product_configuration");
+
+	return json_object_get(product, "product_name") && !json_object_get(product, "part_num");
+}
+
 /* The text of a member of an input document; empty if there is none. */
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -227,6 +234,8 @@ bool list_convert(struct event_list *list, const json_t *document, const json_t 
 		good = set_error(
 			error,
 			"this is an x86 event list, and its codes mean other things on ARM; use the kernel's arm64 lists or Arm's");
+	else if (list_is_for_no_core(document))
+		good = set_error(error, "this is not a core's list of events");
 	else if (json_is_array(document))
 		good = convert_kernel(list, document, standard, error);
 	else if (json_is_array(events))

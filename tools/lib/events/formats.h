@@ -51,6 +51,9 @@ json_t *list_parse_json(const char *text, size_t size, struct error *error);
 
 bool list_is_for_x86(const json_t *document);
 
+/* Whether it is one of Arm's lists for an interconnect or another part that is no core. */
+bool list_is_for_no_core(const json_t *document);
+
 /*
  * Fills a list from a document of any format; after a failure it is empty.
  * "standard" is an object with the kernel's shared entries, from list_add_standard().

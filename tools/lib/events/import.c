@@ -111,27 +111,36 @@ static bool import_one(const char *folder, struct event_list *list, struct error
 	return list->path || set_error(error, "out of memory");
 }
 
-static void drop_those_without_a_core(struct event_lists *lists)
+static void drop_those_without_a_core(struct event_lists *lists, warning_callback skipped)
 {
-	size_t kept = 0;
+	size_t kept = 0, with_core = 0;
+	struct error said;
 
+	array_for_each(list, lists->all)
+		with_core += list->midrs.count > 0;
 	array_for_each(list, lists->all) {
-		if (list->midrs.count)
+		if (list->midrs.count) {
 			lists->all.items[kept++] = *list;
-		else
-			list_free(list);
+			continue;
+		}
+		set_error(&said, "skipped %.900s: it does not say which core it is for",
+			  list->path);
+		if (with_core)
+			skipped(said.text);
+		list_free(list);
 	}
 	lists->all.count = kept;
 }
 
-bool lists_import(struct event_lists *imported, const char *path, struct error *error)
+bool lists_import(struct event_lists *imported, const char *path, warning_callback skipped,
+		  struct error *error)
 {
 	char *folder;
 	bool good;
 
-	if (!lists_find(imported, path, (struct list_search){ 0 }, error))
+	if (!lists_find(imported, path, (struct list_search){ .skipped = skipped }, error))
 		return false;
-	drop_those_without_a_core(imported);
+	drop_those_without_a_core(imported, skipped);
 	if (!imported->all.count)
 		return set_error(
 			error,

@@ -192,10 +192,15 @@ static bool take_file(struct walk *walk, const char *path, struct merged_list *m
 			 !json_is_array(document) && !json_object_get(document, "events"));
 	const bool converted =
 		document && !foreign && list_convert(&list, document, walk->standard, &why);
+	const bool no_core = merged && list_is_for_no_core(document);
 
 	json_decref(document);
+	if (no_core && walk->search.skipped) {
+		set_error(&why, "skipped %.900s: it is not a core's list", path);
+		walk->search.skipped(why.text);
+	}
 	if (!converted)
-		return foreign || bad_file(walk, path, why.text);
+		return foreign || no_core || bad_file(walk, path, why.text);
 	return merged && list.format == FORMAT_KERNEL ? merge(walk, merged, &list) :
 							keep(walk, &list, path);
 }

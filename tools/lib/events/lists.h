@@ -11,6 +11,8 @@ struct list_search {
 	const uint32_t *midrs; /* the cores whose rows of a mapfile matter; null for all */
 	size_t midr_count;
 	warning_callback lenient; /* if set, it hears of a bad file, which is then passed over */
+	warning_callback
+		skipped; /* if set, it hears of each list in a folder that is not a core's */
 };
 
 struct event_lists {
@@ -29,6 +31,7 @@ char *lists_folder(void);
  * Copies the lists at a path into that folder. "imported" gets those that say
  * which core they are for, each with its new path. Free them either way.
  */
-bool lists_import(struct event_lists *imported, const char *path, struct error *error);
+bool lists_import(struct event_lists *imported, const char *path, warning_callback skipped,
+		  struct error *error);
 
 #endif

@@ -30,6 +30,14 @@ bool machine_has_pmu(void)
 	return PMCYC_HAVE_COUNTER && pmcyc_find_pmus(pmus) != -ENODEV;
 }
 
+bool machine_has_pmuv3(void)
+{
+	struct pmcyc_pmu pmus[PMCYC_MAX_PMUS];
+
+	return PMCYC_HAVE_COUNTER && pmcyc_find_pmus(pmus) != -ENODEV &&
+	       strncmp(pmus[0].name, "apple", strlen("apple")) != 0;
+}
+
 struct core_type core_type_of(uint32_t midr)
 {
 	const uint32_t implementer = midr >> 24, part = midr >> 4 & 0xfff;
@@ -54,18 +62,23 @@ static uint32_t midr_from_cpuinfo(const char *root, int cpu)
 		       { "CPU part", 4 },
 		       { "CPU revision", 0 } };
 	FILE *file = open_regular("%s/proc/cpuinfo", root);
+	bool wanted = false, has_fields = false;
 	uint32_t midr = 0;
 	char line[4096];
-	long current = -1;
 
-	while (file && current <= cpu && fgets(line, sizeof(line), file)) {
+	/* Older kernels print the fields once, after all processors. */
+	while (file && fgets(line, sizeof(line), file)) {
 		const long value = strchr(line, ':') ? strtol(strchr(line, ':') + 1, NULL, 0) : 0;
 
-		if (!strncmp(line, "processor", strlen("processor")))
-			current = value;
-		for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]) && current == cpu; i++) {
-			if (!strncmp(line, fields[i].key, strlen(fields[i].key)))
-				midr |= (uint32_t)value << fields[i].shift | MIDR_ARCHITECTURE;
+		if (!strncmp(line, "processor", strlen("processor"))) {
+			wanted = value == cpu || (wanted && !has_fields);
+			has_fields = false;
+		}
+		for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]); i++) {
+			if (strncmp(line, fields[i].key, strlen(fields[i].key)) != 0)
+				continue;
+			has_fields = true;
+			midr |= wanted ? (uint32_t)value << fields[i].shift | MIDR_ARCHITECTURE : 0;
 		}
 	}
 	if (file)

@@ -17,8 +17,9 @@ void machine_isolated(struct cpuset *set);
 /* Where the calling thread may run. */
 void machine_affinity(struct cpuset *set);
 
-/* Whether perf has a driver for the cores' PMUv3. */
+/* Whether perf has a driver for the cores' PMU; and whether that is Arm's PMUv3, which Apple's is not. */
 bool machine_has_pmu(void);
+bool machine_has_pmuv3(void);
 
 struct core_type {
 	char name[40];

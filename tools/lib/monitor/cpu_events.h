@@ -9,6 +9,7 @@ struct planned_event {
 	struct perf_event_attr attrs[PMCYC_MAX_PMUS];
 	enum pmcyc_support support[PMCYC_MAX_PMUS];
 	bool crowded; /* it did not fit into its group */
+	bool starved; /* the user has been told that its group gets no counters */
 };
 
 struct cpu_events {
@@ -21,6 +22,9 @@ struct cpu_events {
 /* Returns 0, also if the CPU is offline, or -errno for what stops every event. */
 int cpu_events_open(struct monitor *m, struct cpu_events *on_cpu);
 void cpu_events_close(const struct monitor *m, struct cpu_events *on_cpu);
+
+/* Warns, once, of each group of events that has waited this long and never been counted. */
+void tell_of_starved_groups(struct monitor *m, uint64_t waited_ns);
 
 /* Begins the first interval: opening takes a while, and what was counted meanwhile is dropped. */
 void monitor_restart(struct monitor *m);

@@ -24,6 +24,7 @@ struct series {
 struct group_state {
 	size_t online; /* CPUs that were, for all of the last interval */
 	double ipc, hz; /* NaN unless cycles, and for IPC instructions, were counted */
+	double busy_hz; /* the speed while not idle, or NaN if that cannot be known */
 };
 
 struct monitor {
@@ -42,7 +43,9 @@ struct monitor {
 	/* Private. */
 	struct planned_event *plan;
 	struct cpu_events *cpus;
-	size_t cpu_count, cycles, instructions;
+	size_t cpu_count, cycles, instructions, readings;
+	double *idle_seconds; /* of each group, at the last reading; or null */
+	bool stops_in_idle; /* the counter has been seen to */
 };
 
 /* Starts counting. An event that does not open is a warning, unless none does. */

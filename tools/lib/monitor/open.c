@@ -8,6 +8,7 @@
 #include "cpu_events.h"
 
 #define SPARE_DESCRIPTORS 64
+#define STARVED_AT_END_NS 40000000
 
 static struct perf_event_attr attr_for(const struct pmcyc_event_id *id, const struct pmcyc_pmu *pmu,
 				       unsigned int only)
@@ -88,7 +89,7 @@ static bool explain(const struct monitor *m, int err, struct error *error)
 	if (err == -EACCES || err == -EPERM)
 		return set_error(
 			error,
-			"no right to count on CPUs, with kernel.perf_event_paranoid=%lld: run as root, or sudo sysctl kernel.perf_event_paranoid=0%s",
+			"no right to count on CPUs, with kernel.perf_event_paranoid=%lld: run as root, with CAP_PERFMON if that setting is 2 or less, or sudo sysctl kernel.perf_event_paranoid=0%s",
 			read_number(0, "/proc/sys/kernel/perf_event_paranoid"),
 			err == -EPERM ? "; a container must allow perf_event_open too" : "");
 	if (err == -EMFILE)
@@ -171,6 +172,9 @@ bool monitor_open(struct monitor *m, struct catalog *catalog, struct error *erro
 
 void monitor_close(struct monitor *m)
 {
+	/* For a run that was too short to be sure meanwhile. */
+	if (m->readings > 1)
+		tell_of_starved_groups(m, STARVED_AT_END_NS);
 	for (size_t i = 0; i < m->cpu_count; i++) {
 		cpu_events_close(m, &m->cpus[i]);
 		free(m->cpus[i].counters);
@@ -179,6 +183,7 @@ void monitor_close(struct monitor *m)
 	free(m->plan);
 	free(m->series);
 	free(m->states);
+	free(m->idle_seconds);
 	free(m->specs.events);
 	groups_free(&m->groups);
 	memset(m, 0, sizeof(*m));

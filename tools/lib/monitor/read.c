@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* One interval's counts. */
 #include <math.h>
+#include <pmcyc/uapi.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "busy.h"
 #include "cpu_events.h"
 #include "lib/base/now.h"
+
+/* Many times what perf takes to give each group its turn. */
+#define STARVED_NS NS_PER_S
 
 static bool read_totals(int fd, struct pmcyc_event_totals *totals)
 {
@@ -51,6 +56,30 @@ static double rate_of(const struct monitor *m, size_t group, size_t event)
 	return series && series->whole ? series->count * 1e9 / (double)series->enabled_ns : NAN;
 }
 
+void tell_of_starved_groups(struct monitor *m, uint64_t waited_ns)
+{
+	for (const struct cpu_events *on_cpu = m->cpus; on_cpu < m->cpus + m->cpu_count; on_cpu++) {
+		for (size_t e = 0; on_cpu->open && e + 1 < m->specs.count; e++) {
+			const struct counter *counter = &on_cpu->counters[e];
+			struct error said;
+
+			if (m->plan[e].starved || m->specs.events[e].spec.follows ||
+			    !m->specs.events[e + 1].spec.follows || counter->last.running ||
+			    counter->owed_ns < waited_ns)
+				continue;
+			m->plan[e].starved = true;
+			set_error(
+				&said,
+				"the group that begins with '%s' is never counted on CPU %d: it needs more counters at once than are free, as %s; take an event out of it",
+				m->specs.events[e].spec.label, on_cpu->cpu,
+				access(PMCYC_SYSFS, F_OK) ?
+					"the NMI watchdog or another pinned event holds one" :
+					"the pmcyc module holds the cycle counter");
+			m->warn(said.text);
+		}
+	}
+}
+
 void monitor_read(struct monitor *m)
 {
 	const uint64_t now = now_ns();
@@ -80,6 +109,9 @@ void monitor_read(struct monitor *m)
 					   rate_of(m, g, m->instructions) / m->states[g].hz :
 					   NAN;
 	}
+	busy_read(m);
+	tell_of_starved_groups(m, STARVED_NS);
+	m->readings++;
 }
 
 void monitor_restart(struct monitor *m)

@@ -48,9 +48,10 @@ static int source_error(enum pmcyc_source source)
 	if (source == PMCYC_SOURCE_TIMER)
 		return 0;
 	if (source == PMCYC_SOURCE_MODULE)
-		return machine_has_pmu() ? module_error() : -ENODEV;
+		return machine_has_pmuv3() ? module_error() : -ENODEV;
 	err = perf_error(false);
-	if (!err && source == PMCYC_SOURCE_PERF && read_number(0, USER_ACCESS) != 1)
+	if (!err && source == PMCYC_SOURCE_PERF &&
+	    (read_number(0, USER_ACCESS) != 1 || !machine_has_pmuv3()))
 		return -EPERM;
 	return err;
 }
@@ -94,6 +95,8 @@ const char *source_fix(enum pmcyc_source source, int err)
 		return "it needs ARM64";
 	if (source <= PMCYC_SOURCE_PERF_SYSCALL && !machine_has_pmu())
 		return "it needs a PMU, and the kernel found none";
+	if (source <= PMCYC_SOURCE_PERF && !machine_has_pmuv3())
+		return "it needs Arm's PMUv3, which Apple's cores lack";
 	if (err == -EIO)
 		return "its counter stands still, or is divided: sudo pmcyc enable";
 	if (err == -ENOMEM || err == -EMFILE)

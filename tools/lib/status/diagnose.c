@@ -64,6 +64,9 @@ static struct cpu_status why_not_loaded(void)
 			       "run an ARM64 build on an ARM64 machine (make run emulates one)");
 	if (!machine_has_pmu())
 		return verdict("no-pmu", "the kernel found no PMU", NO_PMU_FIX);
+	if (!machine_has_pmuv3())
+		return verdict("no-pmu", "Apple's cores have a PMU of their own, with no PMCCNTR",
+			       "use the source perf-syscall or timer");
 	if (signatures_enforced())
 		return verdict(
 			"signature-refused",
@@ -179,7 +182,7 @@ static void check_module(const struct module_status *module, struct warnings *wa
 /* Returns whether a hypervisor traps reads of the PMU. */
 static bool check_for_traps(struct warnings *warnings)
 {
-	const double ns = machine_has_pmu() ? cost_ns(COST_PMU) : 0;
+	const double ns = machine_has_pmuv3() ? cost_ns(COST_PMU) : 0;
 
 	if (!cost_is_trap(ns, cost_ns(COST_SYSCALL)))
 		return false;

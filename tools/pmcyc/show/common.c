@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "lib/base/text.h"
@@ -11,6 +12,24 @@ void print_json(json_t *document, bool one_line)
 		   (one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(15));
 	putchar('\n');
 	json_decref(document);
+}
+
+void print_column(FILE *out, int width, int decimals, double value)
+{
+	if (isnan(value))
+		fprintf(out, " %*s", width, "-");
+	else
+		fprintf(out, " %*.*f", width, decimals, value);
+}
+
+void print_metric_head(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+json_t *real_or_null(double value)
+{
+	return json_real(value) ?: json_null();
 }
 
 json_t *cpus_json(const struct cpuset *cpus)

@@ -12,6 +12,13 @@
 /* Prints a document on stdout, indented or on one line, and frees it. */
 void print_json(json_t *document, bool one_line);
 
+/* A column of a table, after a blank; a dash for NaN. */
+void print_column(FILE *out, int width, int decimals, double value);
+
+/* What comes before a metric's samples, for Prometheus. */
+void print_metric_head(FILE *out, const char *name, const char *type, const char *help);
+
+json_t *real_or_null(double value);
 json_t *cpus_json(const struct cpuset *cpus);
 json_t *named_cpus_json(const struct named_cpus *named);
 json_t *skipped_json(const struct cpu_choice *choice);

@@ -25,14 +25,14 @@ static json_t *event_json(const struct found_event *event)
 
 	for (size_t i = 0; (alias = next_alias(event, &i));)
 		json_array_append_new(aliases, json_string(alias));
-	return json_pack("{so sI so so so so}", "name", json_text(event->name), "code",
+	return json_pack("{so sI so so so ss so}", "name", json_text(event->name), "code",
 			 (json_int_t)event->code, "description", json_text(description_of(event)),
 			 "supported",
 			 event->support == PMCYC_UNVERIFIED ?
 				 json_null() :
 				 json_boolean(event->support == PMCYC_SUPPORTED),
 			 "pmu", pmu_id(event->pmu) ? json_string(event->pmu->id.name) : json_null(),
-			 "aliases", aliases);
+			 "core_type", core_type_of(event->pmu->midr).name, "aliases", aliases);
 }
 
 json_t *events_json(const struct catalog *catalog, const struct found_events *found)

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
+#include "common.h"
 #include "lib/base/text.h"
 #include "lib/monitor/collectd_name.h"
 
@@ -26,19 +26,12 @@ static const char *state_of(const struct monitor *m, size_t group, const struct 
 	return series->opened ? "not counted" : "unsupported";
 }
 
-static void table_figure(FILE *out, int width, int decimals, double value)
-{
-	if (isnan(value))
-		fprintf(out, " %*s", width, "-");
-	else
-		fprintf(out, " %*.*f", width, decimals, value);
-}
-
 static void table_row(FILE *out, const struct monitor *m, size_t g, int name_width)
 {
 	fprintf(out, "%-*s", name_width, m->groups.groups[g].name);
-	table_figure(out, 9, 1, m->states[g].hz / 1e6);
-	table_figure(out, 6, 2, m->states[g].ipc);
+	print_column(out, 9, 1, m->states[g].hz / 1e6);
+	print_column(out, 8, 0, m->states[g].busy_hz / 1e6);
+	print_column(out, 6, 2, m->states[g].ipc);
 	for (size_t e = 0; e < m->specs.count; e++) {
 		const struct series *series = series_of(m, g, e);
 		const int width = MAX((int)strlen(m->specs.events[e].spec.label), 13);
@@ -64,8 +57,8 @@ void output_table(FILE *out, const void *interval)
 
 	for (size_t g = 0; g < m->groups.count; g++)
 		name_width = MAX(name_width, (int)strlen(m->groups.groups[g].name));
-	fprintf(out, "At %.3f s (* scaled, ? unverified)\n%-*s %9s %6s", now->seconds, name_width,
-		"CPU", "MHz", "IPC");
+	fprintf(out, "At %.3f s (* scaled, ? unverified)\n%-*s %9s %8s %6s", now->seconds,
+		name_width, "CPU", "Mcycles/s", "busy MHz", "IPC");
 	for (const struct requested_event *event = m->specs.events;
 	     event < m->specs.events + m->specs.count; event++) {
 		if (event->hidden)
@@ -77,11 +70,6 @@ void output_table(FILE *out, const void *interval)
 	fputc('\n', out);
 	for (size_t g = 0; g < m->groups.count; g++)
 		table_row(out, m, g, name_width);
-}
-
-static json_t *real_or_null(double value)
-{
-	return json_real(value) ?: json_null();
 }
 
 static json_t *group_json(const struct monitor *m, size_t g)
@@ -103,24 +91,33 @@ static json_t *group_json(const struct monitor *m, size_t g)
 				  "running", real_or_null(share_of(s)), "unverified",
 				  s->unverified));
 	}
-	return json_pack("{ss sI so so so}", "cpus", m->groups.groups[g].name, "online",
+	return json_pack("{ss sI so so so so}", "cpus", m->groups.groups[g].name, "online",
 			 (json_int_t)m->states[g].online, "hz", real_or_null(m->states[g].hz),
-			 "ipc", real_or_null(m->states[g].ipc), "events", events);
+			 "busy_hz", real_or_null(m->states[g].busy_hz), "ipc",
+			 real_or_null(m->states[g].ipc), "events", events);
+}
+
+static json_t *module_json(const struct module_state *module)
+{
+	json_t *cpus = module->loaded ? json_array() : json_null();
+
+	array_for_each(one, module->cpus)
+		json_array_append_new(cpus, json_pack("{si so sI}", "cpu", one->cpu, "state",
+						      json_text(one->state), "repairs",
+						      (json_int_t)one->repairs));
+	return cpus;
 }
 
 void output_json(FILE *out, const void *interval)
 {
 	const struct interval *now = interval;
 	json_t *groups = json_array(), *document;
-	struct timespec wall;
 
-	clock_gettime(CLOCK_REALTIME, &wall);
 	for (size_t g = 0; g < now->monitor->groups.count; g++)
 		json_array_append_new(groups, group_json(now->monitor, g));
-	document =
-		json_pack("{si sf sf sf so}", "format", 1, "time",
-			  (double)wall.tv_sec + (double)wall.tv_nsec / 1e9, "seconds", now->seconds,
-			  "interval", (double)now->monitor->interval_ns / 1e9, "groups", groups);
+	document = json_pack("{si sf sf sf so so}", "format", 1, "time", now->time, "seconds",
+			     now->seconds, "interval", (double)now->monitor->interval_ns / 1e9,
+			     "groups", groups, "module", module_json(&now->module));
 	json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
 	fputc('\n', out);
 	json_decref(document);
@@ -195,6 +192,11 @@ static double hz_of(const struct monitor *m, size_t g, size_t e __attribute__((u
 	return m->states[g].hz;
 }
 
+static double busy_hz_of(const struct monitor *m, size_t g, size_t e __attribute__((unused)))
+{
+	return m->states[g].busy_hz;
+}
+
 static double online_of(const struct monitor *m, size_t g, size_t e __attribute__((unused)))
 {
 	return (double)m->states[g].online;
@@ -212,6 +214,8 @@ static const struct metric {
 	{ "pmcyc_instructions_per_cycle", "gauge", "IPC over the last interval.", false, ipc_of },
 	{ "pmcyc_effective_rate_hertz", "gauge", "Cycles a second and CPU over the last interval.",
 	  false, hz_of },
+	{ "pmcyc_busy_speed_hertz", "gauge", "The speed while not idle, over the last interval.",
+	  false, busy_hz_of },
 	{ "pmcyc_online_cpus", "gauge", "CPUs that were online for all of the last interval.",
 	  false, online_of },
 };
@@ -231,17 +235,37 @@ static void print_sample(FILE *out, const struct monitor *m, const struct metric
 	fprintf(out, "\"} %.17g\n", value);
 }
 
+static void print_health(FILE *out, const struct interval *now)
+{
+	print_metric_head(out, "pmcyc_last_reading_timestamp_seconds", "gauge",
+			  "When these figures were read.");
+	fprintf(out, "pmcyc_last_reading_timestamp_seconds %.3f\n", now->time);
+	print_metric_head(out, "pmcyc_module_loaded", "gauge",
+			  "Whether the pmcyc module is loaded.");
+	fprintf(out, "pmcyc_module_loaded %d\n", now->module.loaded);
+	print_metric_head(out, "pmcyc_module_state", "gauge",
+			  "1 for the state that the module has on this CPU.");
+	array_for_each(one, now->module.cpus)
+		fprintf(out, "pmcyc_module_state{cpu=\"%d\",state=\"%s\"} 1\n", one->cpu,
+			one->state);
+	print_metric_head(out, "pmcyc_module_repairs_total", "counter",
+			  "How often access was found closed, and opened again.");
+	array_for_each(one, now->module.cpus)
+		fprintf(out, "pmcyc_module_repairs_total{cpu=\"%d\"} %lld\n", one->cpu,
+			one->repairs);
+}
+
 void output_prometheus(FILE *out, const void *interval)
 {
 	const struct monitor *m = ((const struct interval *)interval)->monitor;
 
 	for (const struct metric *metric = metrics;
 	     metric < metrics + sizeof(metrics) / sizeof(*metrics); metric++) {
-		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help,
-			metric->name, metric->type);
+		print_metric_head(out, metric->name, metric->type, metric->help);
 		for (size_t g = 0; g < m->groups.count; g++) {
 			for (size_t e = 0; e < (metric->per_event ? m->specs.count : 1); e++)
 				print_sample(out, m, metric, g, e);
 		}
 	}
+	print_health(out, interval);
 }

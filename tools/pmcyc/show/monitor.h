@@ -5,10 +5,13 @@
 
 #include <stdio.h>
 
+#include "lib/monitor/module_state.h"
 #include "lib/monitor/monitor.h"
 
 struct interval {
 	const struct monitor *monitor;
+	struct module_state module; /* for JSON and Prometheus */
+	double time; /* of the reading, on the wall */
 	double seconds; /* since the start */
 	double planned_seconds; /* the interval that was asked for */
 	const char *host; /* for PUTVAL */

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* What the static build of the tool has besides: the recorder, whose file RECORDER names. */
+/* What the static build of the tool has besides: the libraries that it preloads, from the folder BUILT. */
 #include <stddef.h>
 
 __asm__(".pushsection .rodata\n"
-	".global recorder_start, recorder_end\n"
-	"recorder_start:\n"
-	".incbin \"" RECORDER "\"\n"
+	".global recorder_start, recorder_end, dpdk_meter_start, dpdk_meter_end\n"
+	"recorder_start: .incbin \"" BUILT "/libpmcyc-record.so\"\n"
 	"recorder_end:\n"
+	"dpdk_meter_start: .incbin \"" BUILT "/libpmcyc-dpdk.so\"\n"
+	"dpdk_meter_end:\n"
 	".popsection");
 
 /* libdw would load debuginfod's client, and with it a C library other than ours. */

@@ -9,28 +9,24 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/base/file.h"
-#include "trace/format.h"
-
-#define RECORDER_NAME "libpmcyc-record.so"
-
-/* The static build carries the recorder inside it. */
-extern const char recorder_start[] __attribute__((weak)), recorder_end[] __attribute__((weak));
+#include "file.h"
+#include "now.h"
 
 /* Beside this program, as it is built, or where make install puts it. */
-static bool find_recorder(char path[PATH_MAX])
+static bool find_library(const char *name, char path[PATH_MAX])
 {
 	static const char *const places[] = { ".", "../lib/pmcyc" };
 	char self[PATH_MAX], guess[2 * PATH_MAX];
 	const char *folder = realpath("/proc/self/exe", self) ? dirname(self) : ".";
 
 	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
-		snprintf(guess, sizeof(guess), "%s/%s/" RECORDER_NAME, folder, places[i]);
+		snprintf(guess, sizeof(guess), "%s/%s/%s", folder, places[i], name);
 		if (realpath(guess, path))
 			return true;
 	}
@@ -38,24 +34,26 @@ static bool find_recorder(char path[PATH_MAX])
 }
 
 /* LD_PRELOAD cannot hold a blank or a colon, so such a path goes through a descriptor of ours. */
-static bool name_recorder(char path[PATH_MAX], struct error *error)
+static bool name_library(const struct preload *library, char path[PATH_MAX], struct error *error)
 {
 	FILE *file = NULL;
 
-	if (find_recorder(path)) {
+	if (find_library(library->name, path)) {
 		if (!strpbrk(path, " :"))
 			return true;
 		file = open_regular("%s", path);
-	} else if (recorder_start) {
-		file = fdopen(memfd_create(RECORDER_NAME, MFD_CLOEXEC), "w");
+	} else if (library->start) {
+		file = fdopen(memfd_create(library->name, MFD_CLOEXEC), "w");
 		if (file &&
-		    (!fwrite(recorder_start, (size_t)(recorder_end - recorder_start), 1, file) ||
+		    (!fwrite(library->start, (size_t)(library->end - library->start), 1, file) ||
 		     fflush(file)))
-			return set_error(error, "cannot unpack the recorder: %s", strerror(errno));
+			return set_error(error, "cannot unpack %s: %s", library->name,
+					 strerror(errno));
 	}
 	if (!file)
-		return set_error(error, "cannot find " RECORDER_NAME
-					" beside pmcyc or in ../lib/pmcyc; run make install");
+		return set_error(error,
+				 "cannot find %s beside pmcyc or in ../lib/pmcyc; run make install",
+				 library->name);
 	snprintf(path, PATH_MAX, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
 	return true;
 }
@@ -73,19 +71,13 @@ static bool append_to(const char *variable, const char *word)
 	return good;
 }
 
-bool launch_prepare(const char *working_path, const char *trace_path, struct error *error)
+bool launch_preload(const struct preload *library, char path[PATH_MAX], struct error *error)
 {
-	char recorder[PATH_MAX];
-
-	if (!name_recorder(recorder, error))
+	if (!name_library(library, path, error))
 		return false;
 	/* Last, because a sanitizer's library insists on being first. gcc's may be told not to. */
-	return (append_to("LD_PRELOAD", recorder) &&
-		append_to("ASAN_OPTIONS", "verify_asan_link_order=0") &&
-		!setenv(TRACE_VARIABLE, working_path, 1) &&
-		!setenv(FINAL_TRACE_VARIABLE, trace_path, 1) &&
-		!setenv(sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32",
-			recorder, 1)) ||
+	return (append_to("LD_PRELOAD", path) &&
+		append_to("ASAN_OPTIONS", "verify_asan_link_order=0")) ||
 	       set_error(error, "out of memory");
 }
 
@@ -180,15 +172,20 @@ pid_t launch(char *const *command)
 	return err ? -err : child;
 }
 
-int launch_wait(pid_t child)
+int launch_wait(pid_t child, uint64_t until_ns)
 {
 	const sigset_t signals = awaited_signals();
 	int status = 0;
 
 	while (waitpid(child, &status, WNOHANG) == 0) {
+		const uint64_t now = now_ns(), left = until_ns - now;
+		const struct timespec wait = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
 		siginfo_t info;
-		const int number = sigwaitinfo(&signals, &info);
+		int number;
 
+		if (now >= until_ns)
+			return -1;
+		number = sigtimedwait(&signals, &info, until_ns == UINT64_MAX ? NULL : &wait);
 		/* The terminal sends its own to both of us. */
 		if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
 			kill(child, number);

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# pmcyc dpdk and a poll loop's meter, on a loop with known costs.
+# boot: --icount --smp 1 --append randomize_kstack_offset=off --with librte-net-ring23 --with librte-mempool-ring23
+
+# measure SCENARIO...: in one interval.
+measure() {
+	rm -f "$scratch/lines"
+	exits 0 pmcyc dpdk --json -o "$scratch/lines" --interval 100 -- $dpdk_loop "$@"
+	printed=$out out=$(cat "$scratch/lines")
+}
+
+near='def near($truth): (. / $truth - 1 | fabs) <= 0.02;'
+
+figures_are_right() {
+	measure steady 1000
+	holds '[.queues[] | [.lcore, .port, .queue, .polls, .packets, .empty_share]] == [[0, 0, 0, 1000, 8000, 0], [0, 1, 0, 1000, 0, 1]]'
+	holds '.queues[1].cycles_per_packet == null and (.queues[0].burst | .mean == 8 and .max == 8) and
+		.queues[0].burst_sizes[3] == {from: 8, to: 15, polls: 1000}'
+	# That source is used only if it is asked for, and its system calls belong to each poll.
+	if [ $PMCYC_SOURCE = perf-syscall ]; then
+		holds '.queues[0].cycles_per_packet | . > 10000 and . < 10600'
+	else
+		holds "$near"'(.queues[0].cycles_per_packet | near(10000)) and (.lcores[0].load | near(0.8)) and
+			all(.queues[]; .between_polls_ns.median | near(1e5))'
+	fi
+	holds ".lcores[0].source == \"$PMCYC_SOURCE\" and .queues[0].estimated == (\"$PMCYC_SOURCE\" | test(\"timer|clock\"))"
+	has "$err" 'lcore 0: load '
+}
+
+test_each_figure_is_within_2_percent() {
+	each_source figures_are_right
+}
+
+gaps_are_right() {
+	measure gaps
+	holds "$near"'.seconds as $all | .lcores[0].longest_gaps |
+		(.[0] | .cause == "switch" and .port == 1 and .packets == 0 and (.ns | near(20.1e6))) and
+		(.[1] | .cause == "work" and .port == 0 and .packets == 8 and (.ns | near(3e6))) and
+		(.[0].seconds - .[1].seconds - 0.013 | fabs) < 0.001 and .[0].seconds < $all - 0.03 and length == 10'
+	holds "$near"'all(.queues[]; .between_polls_ns.max | near(20.2e6)) and (.lcores[0].switched_share - 0.378 | fabs) < 0.02'
+}
+
+test_longest_gaps_have_their_causes() {
+	load
+	for PMCYC_SOURCE in module timer; do
+		export PMCYC_SOURCE
+		gaps_are_right
+	done
+}
+
+test_ports_restart_and_queues_move() {
+	load
+	measure changes
+	is "$printed" 350
+	holds '[.queues[] | [.lcore, .port, .polls]] == [[0, 0, 300], [0, 1, 300], [1, 0, 50]]'
+	holds "$near"'all(.queues[0, 2]; .cycles_per_packet | near(10000)) and .lcores[0].longest_gaps[0].ns < 5e7'
+	holds '.queues[0].between_polls_ns.max < 1e6'
+}
+
+test_intervals_add_up_and_perf_syscall_is_not_chosen() {
+	paranoid 2
+	exits 0 as_user pmcyc dpdk --json --interval 20ms -- $dpdk_loop steady 1000
+	holds 'length > 4 and ([.[].queues[] | select(.port == 0).packets] | add) == 8000 and .[-1].lcores[0].source == "timer"'
+	exits 0 pmcyc dpdk --format prometheus -o "$scratch/file" -- $dpdk_loop steady 100
+	grep -x 'pmcyc_dpdk_packets_total{lcore="0",thread="[0-9]*",port="0",queue="0"} 800' "$scratch/file"
+}
+
+test_another_thread_reads_a_loop_of_two_queues() {
+	load
+	exits 0 meters queues
+	holds "$near"'(.each | near(1005)) and .polls == 4000 and .readings > 3 and .went_back == 0'
+	has "$err" 'queue 7: 4000 polls, 16000 packets'
+	has "$err" 'switch, after'
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A DPDK application with known costs, and with nothing of pmcyc in it: dpdk-loop EAL-OPTION... -- SCENARIO.
+ * Port 0 always has 8 packets, which it sends back to itself. Port 1 never has any.
+ */
+#include <pthread.h>
+#include <rte_eal.h>
+#include <rte_ethdev.h>
+
+#include "support.h"
+
+#define BURST 8
+#define PER_PACKET 10000 /* cycles */
+#define PER_EMPTY_POLL 20000
+
+static void set_up_ports(void)
+{
+	struct rte_mempool *pool =
+		rte_pktmbuf_pool_create("packets", 255, 0, 0, 256, SOCKET_ID_ANY);
+	const struct rte_eth_conf conf = { 0 };
+	struct rte_mbuf *packets[BURST];
+
+	for (uint16_t port = 0; port < 2; port++)
+		require(pool && !rte_eth_dev_configure(port, 1, 1, &conf) &&
+			!rte_eth_rx_queue_setup(port, 0, 64, 0, NULL, pool) &&
+			!rte_eth_tx_queue_setup(port, 0, 64, 0, NULL) && !rte_eth_dev_start(port));
+	require(!rte_pktmbuf_alloc_bulk(pool, packets, BURST));
+	require(rte_eth_tx_burst(0, 0, packets, BURST) == BURST);
+}
+
+static void poll_port(uint16_t port)
+{
+	struct rte_mbuf *packets[32];
+	const uint16_t count = rte_eth_rx_burst(port, 0, packets, 32);
+
+	require(count == (port ? 0 : BURST));
+	spin((count ? count * PER_PACKET : PER_EMPTY_POLL) / 2);
+	rte_eth_tx_burst(port, 0, packets, count);
+}
+
+static void rounds(long count)
+{
+	while (count--) {
+		poll_port(0);
+		poll_port(1);
+	}
+}
+
+/* steady ROUNDS */
+static void steady(char **args)
+{
+	rounds(number(args[0]));
+}
+
+/* 3 million cycles of work after packets, and a sleep of 20 ms after an empty poll. */
+static void gaps(char **args)
+{
+	(void)args;
+	rounds(100);
+	poll_port(0);
+	spin(1500000 - BURST * PER_PACKET / 2);
+	rounds(100);
+	usleep(20000);
+	rounds(100);
+}
+
+/* On the model: after a sleep, a long poll in which the core speeds up. */
+static void ramp(char **args)
+{
+	(void)args;
+	let_the_core_slow_down();
+	rounds(20);
+	let_the_core_speed_up();
+	rounds(20);
+}
+
+static uint16_t count_poll(uint16_t port, uint16_t queue, struct rte_mbuf **packets, uint16_t count,
+			   uint16_t room, void *polls)
+{
+	(void)port, (void)queue, (void)packets, (void)room;
+	++*(int *)polls;
+	return count;
+}
+
+static void *poll_as_another_lcore(void *unused)
+{
+	require(!rte_thread_register());
+	for (int i = 0; i < 50; i++)
+		poll_port(0);
+	return unused;
+}
+
+/* Port 0 stops for 200 ms, and later goes to another thread and back. It has a callback of the program's too. */
+static void changes(char **args)
+{
+	pthread_t thread;
+	int polls = 0;
+
+	(void)args;
+	require(rte_eth_add_first_rx_callback(0, 0, count_poll, &polls));
+	rounds(100);
+	require(!rte_eth_dev_stop(0));
+	spin(100000000);
+	require(!rte_eth_dev_start(0));
+	rounds(100);
+	require(!pthread_create(&thread, NULL, poll_as_another_lcore, NULL) &&
+		!pthread_join(thread, NULL));
+	rounds(100);
+	printf("%d\n", polls);
+}
+
+static uint16_t do_nothing(uint16_t port, uint16_t queue, struct rte_mbuf **packets, uint16_t count,
+			   uint16_t room, void *data)
+{
+	(void)port, (void)queue, (void)packets, (void)room, (void)data;
+	return count;
+}
+
+/* cost [callback]: under -icount, the instructions of an empty poll, and of one with packets. */
+static void cost(char **args)
+{
+	for (int port = 1; port >= 0; port--) {
+		double least = 1e9;
+
+		require(!args[0] || rte_eth_add_rx_callback(port, 0, do_nothing, NULL));
+		for (int round = 0; round < 15; round++) {
+			const uint64_t start = rte_get_tsc_cycles();
+			struct rte_mbuf *packets[32];
+
+			for (int i = 0; i < 4000; i++)
+				rte_eth_tx_burst(port, 0, packets,
+						 rte_eth_rx_burst(port, 0, packets, 32));
+			least = RTE_MIN(least, (double)(rte_get_tsc_cycles() - start) * 1e9 /
+						       (double)rte_get_tsc_hz() / 4000);
+		}
+		printf("%.1f\n", least);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	static const struct scenario list[] = {
+		{ "steady", steady },	{ "gaps", gaps }, { "ramp", ramp },
+		{ "changes", changes }, { "cost", cost }, { NULL, NULL },
+	};
+	const int taken = rte_eal_init(argc, argv);
+
+	require(taken >= 0);
+	set_up_ports();
+	return run_scenario(list, argv + taken);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* What we use of DPDK, so that building needs none of it. tests/host/layouts/dpdk.c holds it against the real headers. */
+#ifndef DPDK_API_H
+#define DPDK_API_H
+
+#include <stdint.h>
+
+struct rte_mbuf;
+struct rte_eth_rxtx_callback;
+
+typedef uint16_t rx_callback(uint16_t port, uint16_t queue, struct rte_mbuf **packets,
+			     uint16_t count, uint16_t room, void *data);
+
+/* Each is named as DPDK names it. */
+#define DPDK_FUNCTIONS(each)                                                                     \
+	each(const char *, rte_version, (void)) each(int, rte_eal_init, (int argc, char **argv)) \
+		each(unsigned int, rte_lcore_count,                                              \
+		     (void)) each(unsigned int, rte_get_next_lcore,                              \
+				  (unsigned int after, int skip_main, int wrap))                 \
+			each(int, rte_eal_remote_launch,                                         \
+			     (int (*function)(void *), void *data, unsigned int lcore))          \
+				each(void, rte_eal_mp_wait_lcore,                                \
+				     (void)) each(int, rte_eth_dev_start, (uint16_t port))       \
+					each(int, rte_eth_dev_is_valid_port, (uint16_t port))    \
+						each(const struct rte_eth_rxtx_callback *,       \
+						     rte_eth_add_first_rx_callback,              \
+						     (uint16_t port, uint16_t queue,             \
+						      rx_callback * function, void *data))
+
+/* Variables of each thread: an unsigned int and an int. */
+#define LCORE_ID_SYMBOL "per_lcore__lcore_id"
+#define ERRNO_SYMBOL "per_lcore__rte_errno"
+
+/* Null if no library of the program has it. For a thread's variable, it is this thread's. */
+void *dpdk_symbol(const char *name);
+
+#define DPDK_TYPE(result, name, parameters) typedef result name##_type parameters;
+DPDK_FUNCTIONS(DPDK_TYPE)
+
+#define DPDK(name) ((name##_type *)dpdk_symbol(#name))
+
+#endif

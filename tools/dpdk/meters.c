@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+#include "meters.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct dpdk_shared *shared;
+
+/* A queue that a thread has polled. */
+struct polled {
+	struct rx_queue *rx;
+	struct pmcyc_poll_queue *meter; /* null if there was no room */
+	uint32_t starts;
+	struct polled *next;
+};
+
+/* It is never freed or closed, as a thread that takes over one of its queues still tries its meter. */
+struct poller {
+	struct pmcyc_clock clock;
+	struct lcore_slot *slot; /* null if it cannot be measured */
+	struct polled *queues;
+};
+
+static __thread struct poller *self __attribute__((tls_model("initial-exec")));
+static struct poller unmeasured;
+static pthread_key_t at_thread_exit;
+
+/* Its loop never begins, so every poll of it goes on to the slow path. */
+static struct pmcyc_poll_queue no_meter;
+
+static void set_meter(struct rx_queue *rx, struct pmcyc_poll_queue *meter)
+{
+	__atomic_store_n(&rx->meter, meter, __ATOMIC_RELEASE);
+}
+
+static void leave_queues(void *poller)
+{
+	for (const struct polled *polled = ((struct poller *)poller)->queues; polled;
+	     polled = polled->next)
+		set_meter(polled->rx, &no_meter);
+}
+
+void tell(enum dpdk_event event)
+{
+	__atomic_fetch_or(&shared->events, event, __ATOMIC_RELEASE);
+}
+
+bool meters_start(void)
+{
+	static struct pmcyc_poll_loop no_loop;
+	static struct pmcyc_clock no_clock;
+	const char *path = secure_getenv(SHARED_VARIABLE);
+	const int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+	struct dpdk_shared *memory = MAP_FAILED;
+
+	if (fd < 0)
+		return false;
+	/* With no access at first, so that mlockall() and core dumps do not fill it all. */
+	if (lseek(fd, 0, SEEK_END) == sizeof(*memory))
+		memory = mmap(NULL, sizeof(*memory), PROT_NONE, MAP_SHARED, fd, 0);
+	close(fd);
+	if (memory == MAP_FAILED)
+		return false;
+	madvise(memory, sizeof(*memory), MADV_DONTDUMP);
+	if (mprotect(memory, offsetof(struct dpdk_shared, queues), PROT_READ | PROT_WRITE) ||
+	    pmcyc_open_source(&no_clock, PMCYC_SOURCE_CLOCK) ||
+	    pthread_key_create(&at_thread_exit, leave_queues)) {
+		munmap(memory, sizeof(*memory));
+		return false;
+	}
+	pmcyc_poll_loop_init(&no_loop, &no_clock);
+	pmcyc_poll_queue_init(&no_meter, &no_loop, 0);
+	shared = memory;
+	return true;
+}
+
+/* A system call for each poll is worse than an estimate, unless the user asks for it. */
+static int open_clock(struct pmcyc_clock *c)
+{
+	const int err = pmcyc_open(c, 0);
+
+	if (err || pmcyc_source_of(c) != PMCYC_SOURCE_PERF_SYSCALL ||
+	    *(getenv("PMCYC_SOURCE") ?: ""))
+		return err;
+	pmcyc_close(c);
+	return pmcyc_open_source(c, PMCYC_SOURCE_TIMER) ? pmcyc_open_source(c, PMCYC_SOURCE_CLOCK) :
+							  0;
+}
+
+int prepare_thread(void *unused __attribute__((unused)))
+{
+	const uint32_t index = __atomic_fetch_add(&shared->lcore_count, 1, __ATOMIC_RELAXED);
+	struct poller *poller = index < MAX_LCORES ? calloc(1, sizeof(*poller)) : NULL;
+	const unsigned int *lcore = dpdk_symbol(LCORE_ID_SYMBOL);
+
+	self = &unmeasured;
+	if (!poller || open_clock(&poller->clock)) {
+		tell(poller ? DPDK_NO_CLOCK : DPDK_NO_ROOM);
+		free(poller);
+		return 0;
+	}
+	poller->slot = &shared->lcores[index];
+	poller->slot->lcore = lcore ? *lcore : NO_LCORE;
+	poller->slot->thread = (uint32_t)syscall(SYS_gettid);
+	poller->slot->source = pmcyc_source_of(&poller->clock);
+	pmcyc_poll_loop_init(&poller->slot->loop, &poller->clock);
+	__atomic_store_n(&poller->slot->ready, 1, __ATOMIC_RELEASE);
+	pthread_setspecific(at_thread_exit, poller);
+	self = poller;
+	return 0;
+}
+
+static struct pmcyc_poll_queue *add_meter(const struct rx_queue *rx)
+{
+	const uint32_t index = __atomic_fetch_add(&shared->queue_count, 1, __ATOMIC_RELAXED);
+	struct queue_slot *slot = &shared->queues[index % MAX_QUEUES];
+
+	if (index >= MAX_QUEUES || mprotect(slot, sizeof(*slot), PROT_READ | PROT_WRITE)) {
+		tell(DPDK_NO_ROOM);
+		return NULL;
+	}
+	slot->lcore_slot = (uint32_t)(self->slot - shared->lcores);
+	slot->port = rx->port;
+	slot->queue = rx->queue;
+	pmcyc_poll_queue_init(&slot->meter, &self->slot->loop, queue_id(rx->port, rx->queue));
+	__atomic_store_n(&slot->ready, 1, __ATOMIC_RELEASE);
+	return &slot->meter;
+}
+
+/* This thread's first poll of the queue. Null if the thread cannot be measured. */
+static struct polled *add_queue(struct rx_queue *rx)
+{
+	const int saved = errno;
+	struct polled *polled;
+
+	if (!self)
+		prepare_thread(NULL);
+	polled = self->slot ? malloc(sizeof(*polled)) : NULL;
+	if (polled) {
+		*polled = (struct polled){ rx, add_meter(rx), 0, self->queues };
+		self->queues = polled;
+	}
+	errno = saved;
+	return polled;
+}
+
+void restart_queue(struct rx_queue *rx)
+{
+	__atomic_fetch_add(&rx->starts, 1, __ATOMIC_RELAXED);
+	set_meter(rx, &no_meter);
+}
+
+__attribute__((noinline)) static uint16_t on_unusual_poll(uint16_t count, struct rx_queue *rx)
+{
+	const uint32_t starts = __atomic_load_n(&rx->starts, __ATOMIC_RELAXED);
+	struct polled *polled = self ? self->queues : NULL;
+
+	while (polled && polled->rx != rx)
+		polled = polled->next;
+	polled = polled ?: add_queue(rx);
+	if (!polled || !polled->meter)
+		return count;
+	if (polled->starts != starts)
+		pmcyc_poll_loop_resume(&self->slot->loop);
+	polled->starts = starts;
+	/* Another thread has polled it meanwhile. */
+	if (__atomic_load_n(&rx->meter, __ATOMIC_RELAXED) != polled->meter) {
+		pmcyc_poll_queue_resume(polled->meter);
+		set_meter(rx, polled->meter);
+	}
+	pmcyc_poll_received(polled->meter, count);
+	return count;
+}
+
+uint16_t on_poll(uint16_t port __attribute__((unused)), uint16_t queue __attribute__((unused)),
+		 struct rte_mbuf **packets __attribute__((unused)), uint16_t count,
+		 uint16_t room __attribute__((unused)), void *data)
+{
+	struct rx_queue *rx = data;
+
+	if (__builtin_expect(
+		    pmcyc_poll_try_received(__atomic_load_n(&rx->meter, __ATOMIC_RELAXED), count),
+		    1))
+		return count;
+	return on_unusual_poll(count, rx);
+}
