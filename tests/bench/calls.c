@@ -54,6 +54,8 @@ TIMED(cycles_span, use_count(pmcyc_end_cycles(state, pmcyc_begin_cycles(state)))
 TIMED(one_read, use_count(pmcyc_cycles(state)))
 TIMED(record, pmcyc_hist_record(state, i))
 TIMED(empty_poll, pmcyc_poll_record(state, 0))
+TIMED(empty_receive, pmcyc_poll_received(state, 0))
+TIMED(full_receive, pmcyc_poll_received(state, i))
 TIMED(gettime, clock_gettime(CLOCK_MONOTONIC, &now))
 TIMED(perf_read, USE(read(*(int *)state, &count, sizeof(count))))
 TIMED(papi_read, PAPI_read(*(int *)state, &count))
@@ -89,6 +91,8 @@ static void ours(void)
 {
 	static struct pmcyc_hist histogram;
 	static struct pmcyc_poll meter;
+	static struct pmcyc_poll_loop loop;
+	static struct pmcyc_poll_queue queue;
 	struct pmcyc_clock c;
 
 	require(pmcyc_open(&c, PMCYC_NEED_MODULE) == 0);
@@ -100,6 +104,11 @@ static void ours(void)
 	row("cycles-only span, module", cycles_span, &c, "", "3 barriers, no timer read");
 	row("pmcyc_cycles, module", one_read, &c, "", "no barrier, no timer read");
 	row("pmcyc_poll_record, empty, module", empty_poll, &meter, "",
+	    "no barrier, no timer read");
+	pmcyc_poll_loop_init(&loop, &c);
+	pmcyc_poll_queue_init(&queue, &loop, 0);
+	row("pmcyc_poll_received, empty", empty_receive, &queue, "40", "no barrier, no timer read");
+	row("pmcyc_poll_received, packets", full_receive, &queue, "40",
 	    "no barrier, no timer read");
 	row("pmcyc_hist_record", record, &histogram, "20", "no barrier, no timer read");
 	pmcyc_close(&c);

@@ -11,21 +11,32 @@ struct rte_eth_rxtx_callback;
 typedef uint16_t rx_callback(uint16_t port, uint16_t queue, struct rte_mbuf **packets,
 			     uint16_t count, uint16_t room, void *data);
 
+/* DPDK's struct rte_eth_rxtx_callback. Debian's packages lack its header. */
+struct callback_entry {
+	const struct callback_entry *next;
+	rx_callback *function;
+	void *data;
+};
+
 /* Each is named as DPDK names it. */
-#define DPDK_FUNCTIONS(each)                                                                     \
-	each(const char *, rte_version, (void)) each(int, rte_eal_init, (int argc, char **argv)) \
-		each(unsigned int, rte_lcore_count,                                              \
-		     (void)) each(unsigned int, rte_get_next_lcore,                              \
-				  (unsigned int after, int skip_main, int wrap))                 \
-			each(int, rte_eal_remote_launch,                                         \
-			     (int (*function)(void *), void *data, unsigned int lcore))          \
-				each(void, rte_eal_mp_wait_lcore,                                \
-				     (void)) each(int, rte_eth_dev_start, (uint16_t port))       \
-					each(int, rte_eth_dev_is_valid_port, (uint16_t port))    \
-						each(const struct rte_eth_rxtx_callback *,       \
-						     rte_eth_add_first_rx_callback,              \
-						     (uint16_t port, uint16_t queue,             \
-						      rx_callback * function, void *data))
+/* clang-format off */
+#define DPDK_FUNCTIONS(each)                                                                        \
+	each(const char *, rte_version, (void))                                                     \
+	each(int, rte_eal_init, (int argc, char **argv))                                            \
+	each(unsigned int, rte_lcore_count, (void))                                                 \
+	each(unsigned int, rte_get_next_lcore, (unsigned int after, int skip_main, int wrap))       \
+	each(int, rte_eal_remote_launch, (int (*function)(void *), void *data, unsigned int lcore)) \
+	each(void, rte_eal_mp_wait_lcore, (void))                                                   \
+	each(int, rte_eth_dev_start, (uint16_t port))                                               \
+	each(int, rte_eth_dev_is_valid_port, (uint16_t port))                                       \
+	each(const struct rte_eth_rxtx_callback *, rte_eth_add_first_rx_callback,                   \
+	     (uint16_t port, uint16_t queue, rx_callback *function, void *data))                    \
+	each(uint16_t, rte_eth_call_rx_callbacks,                                                   \
+	     (uint16_t port, uint16_t queue, struct rte_mbuf **packets, uint16_t count,             \
+	      uint16_t room, void *first))
+/* clang-format on */
+
+#define EXPORTED __attribute__((visibility("default")))
 
 /* Variables of each thread: an unsigned int and an int. */
 #define LCORE_ID_SYMBOL "per_lcore__lcore_id"

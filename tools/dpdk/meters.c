@@ -174,15 +174,45 @@ __attribute__((noinline)) static uint16_t on_unusual_poll(uint16_t count, struct
 	return count;
 }
 
-uint16_t on_poll(uint16_t port __attribute__((unused)), uint16_t queue __attribute__((unused)),
-		 struct rte_mbuf **packets __attribute__((unused)), uint16_t count,
-		 uint16_t room __attribute__((unused)), void *data)
+__attribute__((always_inline)) static inline uint16_t take_poll(uint16_t count, struct rx_queue *rx)
 {
-	struct rx_queue *rx = data;
-
 	if (__builtin_expect(
 		    pmcyc_poll_try_received(__atomic_load_n(&rx->meter, __ATOMIC_RELAXED), count),
 		    1))
 		return count;
 	return on_unusual_poll(count, rx);
+}
+
+uint16_t on_poll(uint16_t port __attribute__((unused)), uint16_t queue __attribute__((unused)),
+		 struct rte_mbuf **packets __attribute__((unused)), uint16_t count,
+		 uint16_t room __attribute__((unused)), void *data)
+{
+	return take_poll(count, data);
+}
+
+__attribute__((noinline)) static uint16_t call_all(uint16_t port, uint16_t queue,
+						   struct rte_mbuf **packets, uint16_t count,
+						   uint16_t room, void *first)
+{
+	static rte_eth_call_rx_callbacks_type *known;
+	rte_eth_call_rx_callbacks_type *dpdks = __atomic_load_n(&known, __ATOMIC_RELAXED);
+
+	if (!dpdks) {
+		dpdks = DPDK(rte_eth_call_rx_callbacks);
+		__atomic_store_n(&known, dpdks, __ATOMIC_RELAXED);
+	}
+	return dpdks(port, queue, packets, count, room, first);
+}
+
+EXPORTED rte_eth_call_rx_callbacks_type rte_eth_call_rx_callbacks;
+
+/* DPDK's own walk through the callbacks costs almost as much as the meter, so it is left out where ours is the only one. */
+uint16_t rte_eth_call_rx_callbacks(uint16_t port, uint16_t queue, struct rte_mbuf **packets,
+				   uint16_t count, uint16_t room, void *first)
+{
+	const struct callback_entry *entry = first;
+
+	if (__builtin_expect((entry->next != NULL) | (entry->function != on_poll), 0))
+		return call_all(port, queue, packets, count, room, first);
+	return take_poll(count, entry->data);
 }

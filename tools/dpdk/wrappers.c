@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The two functions of DPDK that we stand in front of. Whatever fails here, the program runs on unmeasured. */
+/* We stand in front of the functions that start DPDK and its ports. Whatever fails here, the program runs on unmeasured. */
 #include <dlfcn.h>
 #include <pthread.h>
 
 #include "meters.h"
-
-#define EXPORTED __attribute__((visibility("default")))
 
 /* Far above RTE_MAX_ETHPORTS as anyone builds it. */
 #define MAX_PORTS 4096

@@ -10,17 +10,19 @@ PMCYC_INLINE_ void pmcyc_poll_begin_(struct pmcyc_poll_loop *loop, struct pmcyc_
 				     uint64_t now, uint64_t packets)
 {
 	struct pmcyc_poll_counts_ *counts = &queue->counts_;
-	uint64_t *charged = &counts->empty_cycles;
+	uint64_t *charged = &counts->empty_cycles, *word;
 
 	queue->last_ = now;
 	if (!PMCYC_LIKELY_(!packets)) {
 		charged = &counts->busy_cycles;
 		queue->last_packets_ = packets;
-		pmcyc_add_(&counts->packets, packets);
-		if (PMCYC_LIKELY_(packets < PMCYC_POLL_BURSTS_))
-			pmcyc_add_(&counts->bursts[packets], 1);
-		else
-			pmcyc_add_(&counts->bursts[PMCYC_POLL_BURSTS_ - 1], 1);
+		if (!PMCYC_LIKELY_(packets < PMCYC_POLL_BURSTS_)) {
+			pmcyc_add_(&counts->more_packets, packets - (PMCYC_POLL_BURSTS_ - 1));
+			packets = PMCYC_POLL_BURSTS_ - 1;
+		}
+		word = counts->bursts + packets;
+		PMCYC_AS_WRITTEN_(word);
+		pmcyc_add_(word, 1);
 	}
 	loop->last_ = now;
 	loop->charged_ = charged;

@@ -51,12 +51,16 @@ pmcyc_poll_queue_summarise(const struct pmcyc_poll_queue *queue,
 	uint64_t bursts = 0;
 
 	memset(&s, 0, sizeof(s));
-	s.packets = pmcyc_poll_growth_(queue, before, &counts->packets);
+	s.packets = pmcyc_poll_growth_(queue, before, &counts->more_packets);
 	s.empty_cycles = pmcyc_poll_growth_(queue, before, &counts->empty_cycles);
 	s.spoiled = pmcyc_poll_growth_(queue, before, &counts->spoiled);
 	s.polls = pmcyc_poll_growth_(queue, before, &counts->first_polls);
-	for (size_t i = 0; i < PMCYC_POLL_BURSTS_; i++)
-		bursts += pmcyc_poll_growth_(queue, before, &counts->bursts[i]);
+	for (size_t i = 0; i < PMCYC_POLL_BURSTS_; i++) {
+		const uint64_t polls = pmcyc_poll_growth_(queue, before, &counts->bursts[i]);
+
+		bursts += polls;
+		s.packets += i * polls;
+	}
 	for (size_t i = 0; i < PMCYC_POLL_BUCKETS_; i++)
 		s.polls += pmcyc_poll_growth_(queue, before, &counts->intervals[i]);
 	s.empty_polls = s.polls > bursts ? s.polls - bursts : 0;

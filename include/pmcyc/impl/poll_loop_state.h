@@ -8,7 +8,8 @@
 
 /* Only words, so that a reader can copy it word by word. */
 struct pmcyc_poll_counts_ {
-	uint64_t empty_cycles, busy_cycles, packets;
+	uint64_t empty_cycles, busy_cycles;
+	uint64_t more_packets; /* beyond what the bursts add up to */
 	uint64_t spoiled, uncharged_packets; /* of polls whose cycles are in neither sum */
 	uint64_t first_polls; /* those with no interval before them */
 	uint64_t flags;

@@ -23,7 +23,7 @@ struct cpu_events {
 int cpu_events_open(struct monitor *m, struct cpu_events *on_cpu);
 void cpu_events_close(const struct monitor *m, struct cpu_events *on_cpu);
 
-/* Warns, once, of each group of events that has waited this long and never been counted. */
+/* Warns, once, of each group of events that has waited this long for its counters. */
 void tell_of_starved_groups(struct monitor *m, uint64_t waited_ns);
 
 /* Begins the first interval: opening takes a while, and what was counted meanwhile is dropped. */

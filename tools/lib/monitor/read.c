@@ -64,8 +64,7 @@ void tell_of_starved_groups(struct monitor *m, uint64_t waited_ns)
 			struct error said;
 
 			if (m->plan[e].starved || m->specs.events[e].spec.follows ||
-			    !m->specs.events[e + 1].spec.follows || counter->last.running ||
-			    counter->owed_ns < waited_ns)
+			    !m->specs.events[e + 1].spec.follows || counter->owed_ns < waited_ns)
 				continue;
 			m->plan[e].starved = true;
 			set_error(
