@@ -68,6 +68,8 @@ static void gaps(char **args)
 static void ramp(char **args)
 {
 	(void)args;
+	/* So that no other task makes a switch of it. */
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	let_the_core_slow_down();
 	rounds(20);
 	let_the_core_speed_up();

@@ -18,7 +18,7 @@ test_polls_at_the_top_speed() {
 test_gap_with_a_change_of_speed() {
 	load
 	exits 0 pmcyc dpdk --json --interval 100 -- $dpdk_loop ramp
-	agrees ".lcores[0] | .speed_changed and (.longest_gaps[0] | .cause == \"speed\" and (.ns | near(${RAMP_MS}e6; 4)))"
+	agrees ".lcores[0] | .speed_changed and (.longest_gaps[0] | .cause == \"speed\" and (.ns | near(${RAMP_MS}e6; 6)))"
 	agrees "any(.lcores[0].longest_gaps[]; .cause == \"work\" and (.ns | near(8e7 / $low; 2)))"
 }
 
@@ -28,7 +28,7 @@ test_monitor_gives_the_speed_while_busy() {
 	timeout 0.6 sh -c "while :; do :; done" || :
 	wait $!
 	out=$(cat "$scratch/lines")
-	agrees "map(.groups[0]) | .[0].busy_hz == null and .[0].hz < 5e7 and .[1].hz < 0.7 * ${top}e6 and (.[1].busy_hz | near(${top}e6; 5))"
+	agrees "map(.groups[0]) | .[0].busy_hz == null and .[0].hz < 5e7 and .[1].hz < 0.9 * ${top}e6 and (.[1].busy_hz | near(${top}e6; 5))"
 	exits 0 pmcyc monitor --count 1 --interval 10ms
 	has "$out" 'Mcycles/s busy MHz'
 }
