@@ -210,7 +210,7 @@ PEER_FLAGS = $(DPDK_FLAGS) -idirafter $(PAPI)/usr/include -idirafter $(CPUCYCLES
 
 peer-flags:
 	@echo $(filter-out -include rte_config.h,$(PEER_FLAGS)) $(COLLECTD) \
-		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -idirafter $$(scripts/sysroot libbenchmark-dev)/usr/include -isystem $$(scripts/debian-source onetbb)/src/tbb/tools_api \
+		-idirafter $$(scripts/sysroot libdnnl-dev)/usr/include -isystem $$(scripts/debian-source onetbb)/src/tbb/tools_api \
 		-DNAME=name -DBUILT=\"\"
 
 build/bench/%: tests/bench/%.c $(GUEST_NEEDS)

@@ -92,7 +92,7 @@ test_files_as_people_save_them() {
 	jq -s . clean >array
 	tr -d '\n' <clean >joined
 	for saved in folder noise pretty array joined -; do
-		exits 0 pmcyc compare --json $saved clean <clean
+		exits 0 pmcyc compare --json $saved clean <joined
 		is "$out" "$result"
 	done
 }

@@ -23,7 +23,6 @@ struct callback_entry {
 #define DPDK_FUNCTIONS(each)                                                                        \
 	each(const char *, rte_version, (void))                                                     \
 	each(int, rte_eal_init, (int argc, char **argv))                                            \
-	each(unsigned int, rte_lcore_count, (void))                                                 \
 	each(unsigned int, rte_get_next_lcore, (unsigned int after, int skip_main, int wrap))       \
 	each(int, rte_eal_remote_launch, (int (*function)(void *), void *data, unsigned int lcore)) \
 	each(void, rte_eal_mp_wait_lcore, (void))                                                   \

@@ -68,12 +68,12 @@ static void watch_port(uint16_t port)
 /* Now, while no packet waits for them. */
 static void prepare_lcores(void)
 {
-	unsigned int lcore = -1U;
+	const unsigned int own = *(const unsigned int *)dpdk_symbol(LCORE_ID_SYMBOL);
+	rte_get_next_lcore_type *next = DPDK(rte_get_next_lcore);
 
-	for (unsigned int workers = DPDK(rte_lcore_count)(); workers > 1; workers--) {
-		lcore = DPDK(rte_get_next_lcore)(lcore, 1, 0);
+	/* Once round. That leaves out service cores, which are running already. */
+	for (unsigned int lcore = next(own, 0, 1); lcore != own; lcore = next(lcore, 0, 1))
 		DPDK(rte_eal_remote_launch)(prepare_thread, NULL, lcore);
-	}
 	prepare_thread(NULL);
 	DPDK(rte_eal_mp_wait_lcore)();
 }

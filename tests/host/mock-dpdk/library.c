@@ -22,9 +22,9 @@ int rte_eal_init(int argc, char **argv)
 {
 	return argv[argc] != NULL;
 }
-unsigned int rte_lcore_count(void)
+unsigned int rte_get_next_lcore(unsigned int after, int skip_main, int wrap)
 {
-	return 1;
+	return wrap && !skip_main ? after : 128;
 }
 void rte_eal_mp_wait_lcore(void)
 {

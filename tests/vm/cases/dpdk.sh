@@ -58,6 +58,12 @@ test_ports_restart_and_queues_move() {
 	holds '.queues[0].between_polls_ns.max < 1e6'
 }
 
+test_lcores_that_never_poll_and_service_cores_are_no_trouble() {
+	exits 0 pmcyc dpdk --json --interval 100 -- dpdk-loop $dpdk_options -m 32 --lcores '(0-2)@0' -S 2 \
+		--vdev net_ring0 --vdev net_ring1 -- steady 10
+	holds '[.queues[] | [.lcore, .polls]] == [[0, 10], [0, 10]]'
+}
+
 test_intervals_add_up_and_perf_syscall_is_not_chosen() {
 	paranoid 2
 	exits 0 as_user pmcyc dpdk --json --interval 20ms -- $dpdk_loop steady 1000

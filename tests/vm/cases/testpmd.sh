@@ -28,7 +28,7 @@ test_counts_are_testpmds_own() {
 		-d librte_mempool_ring.so.23 -d librte_net_null.so.23 --vdev net_null0 --vdev net_null1,no-rx=1 -- \
 		-i --total-num-mbufs 2048 --no-flush-rx >"$scratch/said"
 	theirs=$(awk '/Forward statistics for port 0/ { getline; sum += $2 } END { print sum }' "$scratch/said")
-	out=$(cat "$scratch/lines")
+	exits 0 cat "$scratch/lines"
 	holds "[.[].queues[]] | all(.lcore == 1) and $theirs > 1000 and (map(.packets) | add) == $theirs"
 	holds '[.[].queues[] | select(.cycles > 0 and .polls > 0)] |
 		all(if .port == 0 then .empty_share == 0 and .burst.mean == 32 else .empty_share == 1 end)'
