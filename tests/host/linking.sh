@@ -23,8 +23,9 @@ test_cold_code_once_in_a_program() {
 }
 
 test_library_exports_each_public_function_and_no_other() {
-	cat include/pmcyc/*.h | grep -E '^PMCYC_(HOT|API)_' | grep -oE 'pmcyc_\w+\(' | sed 's/($/@@PMCYC_0.1/' |
-		sort >"$scratch/declared"
+	# A long declaration has its name on the second line.
+	sed -En '/^PMCYC_(HOT|API)_/ { /\(/!N; p }' include/pmcyc/*.h | grep -oE 'pmcyc_\w+\(' |
+		sed 's/($/@@PMCYC_0.1/' | sort >"$scratch/declared"
 	[ "$(wc -l <"$scratch/declared")" -gt 70 ]
 	nm -D --defined-only build/host/libpmcyc.so | awk '$2 != "A" { print $3 }' | sort | diff "$scratch/declared" -
 	has "$(readelf -d build/host/libpmcyc.so)" 'soname: [libpmcyc.so.0]'
