@@ -71,7 +71,8 @@ struct pmcyc_bench {
 	double warm_up_seconds; /* else until the speed is steady: see Documentation/meters.md */
 	const char *events; /* to count too, as for pmcyc_events_open(); else none */
 	double level; /* a comparison's chance of a false alarm; else 0.01 */
-	uint64_t steady_hz_, steady_since_, reserved_[6]; /* private */
+	uint64_t steady_hz_, steady_since_, counts_left_, reserved_[3]; /* private */
+	double least_work_, least_loops_; /* private */
 
 	struct pmcyc_bench_result result;
 

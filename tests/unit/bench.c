@@ -211,16 +211,17 @@ START_TEST(instructions_tell_small_work_from_none)
 	struct pmcyc_bench_result r = { .flags = PMCYC_BENCH_EMPTY,
 					.repetitions = 1000,
 					.instructions = -1 };
-	struct pmcyc_event work = { .count = 3050, .flags = PMCYC_EVENT_SCALED },
-			   loops = { .count = 5 * 2080 };
+	double work = -1;
 
-	pmcyc_bench_set_instructions_(&r, &work, &loops);
+	pmcyc_keep_least_(&work,
+			  &(struct pmcyc_event){ .count = 1000, .flags = PMCYC_EVENT_SCALED });
+	pmcyc_bench_set_instructions_(&r, work, 5 * 2080);
 	ck_assert(r.flags == PMCYC_BENCH_EMPTY && r.instructions == -1);
-	work = (struct pmcyc_event){ .count = 2050 };
-	pmcyc_bench_set_instructions_(&r, &work, &loops);
+	for (int i = 0; i < 3; i++)
+		pmcyc_keep_least_(&work, &(struct pmcyc_event){ .count = i == 1 ? 2050 : 3400 });
+	pmcyc_bench_set_instructions_(&r, work, 5 * 2080);
 	ck_assert(r.flags == PMCYC_BENCH_EMPTY && r.instructions == 0);
-	work.count = 3050;
-	pmcyc_bench_set_instructions_(&r, &work, &loops);
+	pmcyc_bench_set_instructions_(&r, 3050, 5 * 2080);
 	ck_assert(!r.flags && fabs(r.instructions - 1) < 0.05);
 }
 

@@ -7,6 +7,7 @@
 #define PMCYC_IMPL_BENCH_EMPTY_H
 
 #define PMCYC_EMPTY_LOOPS_ 5
+#define PMCYC_COUNTED_SAMPLES_ 4
 
 /* With fewer, the instructions around the loop would pass for work. */
 #define PMCYC_REPETITIONS_TO_TELL_ 500
@@ -25,12 +26,14 @@ static inline double pmcyc_bench_empty_loop_(struct pmcyc_clock *c, uint64_t rep
 	return pmcyc_stats_of_(cycles, PMCYC_EMPTY_LOOPS_).median;
 }
 
-/* Once the result is in: asks for one more sample, with its instructions counted, if that can tell. */
+/* Once the result is in: asks for more samples, with their instructions counted, if that can tell. */
 static inline void pmcyc_bench_doubt_empty_(struct pmcyc_bench *b)
 {
 	if (!(b->result.flags & PMCYC_BENCH_EMPTY) ||
 	    b->result.repetitions < PMCYC_REPETITIONS_TO_TELL_)
 		return;
+	b->counts_left_ = PMCYC_COUNTED_SAMPLES_;
+	b->least_work_ = b->least_loops_ = -1;
 	b->events_ = b->own_events_ = (struct pmcyc_events *)malloc(sizeof(*b->events_));
 	if (b->events_ && !pmcyc_events_open(b->events_, "instructions:u"))
 		b->phase_ = PMCYC_COUNTING_INSTRUCTIONS_;
@@ -38,31 +41,38 @@ static inline void pmcyc_bench_doubt_empty_(struct pmcyc_bench *b)
 		pmcyc_bench_stop_events_(b);
 }
 
-/* The counts are of one sample, and of PMCYC_EMPTY_LOOPS_ empty ones. */
-static inline void pmcyc_bench_set_instructions_(struct pmcyc_bench_result *r,
-						 const struct pmcyc_event *work,
-						 const struct pmcyc_event *loops)
+/* The clock's upkeep adds instructions to a sample now and then, so the least count is kept. */
+static inline void pmcyc_keep_least_(double *least, const struct pmcyc_event *event)
 {
-	const double more =
-		(work->count - loops->count / PMCYC_EMPTY_LOOPS_) / (double)r->repetitions;
+	if (!(event->flags & (PMCYC_EVENT_SCALED | PMCYC_EVENT_NOT_COUNTED)) &&
+	    (*least < 0 || event->count < *least))
+		*least = event->count;
+}
 
-	if ((work->flags | loops->flags) & (PMCYC_EVENT_SCALED | PMCYC_EVENT_NOT_COUNTED) ||
-	    work->count < (double)r->repetitions / 64)
+/* The counts are of one sample, and of PMCYC_EMPTY_LOOPS_ empty ones. Below 0 is not known. */
+static inline void pmcyc_bench_set_instructions_(struct pmcyc_bench_result *r, double work,
+						 double loops)
+{
+	const double more = (work - loops / PMCYC_EMPTY_LOOPS_) / (double)r->repetitions;
+
+	if (loops < 0 || work < (double)r->repetitions / 64)
 		return;
 	r->instructions = more < 0.5 ? 0 : more;
 	if (r->instructions > 0)
 		r->flags &= ~PMCYC_BENCH_EMPTY;
 }
 
-/* After that sample. */
+/* After each of those samples. */
 static inline void pmcyc_bench_judge_empty_(struct pmcyc_bench *b)
 {
-	const struct pmcyc_event work = b->events_->event[0];
-
+	pmcyc_keep_least_(&b->least_work_, &b->events_->event[0]);
 	pmcyc_events_begin(b->events_);
 	pmcyc_bench_empty_loop_(b->clock_, b->result.repetitions);
 	pmcyc_events_end(b->events_);
-	pmcyc_bench_set_instructions_(&b->result, &work, &b->events_->event[0]);
+	pmcyc_keep_least_(&b->least_loops_, &b->events_->event[0]);
+	if (--b->counts_left_)
+		return;
+	pmcyc_bench_set_instructions_(&b->result, b->least_work_, b->least_loops_);
 	pmcyc_bench_stop_events_(b);
 	b->phase_ = PMCYC_IDLE_;
 }

@@ -18,6 +18,18 @@ test_bench_counts_known_work() {
 	each_counting_source bench_is_right
 }
 
+# The clock's upkeep falls in the counted samples of some runs only.
+test_empty_work_is_empty_in_every_run() {
+	needs_user_access
+	load
+	user_access 1
+	export PMCYC_SOURCE=perf
+	for _ in $(seq 12); do
+		exits 0 meters bench
+		holds '.benchmarks[2] | .empty and .instructions == 0'
+	done
+}
+
 bench_counts_events() {
 	exits 0 meters events instructions,page-faults
 	holds '.benchmarks[0] | (.ipc - 1 | fabs) < 0.01 and (.events[0].count.median - 102 | fabs) < 1 and
