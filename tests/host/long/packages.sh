@@ -71,7 +71,7 @@ test_oldest_libraries_build() {
 	libraries=$root/usr/lib/aarch64-linux-gnu
 	exits 0 make -j2 O="$scratch" CFLAGS='-O0 -Werror' AR=aarch64-linux-gnu-ar JANSSON_CFLAGS= JANSSON_LIBS=-ljansson \
 		LIBDW_LIBS='-ldw -lelf -l:libstdc++.so.6' CC="aarch64-linux-gnu-gcc --sysroot=$root -B$libraries -nostdinc -isystem $(aarch64-linux-gnu-gcc -print-file-name=include) -isystem $root/usr/include/aarch64-linux-gnu -isystem $root/usr/include" \
-		LDFLAGS="-L$libraries -Wl,-rpath-link,$libraries:$root/lib/aarch64-linux-gnu" tool library
+		LDFLAGS="-L$libraries -L$root/lib/aarch64-linux-gnu -Wl,-rpath-link,$libraries:$root/lib/aarch64-linux-gnu" tool library
 	exits 0 qemu-aarch64 -L "$root" -E LD_LIBRARY_PATH="$libraries:$root/lib/aarch64-linux-gnu" "$scratch/pmcyc" report --json tests/host/marked/format-3.trace
 	holds '.calls > 0'
 }

@@ -5,6 +5,13 @@
 
 #include "arm64.h"
 
+/* glibc 2.31 lacks these. */
+#ifndef PT_GNU_PROPERTY
+#define PT_GNU_PROPERTY 0x6474e553
+#define GNU_PROPERTY_AARCH64_FEATURE_1_AND 0xc0000000
+#define GNU_PROPERTY_AARCH64_FEATURE_1_BTI 1
+#endif
+
 bool is_one_of(const char *name, const char *const *names)
 {
 	while (*names && strcmp(name, *names) != 0)
