@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <rte_eal.h>
 #include <rte_ethdev.h>
+#include <sys/resource.h>
 
 #include "support.h"
 
@@ -64,16 +65,22 @@ static void gaps(char **args)
 	rounds(100);
 }
 
-/* On the model: after a sleep, a long poll in which the core speeds up. */
+/* On the model: after a sleep, a long poll in which the core speeds up. Exits with 9 if it left its CPU. */
 static void ramp(char **args)
 {
+	struct rusage before, after;
+
 	(void)args;
-	/* So that no other task makes a switch of it. */
+	/* Few tasks come before this one; the kernel's watchdog does. */
 	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	let_the_core_slow_down();
+	require(!getrusage(RUSAGE_THREAD, &before));
 	rounds(20);
 	let_the_core_speed_up();
 	rounds(20);
+	require(!getrusage(RUSAGE_THREAD, &after));
+	if (after.ru_nivcsw != before.ru_nivcsw)
+		exit(9);
 }
 
 static uint16_t count_poll(uint16_t port, uint16_t queue, struct rte_mbuf **packets, uint16_t count,

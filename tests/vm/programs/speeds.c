@@ -231,17 +231,21 @@ static void other_core(char **args)
 	print_medians(100, SAMPLES);
 }
 
-/* An estimated count goes on from where it was when the estimate of the rate changes. */
+/* An estimated count goes on from where it was when the estimate of the rate changes. Prints MHz. */
 static void estimated_count(char **args)
 {
-	uint64_t before;
+	uint64_t cycles, ns;
 
 	(void)args;
 	open_while_idle();
 	let_the_core_speed_up();
-	before = pmcyc_cycles(&c).cycles;
+	ns = pmcyc_now_ns(&c);
+	cycles = pmcyc_cycles(&c).cycles;
 	time_cycles(10000000);
-	printf("%ld\n", (long)(pmcyc_cycles(&c).cycles - before));
+	cycles = pmcyc_cycles(&c).cycles - cycles;
+	ns = pmcyc_now_ns(&c) - ns;
+	printf("{\"counted\": %.1f, \"learnt\": %.1f}\n",
+	       (double)(int64_t)cycles * 1000 / (double)ns, (double)pmcyc_hz(&c) / 1e6);
 }
 
 /* Two benchmarks of 1,000 cycles from idle, each with the milliseconds that it took. */

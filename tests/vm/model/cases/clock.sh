@@ -5,11 +5,6 @@
 # boot: --smp 1 --model mhz=408-2016 --model period=4000 --model stall=50 --cpu-option cntfrq=25000000
 # boot: --smp 1 --model mhz=1000-3000 --model period=3000 --model steps=7 --model stall=35 --model wander=100,7000 --cpu-option cntfrq=1000000000
 
-# One system call in 48 is slow, which flags its span: see Documentation/sources.md.
-most_flagged() {
-	[ $PMCYC_SOURCE = perf-syscall ] && echo 0.2 || echo 0.05
-}
-
 spans_are_right() {
 	exits 0 $way speeds from-idle
 	agrees "length == 5 and all(.[]; .mhz | near($top; 1))"
@@ -70,5 +65,5 @@ test_learning_stalls_no_span() {
 test_estimated_count_does_not_jump() {
 	exits 0 env PMCYC_SOURCE=timer speeds estimated-count
 	# The rate is learnt at the end of these 10 million cycles, so they count at the old one.
-	agrees "near(1e7 * $low / $top; 2)"
+	agrees "(.counted | near($low; 2)) and (.learnt | near($top; 2))"
 }

@@ -9,7 +9,7 @@ span_is_right_on_the_other_core() {
 	slack=3
 	[ "$PMCYC_SOURCE" != perf-syscall ] || slack=10
 	agrees "(.cycles - 100 | fabs) <= $slack and (.ns | near(50; $slack + 1))"
-	agrees '.flagged <= 0.05 and (.mhz | near(2000; 1))'
+	agrees ".flagged <= $(most_flagged) and (.mhz | near(2000; 1))"
 }
 
 test_overhead_and_rate_follow_a_move() {

@@ -17,7 +17,9 @@ test_polls_at_the_top_speed() {
 
 test_gap_with_a_change_of_speed() {
 	load
-	exits 0 pmcyc dpdk --json --interval 100 -- $dpdk_loop ramp
+	ramp="pmcyc dpdk --json --interval 100 -- $dpdk_loop ramp"
+	# If the kernel did take the CPU in that gap, the cause is rightly a switch.
+	out=$($ramp 2>/dev/null) || { is $? 9 && exits 0 $ramp; }
 	agrees ".lcores[0] | .speed_changed and (.longest_gaps[0] | .cause == \"speed\" and (.ns | near(${RAMP_MS}e6; 6)))"
 	agrees "any(.lcores[0].longest_gaps[]; .cause == \"work\" and (.ns | near(8e7 / $low; 2)))"
 }
