@@ -26,9 +26,9 @@ agrees() {
 	holds "def near(\$truth; \$percent): (. / \$truth - 1 | fabs) * 100 <= \$percent; $1"
 }
 
-# One system call in 48 is slow, which flags its span: see Documentation/sources.md.
+# One system call in 48 is slow, which may flag its span: see Documentation/sources.md.
 most_flagged() {
-	[ "$PMCYC_SOURCE" = perf-syscall ] && echo 0.2 || echo 0.05
+	[ "$PMCYC_SOURCE" = perf-syscall ] && echo 0.15 || echo 0.05
 }
 
 go_idle() {

@@ -53,7 +53,7 @@ static bool is_flagged(struct pmcyc_span span)
 static void print_medians(uint64_t length, int samples)
 {
 	double cycles[SAMPLES], ns[SAMPLES];
-	int clean = 0;
+	int clean = 0, too_long = 0;
 
 	for (int i = 0; i < samples; i++) {
 		struct pmcyc_span span;
@@ -63,11 +63,13 @@ static void print_medians(uint64_t length, int samples)
 		cycles[i] = (double)span.cycles;
 		if (!is_flagged(span))
 			ns[clean++] = span.ns;
+		too_long += !is_flagged(span) && span.cycles > length + 1000;
 	}
-	printf("{\"length\": %lu, \"cycles\": %.0f, \"ns\": %.2f, \"flagged\": %.3f, \"mhz\": %.3f}\n",
+	printf("{\"length\": %lu, \"cycles\": %.0f, \"ns\": %.2f, \"flagged\": %.3f, "
+	       "\"too_long\": %.3f, \"mhz\": %.3f}\n",
 	       length, pmcyc_stats_of_(cycles, samples).median,
 	       clean ? pmcyc_stats_of_(ns, clean).median : -1, 1 - (double)clean / samples,
-	       1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
+	       (double)too_long / samples, 1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
 }
 
 /* A program that starts on an idle machine and then works, as most do. */
