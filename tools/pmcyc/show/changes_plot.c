@@ -100,7 +100,7 @@ static void plot_change(FILE *out, const struct change *change, size_t top)
 	print_xml(out, change->name);
 	fprintf(out, "</tspan>: %s", verdict_text(change->verdict));
 	if (has_percent(change))
-		fprintf(out, ", %+.2f%% (%+.3g%% to %+.3g%%)", change->percent, change->low,
+		fprintf(out, ", %+.2f%% (%+.2f%% to %+.2f%%)", change->percent, change->low,
 			change->high);
 	fputs("</text>\n", out);
 	if (!change->sides[OLD].runs && !change->sides[NEW].runs)
