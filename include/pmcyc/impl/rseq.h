@@ -94,6 +94,7 @@ static inline int32_t pmcyc_rseq_set_(const struct pmcyc_clock *c)
 /*
  * Tests whether the kernel clears the word when the thread sleeps: twice, as a
  * preemption might clear it once. If not, the clock uses system calls instead.
+ * In a busy virtual machine, many naps in a row can end before the thread has left.
  */
 static inline void pmcyc_rseq_test_(struct pmcyc_clock *c)
 {
@@ -103,12 +104,12 @@ static inline void pmcyc_rseq_test_(struct pmcyc_clock *c)
 	/* Such a kernel would pass only for as long as some other clock holds the module. */
 	if (c->source != PMCYC_SOURCE_MODULE && pmcyc_file_says_1_(PMCYC_SYSFS "/helps_rseq"))
 		c->rseq_tells = 0;
-	for (int tries = 0; c->rseq_tells && tries < 8 && cleared < 2; tries++) {
+	for (int tries = 0; c->rseq_tells && tries < 24 && cleared < 2; tries++) {
 		const int64_t before = (pmcyc_rseq_set_(c), pmcyc_switches_());
 
 		pmcyc_sys_(SYS_nanosleep, (long)&nap, 0, 0, 0, 0);
 		if (before >= 0 && pmcyc_switches_() == before)
-			nap.nsec *= 2;
+			nap.nsec *= nap.nsec < 300000 ? 2 : 1;
 		else if (pmcyc_rseq_is_set_(c))
 			break;
 		else
