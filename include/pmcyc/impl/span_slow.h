@@ -5,12 +5,12 @@
 
 /*
  * With randomize_kstack_offset, every 48th system call is slow. Spans that all made the
- * same number of calls could meet it again and again, so half of them make one more.
+ * same number of calls could meet it again and again, so every seventh makes one more.
  */
-static inline void pmcyc_vary_system_calls_(const struct pmcyc_clock *c, uint64_t seed)
+static inline void pmcyc_vary_system_calls_(const struct pmcyc_clock *c)
 {
 	if (PMCYC_HAVE_COUNTER && c->source == PMCYC_SOURCE_PERF_SYSCALL &&
-	    seed * UINT64_C(0x9e3779b97f4a7c15) >> 63)
+	    ++c->page->spans_by_calls % 7 == 0)
 		pmcyc_fd_is_marked_(&c->perf_fds[0]);
 }
 
@@ -19,15 +19,14 @@ static inline void pmcyc_vary_system_calls_(const struct pmcyc_clock *c, uint64_
  * that changes the overhead after the span's end is flagged.
  */
 PMCYC_INLINE_ unsigned int pmcyc_check_overhead_and_switches_(struct pmcyc_clock *c, uint64_t epoch,
-							      struct pmcyc_reading_ last,
-							      struct pmcyc_site_ site)
+							      uint64_t now, struct pmcyc_site_ site)
 {
 	if (!c->counts)
-		pmcyc_probe_if_due_(c, last.ticks);
+		pmcyc_probe_if_due_(c, now);
 	pmcyc_select_overhead_(c, site);
 	if (c->check_overhead || (PMCYC_HAVE_COUNTER && c->source == PMCYC_SOURCE_PERF_SYSCALL))
 		pmcyc_follow_overhead_(c, site);
-	pmcyc_vary_system_calls_(c, last.cycles);
+	pmcyc_vary_system_calls_(c);
 	return pmcyc_switch_flags_(c, epoch);
 }
 
@@ -55,7 +54,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 {
 	const struct pmcyc_overhead_ *overhead =
 		site.ended_inline ? &c->overhead : &c->slow_overhead;
-	const unsigned int flags = pmcyc_check_overhead_and_switches_(c, epoch, last, site);
+	const unsigned int flags = pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site);
 	enum pmcyc_rate_state_ state = PMCYC_RATE_IN_DOUBT_;
 	struct pmcyc_span span;
 
@@ -80,7 +79,8 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_finish_cycles_(struct pmcyc_clock *c, 
 							 uint64_t cycles, uint64_t ticks,
 							 struct pmcyc_site_ site)
 {
-	struct pmcyc_count count = { 0, pmcyc_check_overhead_and_switches_(c, epoch, last, site),
+	struct pmcyc_count count = { 0,
+				     pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site),
 				     0 };
 	const struct pmcyc_overhead_ *overhead =
 		site.ended_inline ? &c->overhead : &c->slow_overhead;

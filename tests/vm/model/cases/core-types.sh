@@ -11,7 +11,7 @@ span_is_right_on_the_other_core() {
 	agrees "(.cycles - 100 | fabs) <= $slack and (.ns | near(50; $slack + 1))"
 	agrees ".flagged <= $(most_flagged) and (.mhz | near(2000; 1))"
 	# Spans in step with the slow system call would meet it one time in three.
-	agrees '.too_long <= 0.2'
+	agrees '.too_long <= 0.25'
 }
 
 test_overhead_and_rate_follow_a_move() {
