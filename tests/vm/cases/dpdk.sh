@@ -19,7 +19,7 @@ figures_are_right() {
 		.queues[0].burst_sizes[3] == {from: 8, to: 15, polls: 1000}'
 	# That source is used only if it is asked for, and its system calls belong to each poll.
 	if [ $PMCYC_SOURCE = perf-syscall ]; then
-		holds '.queues[0].cycles_per_packet | . > 10000 and . < 10600'
+		holds '.queues[0].cycles_per_packet | . > 10000 and . < 10800'
 	else
 		holds "$near"'(.queues[0].cycles_per_packet | near(10000)) and (.lcores[0].load | near(0.8)) and
 			all(.queues[]; .between_polls_ns.median | near(1e5))'

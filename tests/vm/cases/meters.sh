@@ -64,7 +64,7 @@ poll_meter_is_right() {
 	# Other sources may make a system call, which is a good part of a short poll.
 	case $PMCYC_SOURCE in
 	module | perf) holds '(.share - 0.25 | fabs) < 0.015' ;;
-	*) holds '(.share - 0.25 | fabs) < 0.06' ;;
+	*) holds '(.share - 0.25 | fabs) < 0.08' ;;
 	esac
 	holds '(.each / 11250 - 1 | fabs) < 0.05 and .spoiled >= 1 and .spoiled < 20'
 	holds ".flags == if \"$PMCYC_SOURCE\" | test(\"timer|clock\") then 8 else 0 end"

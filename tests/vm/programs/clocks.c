@@ -50,7 +50,7 @@ static void hold(char **args)
 	pin(number(args[0]));
 	require(pmcyc_open(&c, 0) == 0 && pmcyc_counts(&c));
 	ready();
-	for (int stopped = 0; stopped < 2; stopped += *stop) {
+	for (int stopped = 0; stopped < 2; stopped += *stop != 0) {
 		const struct pmcyc_mark mark = pmcyc_begin(&c);
 
 		if (args[1])
