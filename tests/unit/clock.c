@@ -88,6 +88,17 @@ START_TEST(time_is_the_timers_while_the_rate_is_in_doubt)
 	ck_assert(span.cycles == 40 && span.ns == 40 && !span.flags);
 }
 
+START_TEST(time_at_the_edge_of_a_flag_needs_no_rate)
+{
+	struct pmcyc_clock c = model();
+	struct pmcyc_span span;
+
+	c.tolerance = 0.9;
+	span = pmcyc_make_span_(&c, 160, 8, &c.overhead, 0);
+	/* Half of the eight ticks. Less the overhead at the old rate, it would be seven. */
+	ck_assert(span.cycles == 80 && span.ns == 160 && !span.flags);
+}
+
 START_TEST(long_spans_take_time_from_the_timer)
 {
 	expect(80000080 + 5000, 1000001, (struct pmcyc_span){ .cycles = 80005000, .ns = 4e7 });
@@ -164,7 +175,7 @@ START_TEST(bad_requests_are_refused)
 
 SUITE(conversions_are_exact, a_century_fits, scale_of_now_holds_for_a_century,
       time_resolves_less_than_a_tick, time_is_the_timers_while_the_rate_is_in_doubt,
-      long_spans_take_time_from_the_timer, sleep_and_speed_are_flagged,
-      lost_and_absurd_counts_become_estimates, timer_that_goes_back_wraps_nothing,
-      inline_test_passes_nothing_that_would_be_flagged, clock_source_flags_its_spans,
-      bad_requests_are_refused)
+      time_at_the_edge_of_a_flag_needs_no_rate, long_spans_take_time_from_the_timer,
+      sleep_and_speed_are_flagged, lost_and_absurd_counts_become_estimates,
+      timer_that_goes_back_wraps_nothing, inline_test_passes_nothing_that_would_be_flagged,
+      clock_source_flags_its_spans, bad_requests_are_refused)

@@ -170,6 +170,9 @@ PMCYC_OUTLINE_ void pmcyc_update_epoch_(struct pmcyc_clock *c)
 		const int new_owner = thread != c->thread || !pmcyc_owned_(c);
 
 		c->check_overhead |= ((place ^ c->epoch) & PMCYC_EPOCH_CPU_) != 0;
+		/* A thread's counter has paused, which could hide a rise in speed. */
+		if (c->counts & PMCYC_COUNTS_THREAD)
+			c->kept_window = 0;
 		c->thread = thread;
 		c->generation += (uint32_t)new_owner;
 		pmcyc_recheck_source_(c, new_owner);

@@ -118,7 +118,9 @@ PMCYC_OUTLINE_ int pmcyc_probe_(struct pmcyc_clock *c)
 		2 * PMCYC_WANDER_ + 1.5 * pmcyc_timer_error_(c) / pmcyc_probe_ticks_(c);
 	double ratios[3], ratio = pmcyc_probe_once_(c, old);
 
-	if (pmcyc_distance_(ratio / old, 1) > error) {
+	/* A slow system call that is counted can make one probe agree with the old rate. */
+	if (pmcyc_distance_(ratio / old, 1) > error ||
+	    (c->source == PMCYC_SOURCE_PERF_SYSCALL && !c->misses_time)) {
 		const double guess = ratio > old / 8 && ratio < old * 8 ? ratio : old;
 
 		ratios[0] = ratio;

@@ -137,13 +137,13 @@ static inline struct pmcyc_span pmcyc_make_span_(const struct pmcyc_clock *c, ui
 	/* So would a span of several ticks, unless it matches the timer as well as that can tell. */
 	confirmed |=
 		distance <= timer_error && (double)span.cycles + overhead->timed >= 8 * timer_error;
+	if (distance > c->slack + (elapsed > 0 ? expected * tolerance : 0))
+		span.flags = PMCYC_RATE_CHANGED;
 	/* Beyond the slack, the timer is the better clock, whether or not the rate held. */
 	if ((confirmed && distance <= c->slack) || (int64_t)ticks < 0)
 		span.ns = (double)span.cycles * c->ns_per_cycle;
-	else if (distance <= c->slack)
+	else if (distance <= c->slack || (!span.flags && !confirmed))
 		span.ns = pmcyc_share_of_ns_(c, span.cycles, ticks, overhead);
-	if (distance > c->slack + (elapsed > 0 ? expected * tolerance : 0))
-		span.flags = PMCYC_RATE_CHANGED;
 	return span;
 }
 

@@ -54,10 +54,14 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 {
 	const struct pmcyc_overhead_ *overhead =
 		site.ended_inline ? &c->overhead : &c->slow_overhead;
-	const unsigned int flags = pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site);
 	enum pmcyc_rate_state_ state = PMCYC_RATE_IN_DOUBT_;
 	struct pmcyc_span span;
+	unsigned int flags;
 
+	/* One slow system call can make up for a rise in speed. The time of an empty span tells. */
+	if (c->source == PMCYC_SOURCE_PERF_SYSCALL && !pmcyc_rate_held_(c, last))
+		c->check_overhead = 1;
+	flags = pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site);
 	cycles = pmcyc_cycles_between_(c, epoch, last.cycles - cycles, last.cycles);
 	if (flags || cycles == PMCYC_NO_CYCLES_)
 		pmcyc_probe_if_due_(c, last.ticks);
