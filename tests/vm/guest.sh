@@ -178,7 +178,7 @@ in_guest() {
 	(cd "$root" && find . | cpio -o -H newc) >"$scratch/initramfs"
 	exits 0 qemu-system-aarch64 -M virt,gic-version=3 -accel kvm -cpu host -m 256 -nodefaults -display none \
 		-no-reboot -serial "file:$scratch/console" -kernel Image -initrd "$scratch/initramfs" \
-		-append 'console=ttyAMA0 quiet loglevel=1 panic=-1 cryptomgr.notests initcall_blacklist=jent_mod_init nokaslr'
+		-append 'console=ttyAMA0 quiet loglevel=1 panic=-1 cryptomgr.notests initcall_blacklist=jent_mod_init nokaslr randomize_kstack_offset=off'
 	out=$(tr -d '\r' <"$scratch/console" | awk '/^END/ { on = 0 } on; /^BEGIN/ { on = 1 }')
 	[ -n "$out" ] || fail "the guest printed: $(cat "$scratch/console")"
 }

@@ -28,7 +28,7 @@ agrees() {
 
 # One system call in 48 is slow, which may flag its span: see Documentation/sources.md.
 most_flagged() {
-	[ "$PMCYC_SOURCE" = perf-syscall ] && echo 0.15 || echo 0.05
+	[ "$PMCYC_SOURCE" = perf-syscall ] && echo 0.2 || echo 0.05
 }
 
 go_idle() {

@@ -60,14 +60,15 @@ static void print_medians(uint64_t length, int samples)
 
 		spin(1 + i % 37);
 		span = time_cycles(length);
-		cycles[i] = (double)span.cycles;
-		if (!is_flagged(span))
-			ns[clean++] = span.ns;
-		too_long += !is_flagged(span) && span.cycles > length + 1000;
+		if (is_flagged(span))
+			continue;
+		cycles[clean] = (double)span.cycles;
+		ns[clean++] = span.ns;
+		too_long += span.cycles > length + 1000;
 	}
-	printf("{\"length\": %lu, \"cycles\": %.0f, \"ns\": %.2f, \"flagged\": %.3f, "
+	printf("{\"length\": %lu, \"cycles\": %.1f, \"ns\": %.2f, \"flagged\": %.3f, "
 	       "\"too_long\": %.3f, \"mhz\": %.3f}\n",
-	       length, pmcyc_stats_of_(cycles, samples).median,
+	       length, clean ? pmcyc_stats_of_(cycles, clean).median : -1,
 	       clean ? pmcyc_stats_of_(ns, clean).median : -1, 1 - (double)clean / samples,
 	       (double)too_long / samples, 1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
 }

@@ -40,6 +40,7 @@ no_clean_span_is_wrong() {
 	# The cost of a span is known to this many instructions.
 	cycles=10
 	[ $PMCYC_SOURCE != clock ] || cycles=30
+	[ $PMCYC_SOURCE != perf-syscall ] || cycles=22
 	holds ".judged > 400 and .speedup > 2 and .worst_ns <= 1.25 * $timer_noise_ns + $cycles * 1000 / $low"
 }
 

@@ -17,8 +17,7 @@ test_calibrate_with_each_source() {
 test_ordinary_spans_are_clean() {
 	in_guest "$each speeds from-idle; done"
 	agrees 'length == 25 and all(.[]; .mhz | near(1000; 1))'
-	# Rows 10 to 14 are perf-syscall's. A slow system call flags its span: see Documentation/sources.md.
-	agrees 'all(.[:10][], .[15:][]; .flagged <= 0.05) and all(.[10:15][]; .flagged <= 0.2)'
+	agrees 'all(.[]; .flagged <= 0.05)'
 	holds 'all(.[]; all(.cycles - .length, .ns - .length; fabs) <= 25 + .length / 100)'
 }
 
