@@ -49,7 +49,8 @@ test_bench_adds_events() {
 compares_rightly() {
 	exits 0 meters compare 100 101
 	holds '.comparison | .differ and (.difference.median - 2 | fabs) < 0.1'
-	holds '[.benchmarks[].events[0].count.median] | (.[1] - .[0] - 2 | fabs) < 0.1'
+	# The clock's upkeep is counted in some samples, and with perf-syscall in about half.
+	holds '[.benchmarks[].events[0].count] | (.[1].min - .[0].min - 2 | fabs) < 0.1 and all(.[]; .median / .min < 1.005)'
 	holds '(.comparison.difference_percent.median - 0.96 | fabs) < 0.05'
 	exits 0 meters compare 100 100
 	holds '.comparison | .differ == false and .pairs >= 90'
