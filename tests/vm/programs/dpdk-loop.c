@@ -53,10 +53,17 @@ static void steady(char **args)
 	rounds(number(args[0]));
 }
 
+/* Few tasks then come before this one; the kernel's watchdog does. */
+static void keep_the_cpu(void)
+{
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+}
+
 /* 3 million cycles of work after packets, and a sleep of 20 ms after an empty poll. */
 static void gaps(char **args)
 {
 	(void)args;
+	keep_the_cpu();
 	rounds(100);
 	poll_port(0);
 	spin(1500000 - BURST * PER_PACKET / 2);
@@ -71,8 +78,7 @@ static void ramp(char **args)
 	struct rusage before, after;
 
 	(void)args;
-	/* Few tasks come before this one; the kernel's watchdog does. */
-	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	keep_the_cpu();
 	let_the_core_slow_down();
 	require(!getrusage(RUSAGE_THREAD, &before));
 	rounds(20);
