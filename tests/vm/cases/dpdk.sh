@@ -22,7 +22,8 @@ figures_are_right() {
 		holds '.queues[0].cycles_per_packet | . > 10000 and . < 10800'
 	elif [ $PMCYC_SOURCE != module ] && [ $PMCYC_SOURCE != perf ] && grep -q 1 $sys/helps_rseq; then
 		# So do the calls that ask for switches, where the kernel does not tell of them.
-		holds '(.queues[0].cycles_per_packet / 10000 - 1 | fabs) <= 0.04 and (.lcores[0].load - 0.8 | fabs) <= 0.03'
+		holds '(.queues[0].cycles_per_packet / 10000 - 1 | fabs) <= 0.04 and (.lcores[0].load - 0.8 | fabs) <= 0.03 and
+			all(.queues[]; (.between_polls_ns.median / 1e5 - 1 | fabs) <= 0.04)'
 	else
 		holds "$near"'(.queues[0].cycles_per_packet | near(10000)) and (.lcores[0].load | near(0.8)) and
 			all(.queues[]; .between_polls_ns.median | near(1e5))'

@@ -49,7 +49,8 @@ test_bench_adds_events() {
 compares_rightly() {
 	exits 0 meters compare 100 101
 	holds '.comparison | .differ and (.difference.median - 2 | fabs) < 0.1'
-	# The clock's upkeep is counted in some samples, and with perf-syscall in about half.
+	# With perf-syscall, about half of the samples also count the clock's check of its rate.
+	[ $PMCYC_SOURCE = perf-syscall ] || holds '[.benchmarks[].events[0].count.median] | (.[1] - .[0] - 2 | fabs) < 0.1'
 	holds '[.benchmarks[].events[0].count] | (.[1].min - .[0].min - 2 | fabs) < 0.1 and all(.[]; .median / .min < 1.005)'
 	holds '(.comparison.difference_percent.median - 0.96 | fabs) < 0.05'
 	exits 0 meters compare 100 100
@@ -65,7 +66,8 @@ poll_meter_is_right() {
 	# Other sources may make a system call, which is a good part of a short poll.
 	case $PMCYC_SOURCE in
 	module | perf) holds '(.share - 0.25 | fabs) < 0.015' ;;
-	*) holds '(.share - 0.25 | fabs) < 0.08' ;;
+	perf-syscall) holds '(.share - 0.25 | fabs) < 0.08' ;;
+	*) holds '(.share - 0.25 | fabs) < 0.06' ;;
 	esac
 	holds '(.each / 11250 - 1 | fabs) < 0.05 and .spoiled >= 1 and .spoiled < 20'
 	holds ".flags == if \"$PMCYC_SOURCE\" | test(\"timer|clock\") then 8 else 0 end"
