@@ -6,7 +6,6 @@
 #include <pthread.h>
 #include <rte_eal.h>
 #include <rte_ethdev.h>
-#include <sys/resource.h>
 
 #include "support.h"
 
@@ -53,7 +52,7 @@ static void steady(char **args)
 	rounds(number(args[0]));
 }
 
-/* Few tasks then come before this one; the kernel's watchdog does. */
+/* Ordinary tasks can then no longer preempt this one. A few of the kernel's still can. */
 static void keep_the_cpu(void)
 {
 	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
@@ -75,17 +74,16 @@ static void gaps(char **args)
 /* On the model: after a sleep, a long poll in which the core speeds up. Exits with 9 if it left its CPU. */
 static void ramp(char **args)
 {
-	struct rusage before, after;
+	long before;
 
 	(void)args;
 	keep_the_cpu();
 	let_the_core_slow_down();
-	require(!getrusage(RUSAGE_THREAD, &before));
+	before = context_switches();
 	rounds(20);
 	let_the_core_speed_up();
 	rounds(20);
-	require(!getrusage(RUSAGE_THREAD, &after));
-	if (after.ru_nivcsw != before.ru_nivcsw)
+	if (context_switches() != before)
 		exit(9);
 }
 

@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/rseq.h>
 #include <sys/wait.h>
 
@@ -76,14 +75,6 @@ static void wait_ns(uint64_t ns)
 		;
 }
 
-static long switches(void)
-{
-	struct rusage usage;
-
-	require(getrusage(RUSAGE_THREAD, &usage) == 0);
-	return usage.ru_nvcsw + usage.ru_nivcsw;
-}
-
 static void require_sane(struct pmcyc_span span, uint64_t at_least_ns)
 {
 	/* A cycle takes 1 ns here. No span lasts 50 ms longer than its work, even beside a busy process. */
@@ -131,13 +122,13 @@ static void preemption(char **args)
 	}
 	require(pmcyc_open(&second, 0) == 0);
 	while (hit < 20 || clean < 20) {
-		const long outside = switches();
+		const long outside = context_switches();
 		const struct pmcyc_mark mark = pmcyc_begin(&c);
-		long inside = switches();
+		long inside = context_switches();
 		struct pmcyc_span span;
 
 		wait_ns(300000);
-		inside = switches() - inside;
+		inside = context_switches() - inside;
 		/* Inner spans watch again, and must not hide what came before them. */
 		if ((hit + clean) % 3 == 1)
 			pmcyc_end(&c, pmcyc_begin(&c));
@@ -147,7 +138,7 @@ static void preemption(char **args)
 		require_sane(span, 300000);
 		if (inside)
 			require(span.flags & PMCYC_PREEMPTED);
-		else if (switches() == outside)
+		else if (context_switches() == outside)
 			require(!(span.flags & PMCYC_SPOILED));
 		hit += inside != 0;
 		clean += !(span.flags & PMCYC_SPOILED);

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,6 +35,14 @@ __attribute__((format(printf, 1, 2), noreturn)) static inline void die(const cha
 static inline long number(const char *text)
 {
 	return strtol(text, NULL, 0);
+}
+
+static inline long context_switches(void)
+{
+	struct rusage usage;
+
+	require(getrusage(RUSAGE_THREAD, &usage) == 0);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 /* Twice this many instructions. */
