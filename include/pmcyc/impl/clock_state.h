@@ -89,7 +89,7 @@ struct pmcyc_page_ {
 	uint64_t reads_fail; /* the last read of perf gave no count */
 	uint64_t reopen_after; /* in ticks */
 	uintptr_t spare_owner; /* stands in for the owner's page where that cannot be mapped */
-	uint64_t spans_by_calls; /* how many perf-syscall has ended */
+	uint64_t syscall_spans; /* how many spans have ended, with the source perf-syscall */
 };
 
 struct pmcyc_clock {

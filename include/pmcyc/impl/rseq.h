@@ -94,7 +94,7 @@ static inline int32_t pmcyc_rseq_set_(const struct pmcyc_clock *c)
 /*
  * Tests whether the kernel clears the word when the thread sleeps: twice, as a
  * preemption might clear it once. If not, the clock uses system calls instead.
- * In a busy virtual machine, many naps in a row can end before the thread has left.
+ * In a busy virtual machine, many short sleeps in a row can end with no context switch.
  */
 static inline void pmcyc_rseq_test_(struct pmcyc_clock *c)
 {

@@ -10,7 +10,7 @@
 static inline void pmcyc_vary_system_calls_(const struct pmcyc_clock *c)
 {
 	if (PMCYC_HAVE_COUNTER && c->source == PMCYC_SOURCE_PERF_SYSCALL &&
-	    ++c->page->spans_by_calls % 7 == 0)
+	    ++c->page->syscall_spans % 7 == 0)
 		pmcyc_fd_is_marked_(&c->perf_fds[0]);
 }
 
@@ -58,7 +58,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 	struct pmcyc_span span;
 	unsigned int flags;
 
-	/* One slow system call can make up for a rise in speed. The time of an empty span tells. */
+	/* A slow system call can hide that the core is faster, so time an empty span too. */
 	if (c->source == PMCYC_SOURCE_PERF_SYSCALL && !pmcyc_rate_held_(c, last))
 		c->check_overhead = 1;
 	flags = pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site);
