@@ -73,7 +73,9 @@ PMCYC_OUTLINE_ double pmcyc_time_empty_spans_(struct pmcyc_clock *c, struct pmcy
 		}
 	}
 	c->jitter = jitter;
-	c->page->deviation = (cycles[PMCYC_EMPTY_SPANS_ - 3] - cycles[2]) / 3;
+	/* From the quartiles, which a few interrupted spans do not move. */
+	c->page->deviation =
+		0.6 * (cycles[PMCYC_EMPTY_SPANS_ * 3 / 4] - cycles[PMCYC_EMPTY_SPANS_ / 4]);
 	overhead->counted = (uint64_t)cycles[PMCYC_EMPTY_SPANS_ / 2];
 	overhead->timed = (sum / count - c->timer_read) * c->cycles_per_tick;
 	return lags[PMCYC_EMPTY_SPANS_ - 4] - lags[2];
