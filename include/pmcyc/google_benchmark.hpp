@@ -104,8 +104,8 @@ class counted
 
 			kind.cycles += static_cast<double>(cycles_);
 			kind.iterations += static_cast<double>(batch_);
-			estimated_ |=
-				(flags_ & (PMCYC_SPOILED | PMCYC_ESTIMATED)) == PMCYC_ESTIMATED;
+			if ((flags_ & (PMCYC_SPOILED | PMCYC_ESTIMATED)) == PMCYC_ESTIMATED)
+				estimated_iterations_ += static_cast<double>(batch_);
 		}
 		batch_ = std::min(left_, !batch_		? 1 :
 					 cycles_ < batch_cycles ? 2 * batch_ :
@@ -132,7 +132,8 @@ class counted
 		state_.counters["spoiled"] = {
 			spoiled_.iterations / (spoiled_.iterations + clean_.iterations), mean
 		};
-		if (estimated_ || !pmcyc_counts(clock_))
+		// With perf-syscall, one of the first, short batches may be an estimate.
+		if (estimated_iterations_ > used.iterations / 100 || !pmcyc_counts(clock_))
 			state_.counters["estimated"] = { 1, mean };
 	}
 
@@ -140,7 +141,7 @@ class counted
 	pmcyc_clock *clock_;
 	uint64_t left_, batch_ = 0, cycles_ = 0;
 	unsigned int flags_ = 0;
-	bool estimated_ = false;
+	double estimated_iterations_ = 0;
 	pmcyc_mark mark_ = {};
 	sum clean_ = {}, spoiled_ = {};
 };

@@ -17,7 +17,7 @@ PMCYC_HOT_ struct pmcyc_mark pmcyc_begin(struct pmcyc_clock *c);
 PMCYC_HOT_ struct pmcyc_span pmcyc_end(struct pmcyc_clock *c, struct pmcyc_mark mark);
 
 /*
- * A span with no read of the timer in it, where the source has cycles. To keep
+ * A span with no read of the timer in it, with the sources module and perf. To keep
  * pmcyc_hz() up to date, one is made after its end, once in 65,536 cycles.
  */
 PMCYC_HOT_ struct pmcyc_mark pmcyc_begin_cycles(struct pmcyc_clock *c);
@@ -48,6 +48,7 @@ PMCYC_HOT_ struct pmcyc_count pmcyc_cycles(struct pmcyc_clock *c);
 #include "impl/module_source.h"
 #include "impl/perf_source.h"
 #include "impl/source.h"
+#include "impl/syscall_reads.h"
 #include "impl/epoch.h"
 #include "impl/span_flags.h"
 #include "impl/learn.h"

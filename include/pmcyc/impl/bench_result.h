@@ -6,20 +6,24 @@
 static inline struct pmcyc_stats pmcyc_bench_stats_(struct pmcyc_bench *b, double *values, int ns)
 {
 	struct pmcyc_bench_result *r = &b->result;
-	size_t changed = 0, noisy = 0;
+	size_t changed = 0, noisy = 0, estimated = 0;
 
 	r->used = 0;
 	for (const struct pmcyc_span *s = r->samples; s < r->samples + r->count; s++) {
 		if (s->flags & PMCYC_SPOILED && b->clean_ >= PMCYC_FEWEST_SAMPLES_)
 			continue;
 		values[r->used++] = (ns ? s->ns : (double)s->cycles) / (double)r->repetitions;
-		r->flags |= s->flags & ~(PMCYC_RATE_CHANGED | PMCYC_BELOW_NOISE);
+		r->flags |= s->flags & ~(PMCYC_RATE_CHANGED | PMCYC_BELOW_NOISE | PMCYC_ESTIMATED);
+		estimated += (s->flags & PMCYC_ESTIMATED) != 0;
 		noisy += (s->flags & PMCYC_BELOW_NOISE) != 0;
 		changed += (s->flags & PMCYC_RATE_CHANGED) != 0;
 	}
 	/* A few are no more than outliers: an interrupt does that where the kernel is not counted. */
 	if (changed > r->used / 5)
 		r->flags |= PMCYC_RATE_CHANGED;
+	/* With perf-syscall, so are the few that ended in a slow system call. */
+	if (estimated > (b->clock_->source == PMCYC_SOURCE_PERF_SYSCALL ? r->used / 5 : 0))
+		r->flags |= PMCYC_ESTIMATED;
 	if (noisy > r->used / 2)
 		r->flags |= PMCYC_BELOW_NOISE;
 	return pmcyc_stats_of_(values, r->used);

@@ -89,7 +89,11 @@ struct pmcyc_page_ {
 	uint64_t reads_fail; /* the last read of perf gave no count */
 	uint64_t reopen_after; /* in ticks */
 	uintptr_t spare_owner; /* stands in for the owner's page where that cannot be mapped */
-	uint64_t syscall_spans; /* how many spans have ended, with the source perf-syscall */
+
+	/* For the source perf-syscall: see syscall_reads.h. */
+	uint64_t random_state;
+	uint64_t read_ticks; /* what the last read took */
+	uint64_t count_corrected; /* a delay was taken off the last span's count */
 };
 
 struct pmcyc_clock {

@@ -57,6 +57,7 @@ static inline int pmcyc_attach_(struct pmcyc_clock *c)
 	if (pmcyc_map_pages_(c))
 		return -ENOMEM;
 	pmcyc_attach_routines_(c);
+	pmcyc_attach_syscall_reads_(c);
 	c->thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
 	pmcyc_set_owner_(c);
 #if PMCYC_HAVE_COUNTER

@@ -4,17 +4,6 @@
 #define PMCYC_IMPL_SPAN_SLOW_H
 
 /*
- * With randomize_kstack_offset, every 48th system call is slow. Spans that all made the
- * same number of calls could meet it again and again, so every seventh makes one more.
- */
-static inline void pmcyc_vary_system_calls_(const struct pmcyc_clock *c)
-{
-	if (PMCYC_HAVE_COUNTER && c->source == PMCYC_SOURCE_PERF_SYSCALL &&
-	    ++c->page->syscall_spans % 7 == 0)
-		pmcyc_fd_is_marked_(&c->perf_fds[0]);
-}
-
-/*
  * Returns pmcyc_switch_flags_(), with the overhead up to date. In this order, a switch
  * that changes the overhead after the span's end is flagged.
  */
@@ -54,6 +43,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 {
 	const struct pmcyc_overhead_ *overhead =
 		site.ended_inline ? &c->overhead : &c->slow_overhead;
+	const unsigned int corrected = pmcyc_correction_flag_(c, cycles);
 	enum pmcyc_rate_state_ state = PMCYC_RATE_IN_DOUBT_;
 	struct pmcyc_span span;
 	unsigned int flags;
@@ -74,7 +64,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 	span = pmcyc_make_span_(c, cycles, ticks, overhead, state == PMCYC_RATE_CONFIRMED_);
 	span.flags |= flags | (state == PMCYC_RATE_REPLACED_ ? PMCYC_RATE_CHANGED : 0);
 	if (!(span.flags & PMCYC_ESTIMATED))
-		span.flags |= pmcyc_noise_flag_(c, span.cycles);
+		span.flags |= pmcyc_noise_flag_(c, span.cycles) | (flags ? 0 : corrected);
 	return span;
 }
 
@@ -83,6 +73,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_finish_cycles_(struct pmcyc_clock *c, 
 							 uint64_t cycles, uint64_t ticks,
 							 struct pmcyc_site_ site)
 {
+	const unsigned int corrected = pmcyc_correction_flag_(c, cycles);
 	struct pmcyc_count count = { 0,
 				     pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site),
 				     0 };
@@ -92,7 +83,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_finish_cycles_(struct pmcyc_clock *c, 
 	cycles = pmcyc_cycles_between_(c, epoch, last.cycles - cycles, last.cycles);
 	if (cycles != PMCYC_NO_CYCLES_) {
 		count.cycles = pmcyc_less_overhead_(cycles, overhead->counted);
-		count.flags |= pmcyc_noise_flag_(c, count.cycles);
+		count.flags |= pmcyc_noise_flag_(c, count.cycles) | (count.flags ? 0 : corrected);
 		if (!pmcyc_timer_read_lately_(c, last.cycles))
 			pmcyc_follow_untimed_(c, last.cycles);
 	} else if (c->counts) {

@@ -59,6 +59,24 @@ test_nops_are_counted_exactly_without_rseq() {
 	each_counting_source nops_are_exact env GLIBC_TUNABLES=glibc.pthread.rseq=0 spans
 }
 
+each_span_is_right() {
+	exits 0 "$@" each
+	# An interrupt is counted, and not flagged.
+	holds 'length == 2 and all(.[]; .wrong <= 0.005 and .flagged <= 0.05)'
+}
+
+# With randomize_kstack_offset, which Debian's kernels have since 6.1, one system call in 48 is slow.
+test_a_slow_system_call_spoils_no_span() {
+	each_counting_source each_span_is_right spans
+	export PMCYC_SOURCE=perf-syscall
+	each_span_is_right as_user spans
+}
+
+test_a_few_estimated_samples_leave_a_benchmark_counted() {
+	exits 0 env PMCYC_SOURCE=perf-syscall meters single
+	holds '.benchmarks[0] | .estimated == false and (.cycles.median - 1000 | fabs) < 20 and .cycles.p99 < 1100'
+}
+
 test_migration_is_flagged() {
 	each_source spans migration
 }

@@ -26,10 +26,9 @@ agrees() {
 	holds "def near(\$truth; \$percent): (. / \$truth - 1 | fabs) * 100 <= \$percent; $1"
 }
 
-# One system call in 48 is slow, which may flag its span: see Documentation/sources.md.
-most_flagged() {
-	[ "$PMCYC_SOURCE" = perf-syscall ] && echo 0.2 || echo 0.05
-}
+# Lets an ordinary user's programs keep the kernel's threads out of their spans.
+# shellcheck disable=SC3045 # busybox has it
+ulimit -r 1
 
 go_idle() {
 	sleep 0.5

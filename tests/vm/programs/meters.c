@@ -52,6 +52,21 @@ static void bench(char **args)
 	pmcyc_bench_print_json(b, 4, stdout);
 }
 
+/* Each sample is one short span. */
+static void single(char **args)
+{
+	struct pmcyc_bench b;
+
+	(void)args;
+	pmcyc_bench_init(&b, &c, "");
+	b.samples = 500;
+	b.repetitions = 1;
+	b.warm_up_seconds = 1e-4;
+	PMCYC_BENCH_LOOP(&b)
+		__asm__ volatile(".rept 1000\nnop\n.endr");
+	pmcyc_bench_print_json(&b, 1, stdout);
+}
+
 /* events NAMES */
 static void with_events(char **args)
 {
@@ -165,9 +180,9 @@ static void two_queues(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "bench", bench },    { "events", with_events }, { "compare", compare },
-		{ "poll", poll_loop }, { "saved", saved },	  { "queues", two_queues },
-		{ NULL, NULL },
+		{ "bench", bench },	  { "single", single },	 { "events", with_events },
+		{ "compare", compare },	  { "poll", poll_loop }, { "saved", saved },
+		{ "queues", two_queues }, { NULL, NULL },
 	};
 
 	(void)argc;

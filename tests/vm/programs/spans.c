@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What spans say, under -icount. PMCYC_SOURCE chooses the source. */
+#include <math.h>
 #include <pmcyc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -263,6 +264,32 @@ static void sve(char **args)
 }
 
 /* In real time, a system call's cost varies by more than 100 nops take. */
+/* Prints the share of spans that are flagged, and of those that are further off than they may be. */
+static void judge_each(struct pmcyc_span (*time_nops)(void), int timed)
+{
+	const int count = 3000;
+	const double tick_ns = 1e9 / (double)pmcyc_timer_hz(&c);
+	int flagged = 0, wrong = 0;
+
+	for (int i = 0; i < count; i++) {
+		const struct pmcyc_span span = time_nops();
+		const double allowed = span.flags ? 5 * tick_ns : 10;
+
+		flagged += span.flags != 0;
+		wrong += fabs((double)span.cycles - 100) > allowed ||
+			 (timed && fabs(span.ns - 100) > allowed);
+	}
+	printf("{\"flagged\": %f, \"wrong\": %f}\n", (double)flagged / count,
+	       (double)wrong / count);
+}
+
+static void each_span(char **args)
+{
+	(void)args;
+	judge_each(timed_nops, 1);
+	judge_each(untimed_nops, 0);
+}
+
 static void noise(char **args)
 {
 	int zeros = 0, empty = 0, long_ones = 0;
@@ -325,6 +352,7 @@ int main(int argc, char **argv)
 		{ "sleep", sleeping },
 		{ "other-rseq-user", other_rseq_user },
 		{ "sve", sve },
+		{ "each", each_span },
 		{ "noise", noise },
 		{ "tampering", tampering },
 		{ NULL, NULL },

@@ -13,7 +13,7 @@ spans_are_right() {
 		slack=4
 		[ $PMCYC_SOURCE != perf-syscall ] || slack=$((4 + $(setting stall 0) * top / 10000))
 		agrees "all(.[]; (.cycles - .length | fabs) <= $slack + .length / 200)"
-		agrees "all(.[]; .flagged <= $(most_flagged))"
+		agrees 'all(.[]; .flagged <= 0.05 and (.length > 1000 or .too_long <= 0.01))'
 		agrees "all(.[]; .cycles / .ns * 1000 | near($top; 2))"
 	else
 		agrees "all(.[]; (.ns - .length * 1000 / $top | fabs) <= $timer_noise_ns + .ns / 100)"
@@ -38,10 +38,12 @@ test_rate_follows_up_and_down_and_across_cores() {
 no_clean_span_is_wrong() {
 	exits 0 $way speeds far-apart
 	# The cost of a span is known to this many instructions.
-	cycles=10
+	cycles=10 uneven_ns=0
 	[ $PMCYC_SOURCE != clock ] || cycles=30
-	[ $PMCYC_SOURCE != perf-syscall ] || cycles=22
-	holds ".judged > 400 and .speedup > 2 and .worst_ns <= 1.25 * $timer_noise_ns + $cycles * 1000 / $low"
+	# Its count includes three reads of the timer, each up to a quarter of a stall off its mean.
+	[ $PMCYC_SOURCE != perf-syscall ] || cycles=22 uneven_ns=$((3 * $(setting stall 0) / 4))
+	holds ".judged > 400 and .speedup > 2 and
+		.worst_ns <= 1.25 * $timer_noise_ns + $uneven_ns + $cycles * 1000 / $low"
 }
 
 test_a_span_in_doubt_has_the_timers_ns_or_a_flag() {
@@ -50,7 +52,7 @@ test_a_span_in_doubt_has_the_timers_ns_or_a_flag() {
 
 sleeper_is_followed() {
 	exits 0 $way speeds mostly-asleep
-	agrees "(.mhz | near($low; 5)) and (.ns | near(1e6 / $low; 5)) and .flagged <= 100 * $(most_flagged) + 7"
+	agrees "(.mhz | near($low; 5)) and (.ns | near(1e6 / $low; 5)) and .flagged <= 12"
 }
 
 test_a_program_that_mostly_sleeps() {

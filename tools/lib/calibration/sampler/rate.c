@@ -31,7 +31,7 @@ PMCYC_INLINE_ uint64_t read_perf(void *clock)
 	struct pmcyc_mark now;
 
 	PMCYC_CALL_ROUTINE_((struct pmcyc_clock *)clock, PMCYC_READ_ORDERED_, "", now);
-	return now.cycles_ ?: pmcyc_read_slowly_(clock, now.reserved_, 0).cycles;
+	return now.cycles_ ?: pmcyc_read_last_(clock, 0).cycles;
 }
 
 PMCYC_INLINE_ uint64_t perf_switches(void *clock)
