@@ -52,12 +52,6 @@ static void steady(char **args)
 	rounds(number(args[0]));
 }
 
-/* Ordinary tasks can then no longer preempt this one. A few of the kernel's still can. */
-static void keep_the_cpu(void)
-{
-	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-}
-
 /* 3 million cycles of work after packets, and a sleep of 20 ms after an empty poll. */
 static void gaps(char **args)
 {

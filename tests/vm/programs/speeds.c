@@ -6,7 +6,7 @@
 
 #include "support.h"
 
-#define SAMPLES 301
+#define SAMPLES 901
 
 static struct pmcyc_clock c;
 
@@ -76,7 +76,7 @@ static void print_medians(uint64_t length, int samples)
 /* A program that starts on an idle machine and then works, as most do. */
 static void from_idle(char **args)
 {
-	static const uint64_t lengths[] = { 40, 100, 1000, 100000 };
+	static const uint64_t lengths[] = { 40, 100, 1000 };
 
 	(void)args;
 	open_while_idle();
@@ -86,6 +86,7 @@ static void from_idle(char **args)
 		time_cycles(20);
 	for (size_t i = 0; i < sizeof(lengths) / sizeof(lengths[0]); i++)
 		print_medians(lengths[i], SAMPLES);
+	print_medians(100000, 301);
 	print_medians(2000000, 41);
 }
 
@@ -310,5 +311,6 @@ int main(int argc, char **argv)
 
 	(void)argc;
 	pin(0);
+	keep_the_cpu();
 	return run_scenario(list, argv);
 }

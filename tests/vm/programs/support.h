@@ -45,6 +45,12 @@ static inline long context_switches(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
+/* Ordinary tasks can then no longer preempt this one. A few of the kernel's still can. */
+static inline void keep_the_cpu(void)
+{
+	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+}
+
 /* Twice this many instructions. */
 static inline void spin(unsigned long rounds)
 {
