@@ -244,7 +244,33 @@ static inline double pmcyc_count_ratio_(struct pmcyc_clock *c, double *spread)
 	return median;
 }
 
-/* Cycles per tick with no counter. The loop's own cost cancels in the difference. */
+/*
+ * The least ticks of a short chain and of a long one. A step of the speed, or an interrupt,
+ * can spoil a single try, so it goes on until another has come close to each.
+ */
+static inline void pmcyc_time_chains_(const struct pmcyc_clock *c, uint32_t rounds,
+				      uint64_t least[2])
+{
+	int repeated[2] = { 0, 0 };
+
+	least[0] = least[1] = UINT64_MAX;
+	for (int i = 0; i < 8 || (i < 20 && !(repeated[0] && repeated[1])); i++) {
+		const int longer = i & 1;
+		uint64_t ticks, close;
+
+		pmcyc_wait_ticks_(c, pmcyc_source_ticks_(c), 1);
+		ticks = pmcyc_time_chain_(c, rounds, longer);
+		close = ticks / 500 + 2 * c->tick_step;
+		if (ticks + close < least[longer])
+			repeated[longer] = 0;
+		else if (ticks <= least[longer] + close)
+			repeated[longer] = 1;
+		if (ticks < least[longer])
+			least[longer] = ticks;
+	}
+}
+
+/* Cycles per tick with no counter. The two chains' difference shows what the loop itself costs. */
 static inline double pmcyc_chain_ratio_(struct pmcyc_clock *c)
 {
 	const double step_ns = (double)c->tick_step * c->ns_per_tick;
@@ -252,23 +278,17 @@ static inline double pmcyc_chain_ratio_(struct pmcyc_clock *c)
 	const uint32_t rounds = step_ns <= 200 ? 1200 :
 				step_ns < 4000 ? (uint32_t)(6 * step_ns) :
 						 24000;
-	uint64_t least[2] = { UINT64_MAX, UINT64_MAX };
-	double ratio;
+	uint64_t least[2];
 
-	for (int i = 0; i < 8; i++) {
-		uint64_t ticks;
+	pmcyc_time_chains_(c, rounds, least);
+	if (least[1] > least[0]) {
+		const double cycles = 128.0 * (double)least[1] / (double)(least[1] - least[0]);
 
-		pmcyc_wait_ticks_(c, pmcyc_source_ticks_(c), 1);
-		ticks = pmcyc_time_chain_(c, rounds, i & 1);
-		least[i & 1] = ticks < least[i & 1] ? ticks : least[i & 1];
+		/* A loop adds a few cycles. More means that the speed changed between the chains. */
+		if (pmcyc_distance_(cycles, 165) <= 7)
+			c->round_cycles = (float)cycles;
 	}
-	if (least[1] <= least[0])
-		return least[1] ? 160.0 * rounds / (double)least[1] : 0;
-	ratio = 128.0 * rounds / (double)(least[1] - least[0]);
-	/* A loop adds a few cycles. More means that the speed changed between the chains. */
-	if (pmcyc_distance_(ratio * (double)least[1] / rounds, 165) <= 7)
-		c->round_cycles = (float)(ratio * (double)least[1] / rounds);
-	return ratio;
+	return least[1] ? (double)c->round_cycles * rounds / (double)least[1] : 0;
 }
 
 /* Measures the CPU's rate and the overheads. Fails with EIO, changing nothing. */

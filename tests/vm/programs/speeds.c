@@ -252,6 +252,20 @@ static void estimated_count(char **args)
 	       (double)(int64_t)cycles * 1000 / (double)ns, (double)pmcyc_hz(&c) / 1e6);
 }
 
+/* Opens clocks at many moments of the governor's period. Prints each one's rate at the top speed. */
+static void open_on_the_ramp(char **args)
+{
+	for (long i = 0; i < number(args[0]); i++) {
+		let_the_core_slow_down();
+		spin(1 + (uint64_t)random() % 1000000);
+		require(pmcyc_open(&c, 0) == 0);
+		let_the_core_speed_up();
+		use_for_a_millisecond("spans");
+		printf("%.3f\n", (double)pmcyc_hz(&c) / 1e6);
+		pmcyc_close(&c);
+	}
+}
+
 /* Two benchmarks of 1,000 cycles from idle, each with the milliseconds that it took. */
 static void bench(char **args)
 {
@@ -304,6 +318,7 @@ int main(int argc, char **argv)
 		{ "span-time", span_time },
 		{ "other-core", other_core },
 		{ "estimated-count", estimated_count },
+		{ "open-on-the-ramp", open_on_the_ramp },
 		{ "bench", bench },
 		{ "poll", poll_loop },
 		{ NULL, NULL },
