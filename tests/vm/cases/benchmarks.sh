@@ -50,7 +50,7 @@ test_cxx_costs_what_c_does() {
 }
 
 google_counts_cycles() {
-	exits 0 cxx-google --benchmark_format=json
+	exits 0 cxx-google --benchmark_format=json --benchmark_filter=-loses_counter
 	out=$(echo "$out" | jq .benchmarks)
 	holds '(.[1].cycles / 102 - 1 | fabs) < 0.02 and .[1].iterations == 100000 and .[1].spoiled < 0.2'
 	holds ".[1].estimated == if \"$PMCYC_SOURCE\" | test(\"timer|clock\") then 1 else null end"
@@ -63,4 +63,20 @@ google_counts_cycles() {
 
 test_google_benchmark_gains_cycles() {
 	each_source google_counts_cycles
+}
+
+# loses_counter ITERATIONS: with so many of 400 to go.
+loses_counter() {
+	pmcyc enable
+	cxx-google --benchmark_filter="loses_counter/$1/" --benchmark_out="$scratch/run" >/dev/null
+	out=$(jq '.benchmarks[0]' "$scratch/run")
+	holds '(.cycles / 200400 - 1 | fabs) < 0.03'
+}
+
+test_google_benchmark_is_an_estimate_past_one_percent() {
+	load
+	loses_counter 2
+	holds 'has("estimated") | not'
+	loses_counter 40
+	holds '.estimated == 1'
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // A Google Benchmark suite with work of a known size.
+#include <cstdlib>
 #include <pmcyc/google_benchmark.hpp>
 #include <unistd.h>
 
@@ -55,5 +56,19 @@ static void gives_up(benchmark::State &state)
 	}
 }
 BENCHMARK(gives_up);
+
+// The module is turned off with this many iterations to go. Each is a batch.
+static void loses_counter(benchmark::State &state)
+{
+	int64_t left = state.max_iterations;
+
+	for (auto _ : pmcyc::counted(state)) {
+		for (int i = 0; i < 200; i++)
+			NOPS(1000);
+		if (--left == state.range(0) && system("pmcyc disable --force") != 0)
+			abort();
+	}
+}
+BENCHMARK(loses_counter)->Arg(2)->Arg(40)->Iterations(400);
 
 BENCHMARK_MAIN();
