@@ -153,7 +153,8 @@ test_with_compiled_in_marks_and_filters() {
 	patched 'f_*' --skip f_parent --slower-than 5us traps lengths
 	holds 'keys == ["f_long", "f_with_region", "f_work", "region"] and .f_work.calls >= 21 and .f_work.calls < 60'
 	exits 0 pmcyc report --json --slowest 3 f_work "$scratch/trace"
-	holds '.slowest | length == 3 and all(.[]; .ns >= 1e4)'
+	# A time may be short by a tick of the timer, 16 ns.
+	holds '.slowest | length == 3 and all(.[]; .cycles >= 1e4 and .ns >= 1e4 - 16)'
 }
 
 test_too_many_callers_are_said_to_be_lost() {

@@ -20,7 +20,8 @@ known_lengths_come_out() {
 	[ $PMCYC_SOURCE != perf-syscall ] || slack=80
 	holds ".tiny | .calls == 1000 and (.median_cycles - 101 | fabs) <= $slack"
 	# Each of its thousand calls may leave the same error, and a tick or two falls into it.
-	holds "(.parent.self_cycles - 1e6 | fabs) < 1000 * $slack + 20000"
+	# If it was preempted, and is marked so, its cycles are an estimate that includes the switches.
+	holds ".parent | (.self_cycles - 1e6 | fabs) < 1000 * $slack + 20000 * (1 + .disturbed_calls)"
 	holds '(.parent.total_cycles - .parent.self_cycles - .tiny.total_cycles | fabs) < 3'
 	holds '.rare.calls == 1 and .region.kind == "region" and (.rare.file | endswith("timed.c"))'
 	holds '.long_one | all(.self_cycles, .total_ns; . / 2e7 - 1 | fabs < 0.02)'
