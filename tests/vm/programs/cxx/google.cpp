@@ -65,6 +65,7 @@ static void loses_counter(benchmark::State &state)
 	for (auto _ : pmcyc::counted(state)) {
 		for (int i = 0; i < 200; i++)
 			NOPS(1000);
+		// NOLINTNEXTLINE(cert-env33-c)
 		if (--left == state.range(0) && system("pmcyc disable --force") != 0)
 			abort();
 	}
