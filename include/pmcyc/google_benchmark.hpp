@@ -5,7 +5,7 @@
 //
 // That adds the counters "cycles", the mean of one iteration, and "spoiled", the share of
 // iterations that were left out of it because the thread was preempted or moved. If that is 1,
-// all were used. "estimated" is there if the cycles of over 1% of them were scaled from time.
+// all were used. "estimated" is there if over 1% of the iterations had cycles scaled from time.
 #ifndef PMCYC_GOOGLE_BENCHMARK_HPP
 #define PMCYC_GOOGLE_BENCHMARK_HPP
 

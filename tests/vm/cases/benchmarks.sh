@@ -65,7 +65,7 @@ test_google_benchmark_gains_cycles() {
 	each_source google_counts_cycles
 }
 
-# loses_counter ITERATIONS: with so many of 400 to go.
+# loses_counter N: turns the module off for the last N of 400 iterations, and leaves the result in $out.
 loses_counter() {
 	pmcyc enable
 	cxx-google --benchmark_filter="loses_counter/$1/" --benchmark_out="$scratch/run" >/dev/null

@@ -57,7 +57,8 @@ static void gives_up(benchmark::State &state)
 }
 BENCHMARK(gives_up);
 
-// The module is turned off with this many iterations to go. Each is a batch.
+// Turns the module off for the last iterations; the argument says how many.
+// One iteration is long enough to get a span of its own.
 static void loses_counter(benchmark::State &state)
 {
 	int64_t left = state.max_iterations;
