@@ -3,7 +3,7 @@
 # What --board can add to QEMU's virt machine. Each feature has up to two parts:
 # machine_NAME changes QEMU's options, and tree_NAME the device tree in $dtb.
 
-board_features='caches, el2, model, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq'
+board_features='caches, el2, model, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq, pi5, server, phone'
 
 put() {
 	fdtput -p -t "$1" "$dtb" "${@:2}"
@@ -25,11 +25,23 @@ machine_model() {
 	done
 }
 
+# pipeline_board NAME: prints the options of run that one of the three boards stands for, or
+# nothing for any other feature. They are shaped after published figures: see Documentation/model.md.
+pipeline_board() {
+	local pipeline='--model divide=20 --model wfe=1 --model read=7 --model read_jitter=12 --model barrier=30,10'
+	case $1 in
+	pi5) echo "$pipeline --model mhz=1500-2400 --model stall=20 --cpu-option cntfrq=50000000" ;;
+	server) echo "$pipeline --model mhz=2600-2600 --model stall=10 --model timer_step=20 --cpu-option cntfrq=1000000000" ;;
+	phone) echo "$pipeline --model mhz=400-1800 --model stall=40 --cpu-option cntfrq=2000000" ;;
+	esac
+}
+
 # is_model_setting NAME=VALUE. Below 250 MHz, QEMU would run past its own timers.
 is_model_setting() {
 	local n='[1-9][0-9]*' mhz='(2[5-9][0-9]|[3-9][0-9]{2}|[1-9][0-9]{3})'
 	[[ $1 =~ ^(mhz=$mhz-$mhz(,$mhz-$mhz)*|(period|steps)=$n|stall=[0-9]+|read=[0-9]+(,[0-9]+)*)$ ||
-		$1 =~ ^(wander=$n,$n|throttle=$mhz,$n(,$n)?)$ ]]
+		$1 =~ ^(wander=$n,$n|throttle=$mhz,$n(,$n)?)$ ||
+		$1 =~ ^((divide|read_jitter|timer_step)=$n|barrier=$n(,$n)?|wfe=1|firmware=$n,$n)$ ]]
 }
 
 add_idle_state() {

@@ -19,7 +19,7 @@ top=${ranges#*-} top=${top%%,*}
 export RAMP_MS=$((($(setting steps 1) * 2 + 1) * $(setting period 10000) / 2000 + 5))
 
 # How far one reading of the timer can be from another, beyond the time between them.
-timer_noise_ns=$((1000000000 / $(setting cntfrq 62500000) + $(setting stall 0) / 2))
+timer_noise_ns=$((1000000000 * $(setting timer_step 1) / $(setting cntfrq 62500000) + $(setting stall 0) / 2))
 
 # agrees FILTER: as holds, where the filter may say: VALUE | near(TRUTH; PERCENT).
 agrees() {

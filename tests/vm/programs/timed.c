@@ -154,6 +154,19 @@ static void with_a_clock(char **args)
 	printf("%lu\n", least);
 }
 
+/* On the model of a pipeline, these take 100 cycles, and the function returns before they end. */
+APART static void five_divisions(void)
+{
+	__asm__ volatile(".rept 5\nudiv x9, x9, x9\n.endr" : : : "x9");
+}
+
+static void divisions(char **args)
+{
+	(void)args;
+	for (int i = 0; i < 1000; i++)
+		five_divisions();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = { { "known", known },
@@ -161,6 +174,7 @@ int main(int argc, char **argv)
 						{ "speeds", speeds },
 						{ "after-a-ramp", after_a_ramp },
 						{ "with-a-clock", with_a_clock },
+						{ "divisions", divisions },
 						{ NULL, NULL } };
 
 	(void)argc;

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# The three boards, whose cores overlap work, wait in WFE, and have barriers and reads that vary in cost.
+# boot: --smp 1 --board pi5
+# boot: --smp 1 --board server
+# boot: --smp 1 --board phone
+
+# Until then, the kernel's self-tests compete for the CPU.
+sleep 20
+
+# each_direct_source COMMAND...: with the sources that read a counter in user space.
+each_direct_source() {
+	load
+	paranoid 2
+	user_access 1
+	for PMCYC_SOURCE in module perf; do
+		export PMCYC_SOURCE
+		echo "with $PMCYC_SOURCE:"
+		"$@"
+	done
+}
+
+spans_are_exact() {
+	exits 0 pipeline spans
+	holds 'length == 6 and all(.[]; all(.cycles - .length, .untimed - .length; fabs <= 3) and .flagged < 0.02 and .below_noise == 0)'
+	holds "all(.[]; (.ns * $top / 1000 - .length | fabs) <= 3 + .length / 500)"
+}
+
+test_spans_of_20_cycles_and_more_are_within_3() {
+	each_direct_source spans_are_exact
+}
+
+test_what_a_coarse_source_cannot_resolve_is_flagged() {
+	for PMCYC_SOURCE in perf-syscall timer clock; do
+		export PMCYC_SOURCE
+		exits 0 pipeline spans
+		# These sources do not report interrupts, so the few spans that one falls into have no flag.
+		holds 'length == 6 and all(.[]; .unresolved <= 0.005) and .[0].below_noise > 0.9 and .[-1].below_noise < 0.01'
+	done
+}
+
+meters_are_exact() {
+	exits 0 pipeline meters
+	# events.h subtracts the least that an empty region takes, and not the median.
+	holds '(.bench - 100 | fabs) <= 3 and .events >= 97 and .events <= 110'
+}
+
+test_benchmarks_and_events_wait_for_the_work() {
+	each_direct_source meters_are_exact
+}
+
+recorded_call_is_right() {
+	exits 0 pmcyc record -o "$scratch/trace" "$@" divisions
+	exits 0 pmcyc report --json "$scratch/trace"
+	holds '.functions[] | select(.name == "five_divisions") | .calls == 1000 and (.median_cycles - 100 | fabs) <= 10'
+}
+
+recorded_calls_are_right() {
+	recorded_call_is_right timed
+	recorded_call_is_right --function five_divisions timed-plain
+}
+
+test_recorded_calls_wait_for_the_work() {
+	each_direct_source recorded_calls_are_right
+}
+
+rate_survives_waits() {
+	exits 0 $way pipeline waits
+	agrees "all(.lowest, .highest; near($top; 1))"
+	! counts || holds '.rate_changed == 1'
+}
+
+test_waiting_with_wfe_does_not_lower_the_rate() {
+	each_way rate_survives_waits
+}
+
+test_a_loop_that_waits_with_wfe_is_left_in_peace() {
+	load
+	exits 0 pipeline left-in-peace
+	holds '. >= 1 and . <= 30'
+}
+
+test_first_steps_from_idle_give_the_truth() {
+	load
+	go_idle
+	exits 0 as_user pmcyc calibrate --json
+	agrees ".cpus[0] | .source == \"module\" and .settled and (.hz | near(${top}e6; 0.01)) and (.start_hz | near(${low}e6; 1))"
+	go_idle
+	exits 0 as_user readme
+	has "$out" 'flags 0, from module'
+	out=$(echo "$out" | awk '{ print "[" $1 "," $3 "]" }')
+	# Its loop has 6 instructions in each of 1,000 rounds, and 4 before them.
+	agrees "(.[0] - 6004 | fabs) <= 25 and (.[0] / .[1] * 1000 | near($low; 0.2))"
+}
