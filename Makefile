@@ -35,7 +35,7 @@ NEEDS_LIBDW := $(addprefix tools/trace/,report/binary_file.c report/symbols.c pa
 	patch/safety.c) tools/pmcyc/cmd_report.c tools/pmcyc/record_functions.c
 TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
 
-HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h* include/pmcyc/impl/*.h)
+HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h* include/pmcyc/*/*.h)
 LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*/*.c tools/lib/*/*/*.c \
 	tools/pmcyc/show/*.c tools/trace/collect/*.c tools/trace/patch/*.c tools/trace/report/*.c))
 TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))

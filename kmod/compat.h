@@ -13,6 +13,7 @@
 #endif
 
 #include <linux/irq_work.h>
+#include <linux/mm.h>
 #include <linux/perf/arm_pmu.h>
 #include <linux/sched.h>
 
@@ -66,33 +67,25 @@ static inline void pmcyc_init_hard_irq_work(struct irq_work *work,
 #include <linux/rseq.h>
 #endif
 
-/* These kernels look at rseq_cs only if an interrupt came from user space. */
+/* If the running task was interrupted in an rseq critical section, makes that section abort. */
+static inline void pmcyc_rseq_restart_current(void)
+{
 #if __has_include(<linux/rseq_types.h>) && defined(CONFIG_RSEQ)
-#define PMCYC_RSEQ_SKIPS_SYSCALLS IS_ENABLED(CONFIG_TRACEPOINTS)
-static inline void pmcyc_rseq_check_on_return(struct task_struct *task)
-{
-	if (task->rseq.event.has_rseq)
-		task->rseq.event.user_irq = true;
-}
-
-/* Has the task's rseq critical section restart, as a preemption would. */
-static inline void pmcyc_rseq_restart_current(void)
-{
-	pmcyc_rseq_check_on_return(current);
 	rseq_force_update();
-}
-#else
-#define PMCYC_RSEQ_SKIPS_SYSCALLS 0
-static inline void pmcyc_rseq_check_on_return(struct task_struct *task)
-{
-}
-
-static inline void pmcyc_rseq_restart_current(void)
-{
-#ifdef CONFIG_RSEQ
+#elif defined(CONFIG_RSEQ)
 	rseq_preempt(current);
 #endif
 }
+
+/* From Linux 6.3, and with a backport of per-VMA locks, only helpers may change vm_flags. */
+static inline void pmcyc_change_vm_flags(struct vm_area_struct *area, unsigned long set,
+					 unsigned long clear)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0) || defined(CONFIG_PER_VMA_LOCK)
+	vm_flags_mod(area, set, clear);
+#else
+	area->vm_flags = (area->vm_flags | set) & ~clear;
 #endif
+}
 
 #endif

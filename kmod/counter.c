@@ -140,6 +140,26 @@ bool pmcyc_counter_worth_claiming(const struct pmcyc_cpu *pc)
 	return !now || now != pc->rivals;
 }
 
+static void read_counting(void *counting)
+{
+	*(bool *)counting = __this_cpu_read(pmcyc_cpus.counting);
+}
+
+/*
+ * Whether our event is on PMCCNTR. perf takes every event off and puts it back when it
+ * reschedules, so another CPU can see "counting" false for a moment. perf has interrupts off
+ * meanwhile, so an IPI sees the lasting value. It is sent only then, to spare isolated CPUs.
+ */
+bool pmcyc_counter_is_ours(struct pmcyc_cpu *pc)
+{
+	bool counting = READ_ONCE(pc->counting);
+
+	pmcyc_assert_locked();
+	if (!counting)
+		smp_call_function_single(pc->event->cpu, read_counting, &counting, true);
+	return counting;
+}
+
 /* Returns the CPU's new state. With no event yet, call it from a kernel thread on the CPU. */
 enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc)
 {
@@ -156,7 +176,7 @@ enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc)
 	/* An event that took the counter while we were off or offline moves to another. */
 	WRITE_ONCE(pc->reserved, pc->entitled);
 	perf_event_enable(pc->event);
-	if (READ_ONCE(pc->counting)) {
+	if (pmcyc_counter_is_ours(pc)) {
 		pc->entitled = true;
 		WRITE_ONCE(pc->reserved, true);
 		smp_call_function_single(pc->event->cpu, pmcyc_registers_restore, NULL, true);

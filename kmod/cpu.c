@@ -104,7 +104,7 @@ static void recheck(struct work_struct *work)
 
 		if (unloading)
 			break;
-		if (pc->state == PMCYC_STATE_ON && !READ_ONCE(pc->counting)) {
+		if (pc->state == PMCYC_STATE_ON && !pmcyc_counter_is_ours(pc)) {
 			update_state(pc);
 			if (pc->state != PMCYC_STATE_ON)
 				schedule_work_on(cpu, &pc->reset);

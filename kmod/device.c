@@ -27,7 +27,6 @@ static int check_this_cpu(bool always_look)
 	const struct pmcyc_cpu *pc;
 	int err = 0;
 
-	pmcyc_rseq_help_current();
 	local_irq_disable();
 	pc = this_cpu_ptr(&pmcyc_cpus);
 	if (always_look || pmcyc_access == PMCYC_ACCESS_FULL || pc->health != PMCYC_STATE_ON)
@@ -73,6 +72,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return check_affinity();
 	case PMCYC_IOC_GET_ID:
 		return put_user((uintptr_t)file->private_data, (u64 __user *)argument);
+	case PMCYC_IOC_CHECK_THREAD_PAGE:
+		return pmcyc_thread_pages_offered() ? 0 : -EOPNOTSUPP;
 	default:
 		return -ENOTTY;
 	}
@@ -95,9 +96,11 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* There is nothing in the mapping. It holds the file, whatever happens to its descriptor. */
+/* At any other offset, the mapping is empty. Either kind holds the file, and so the module. */
 static int device_mmap(struct file *file, struct vm_area_struct *area)
 {
+	if (area->vm_pgoff == PMCYC_THREAD_PAGE_OFFSET >> PAGE_SHIFT)
+		return pmcyc_rule_admits_current() ? pmcyc_thread_page_map(area) : -EACCES;
 	return 0;
 }
 
@@ -118,17 +121,10 @@ static struct miscdevice device = {
 
 int pmcyc_device_init(void)
 {
-	int err;
-
-	pmcyc_rseq_init();
-	err = misc_register(&device);
-	if (err)
-		pmcyc_rseq_exit();
-	return err;
+	return misc_register(&device);
 }
 
 void pmcyc_device_exit(void)
 {
 	misc_deregister(&device);
-	pmcyc_rseq_exit();
 }

@@ -40,7 +40,8 @@ static int add_ahead_of_ours(const struct pmcyc_cpu *pc, struct perf_event *even
 		if (err)
 			err = driver.add(event, flags);
 	}
-	/* A clock may be between its check and its read. */
+	/* The running thread's clocks must check again; one may be between its check and its read. */
+	pmcyc_thread_page_invalidate();
 	pmcyc_rseq_restart_current();
 	irq_work_queue(&recheck_work);
 	return err;

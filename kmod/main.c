@@ -12,6 +12,7 @@ static const struct {
 } steps[] = {
 	{ pmcyc_params_init, NULL },
 	{ pmcyc_rule_init, pmcyc_rule_exit },
+	{ pmcyc_thread_pages_init, pmcyc_thread_pages_exit },
 	{ pmcyc_trap_init, pmcyc_trap_exit },
 	{ pmcyc_cpus_init, pmcyc_cpus_exit },
 	{ pmcyc_sysfs_init, pmcyc_sysfs_exit },

@@ -95,6 +95,7 @@ const char *pmcyc_cause(enum pmcyc_state state);
 enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc);
 void pmcyc_counter_release(struct pmcyc_cpu *pc);
 void pmcyc_counter_destroy(struct pmcyc_cpu *pc);
+bool pmcyc_counter_is_ours(struct pmcyc_cpu *pc);
 bool pmcyc_counter_worth_claiming(const struct pmcyc_cpu *pc);
 
 /* hooks.c: the wrappers around the PMU driver. */
@@ -141,7 +142,7 @@ int pmcyc_trap_init(void);
 void pmcyc_trap_exit(void);
 const char *pmcyc_trap_state(void);
 
-/* tracepoints.c, rseq.c */
+/* tracepoints.c */
 struct pmcyc_hook {
 	const char *name;
 	void *probe;
@@ -150,9 +151,13 @@ struct pmcyc_hook {
 
 int pmcyc_tracepoints_hook(struct pmcyc_hook *hooks);
 void pmcyc_tracepoints_unhook(struct pmcyc_hook *hooks);
-void pmcyc_rseq_init(void);
-void pmcyc_rseq_exit(void);
-void pmcyc_rseq_help_current(void);
+
+/* thread_page.c */
+int pmcyc_thread_pages_init(void);
+void pmcyc_thread_pages_exit(void);
+bool pmcyc_thread_pages_offered(void);
+int pmcyc_thread_page_map(struct vm_area_struct *area);
+void pmcyc_thread_page_invalidate(void);
 
 /* sysfs.c, device.c, pmuctl.c */
 int pmcyc_sysfs_init(void);

@@ -58,11 +58,6 @@ static ssize_t allow_store(struct kobject *kobj, struct kobj_attribute *attr, co
 	return err ? err : (ssize_t)len;
 }
 
-static ssize_t helps_rseq_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", PMCYC_RSEQ_SKIPS_SYSCALLS);
-}
-
 static unsigned int number_of(const struct kobject *kobj)
 {
 	unsigned int cpu;
@@ -122,20 +117,14 @@ static struct kobj_attribute allow_attr = __ATTR_RW(allow);
 static struct kobj_attribute users_attr = __ATTR_RO(users);
 static struct kobj_attribute access_attr = __ATTR_RO(access);
 static struct kobj_attribute repair_attr = __ATTR_RO(repair);
-static struct kobj_attribute helps_rseq_attr = __ATTR_RO(helps_rseq);
 static struct kobj_attribute state_attr = __ATTR_RO(state);
 static struct kobj_attribute cause_attr = __ATTR_RO(cause);
 static struct kobj_attribute holder_attr = __ATTR_RO(holder);
 static struct kobj_attribute repairs_attr = __ATTR_RO(repairs);
 
 static struct attribute *root_attrs[] = {
-	&enable_attr.attr,
-	&allow_attr.attr,
-	&users_attr.attr,
-	&access_attr.attr,
-	&repair_attr.attr,
-	&helps_rseq_attr.attr,
-	NULL,
+	&enable_attr.attr, &allow_attr.attr,  &users_attr.attr,
+	&access_attr.attr, &repair_attr.attr, NULL,
 };
 
 static struct attribute *cpu_attrs[] = {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Hooking the scheduler's tracepoints, which are not exported, by name. */
+/* Hooking the kernel's tracepoints, which are not exported, by name. */
 #include "module.h"
 
 #include <linux/tracepoint.h>

@@ -24,11 +24,13 @@ EXAMPLES := $(wildcard Documentation/examples/*.c)
 
 LIBRARY_BUILDS := gcc-O0 gcc-Og gcc-O1 gcc-Os gcc-O2 g++-O0 g++-O3-flto clang-O0 clang-O2 clang++-O0
 
+RELEASES := b67f9c2 44afa26
+
 PATCHED := traps traps-static libshapes.so unwinds unwinds-clang later.so later-unseen.so later-stripped.so timed-plain
 
 guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme b67f9c2-loop b67f9c2-regions) \
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme guarded.so $(RELEASES:%=%-loop) $(RELEASES:%=%-regions)) \
 	$(addprefix build/guest/cxx-,costs google) $(LIBRARY_BUILDS:%=build/guest/library-%.so) $(PATCHED:%=build/guest/%)
 
 STRIP := -s
@@ -59,6 +61,11 @@ LIBRARY_clang++ = $(GUEST_CLANG) -x c++
 build/guest/library-%.so: tests/vm/programs/library/library.c $(GUEST_NEEDS)
 	$(LIBRARY_$(firstword $(subst -, ,$*))) $(addprefix -,$(wordlist 2,9,$(subst -, ,$*))) \
 		-Iinclude -Wall -Wextra -Werror -fPIC -shared -s -o $@ $<
+
+# Debian 12's start-up files and atomics have no landing pads for BTI, so this does without them.
+build/guest/guarded.so: tests/vm/programs/library/library.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -mbranch-protection=standard -mno-outline-atomics -fPIC -shared -s \
+		-nostartfiles -Wl,-z,force-bti -o $@ $<
 
 # Programs to record.
 MARKED := -finstrument-functions -finstrument-functions-exclude-file-list=support.h,include/pmcyc
@@ -97,10 +104,13 @@ build/guest/later-stripped.so: build/guest/later.so
 build/guest/timed-plain: tests/vm/programs/timed.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -fno-ipa-icf -o $@ $< -lm
 
-# That release's examples, with its own headers.
-build/guest/b67f9c2-%: tests/released/b67f9c2/sources.tar.gz
-	mkdir -p build/released/$* && tar -C build/released/$* -xf $<
-	$(CROSS_CC) -O2 -g -Ibuild/released/$*/include -o $@ build/released/$*/Documentation/examples/$*.c
+# A release's examples, with its own headers.
+define RELEASED_EXAMPLE
+build/guest/$(1)-%: tests/released/$(1)/sources.tar.gz
+	mkdir -p build/released/$$(@F) && tar -C build/released/$$(@F) -xf $$<
+	$$(CROSS_CC) -O2 -g -Ibuild/released/$$(@F)/include -o $$@ build/released/$$(@F)/Documentation/examples/$$*.c
+endef
+$(foreach release,$(RELEASES),$(eval $(call RELEASED_EXAMPLE,$(release))))
 
 build/guest/calls: tests/host/marked/calls.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -O0 $(MARKED) -no-pie -fno-pie -o $@ $<

@@ -17,38 +17,7 @@
 #define PMCYC_EVENTS_H
 
 #include "pmu.h"
-#include "impl/events_state.h"
-
-#define PMCYC_MAX_EVENTS 32
-
-#define PMCYC_EVENT_SCALED 1U /* it shared a counter, and is scaled up from "share" */
-#define PMCYC_EVENT_NOT_COUNTED \
-	2U /* no counter, another thread, or a lost descriptor: count is NaN */
-#define PMCYC_EVENT_UNVERIFIED 4U /* a core without this code would count 0, and not say so */
-#define PMCYC_EVENT_USER_ONLY 8U /* the kernel's part is left out */
-
-struct pmcyc_event {
-	char name[40]; /* as it was given */
-	double count; /* in the last region, less the cost of counting */
-	double share; /* of the region, the part that it was counted in */
-	unsigned int flags;
-	unsigned int reserved_[5];
-};
-
-struct pmcyc_events {
-	size_t count; /* after a failed open, the index of the event at fault */
-	struct pmcyc_event event[PMCYC_MAX_EVENTS];
-	int user_read; /* whether the kernel allows reads without a system call */
-
-	/* Private. */
-	int32_t thread_, begun_;
-	uintptr_t *owner_; /* fork wipes it */
-	size_t open_;
-	struct pmcyc_event_set_ sets_[PMCYC_MAX_EVENTS];
-	uintptr_t measured_by_; /* the copy of the code that the overheads are for */
-	uint64_t lost_; /* events whose descriptors the program has closed */
-	uint64_t reserved_[6];
-};
+#include "types/events.h"
 
 /*
  * Opens events for this thread. Commas or blanks part the names, each one perf's
@@ -66,20 +35,16 @@ struct pmcyc_events {
 PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names);
 
 /* Begins a region. Regions of one set do not nest. Cannot fail. */
-PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e);
+PMCYC_HOT_ void pmcyc_events_begin(struct pmcyc_events *e);
 
 /* Fills in each event's count, share and flags. A region may be ended more than once. */
-PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e);
+PMCYC_HOT_ void pmcyc_events_end(struct pmcyc_events *e);
 
 /* Safe if zeroed, after a failed open, twice, and in a forked child. The last counts stay. */
 PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e);
 
-#if PMCYC_WITH_COLD_
-#include "impl/descriptors.h"
-#include "impl/perf.h"
-#include "impl/guarded_read.h"
-#include "impl/events_read.h"
-#include "impl/events.h"
+#if PMCYC_WITH_HOT_
+#include "impl/events_inline.h"
 #endif
 
 #endif

@@ -17,7 +17,7 @@
 #include "timebase.h"
 #include "trace.h"
 
-/* The library's version, such as "0.1.0". */
+/* The library's version, such as "0.2.0". */
 PMCYC_API_ const char *pmcyc_version(void);
 
 /*

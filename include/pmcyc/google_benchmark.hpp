@@ -5,7 +5,8 @@
 //
 // That adds the counters "cycles", the mean of one iteration, and "spoiled", the share of
 // iterations that were left out of it because the thread was preempted or moved. If that is 1,
-// all were used. "estimated" is there if over 1% of the iterations had cycles scaled from time.
+// all were used. "estimated" is there if over 1% of the iterations had cycles scaled from time;
+// with perf-syscall, whose slow system calls cause a few estimates, if over a fifth had.
 #ifndef PMCYC_GOOGLE_BENCHMARK_HPP
 #define PMCYC_GOOGLE_BENCHMARK_HPP
 
@@ -132,8 +133,9 @@ class counted
 		state_.counters["spoiled"] = {
 			spoiled_.iterations / (spoiled_.iterations + clean_.iterations), mean
 		};
-		// With perf-syscall, one of the first, short batches may be an estimate.
-		if (estimated_iterations_ > used.iterations / 100 || !pmcyc_counts(clock_))
+		if (estimated_iterations_ >
+			    used.iterations * (clock_->source.by_call ? 0.2 : 0.01) ||
+		    !pmcyc_counts(clock_))
 			state_.counters["estimated"] = { 1, mean };
 	}
 

@@ -42,7 +42,6 @@ PMCYC_API_ int pmcyc_recalibrate(struct pmcyc_clock *c);
 PMCYC_API_ int pmcyc_source_by_name(const char *text);
 
 #if PMCYC_WITH_COLD_
-#include "impl/calibrate.h"
 #include "impl/open.h"
 #endif
 

@@ -199,7 +199,8 @@ template <class Unused = void> struct tick_ {
 		static const tick_ once = [] {
 			pmcyc_clock c;
 			const int err = pmcyc_open_source(&c, PMCYC_SOURCE_TIMER);
-			const tick_ tick = { err ? 0 : c.ns_whole, err ? 0 : c.ns_fraction };
+			const tick_ tick = { err ? 0 : c.timer.ns_whole,
+					     err ? 0 : c.timer.ns_fraction };
 
 			pmcyc_close(&c);
 			return tick;

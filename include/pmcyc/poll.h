@@ -26,31 +26,10 @@
 
 #include "../pmcyc.h"
 #include "histogram.h"
+#include "impl/poll_state.h"
+#include "types/poll.h"
 
-struct pmcyc_poll {
-	/* Packets in each poll that had any. It may be read; the rest is private. */
-	struct pmcyc_hist bursts;
-
-	struct pmcyc_clock *clock_;
-	struct pmcyc_mark last_;
-	uint64_t empty_polls_, empty_cycles_, busy_cycles_, spoiled_, reserved_[8];
-};
-
-/*
- * Spoiled polls are in no other figure, except that a queue counts them and their
- * packets. A quotient with nothing to divide by is 0.
- */
-struct pmcyc_poll_summary {
-	uint64_t polls, empty_polls, packets;
-	uint64_t cycles, empty_cycles;
-	uint64_t spoiled; /* polls that migrated, slept, were preempted or lost the counter */
-	double empty_share; /* of the cycles, from 0 to 1 */
-	double cycles_per_packet; /* in the polls that had packets */
-	unsigned int flags; /* PMCYC_ESTIMATED or 0 */
-	unsigned int reserved_[9];
-};
-
-/* Starts, or starts anew. Call it just before the loop, from the loop's thread. */
+/* Starts, or starts anew. Do not copy the meter. Call it just before the loop, from the loop's thread. */
 PMCYC_API_ void pmcyc_poll_init(struct pmcyc_poll *meter, struct pmcyc_clock *c);
 
 /*
@@ -64,35 +43,6 @@ PMCYC_API_ struct pmcyc_poll_summary pmcyc_poll_summarise(const struct pmcyc_pol
 
 /* The summary and the burst sizes, for people. Returns 0, or -EIO if writing failed. */
 PMCYC_API_ int pmcyc_poll_print(const struct pmcyc_poll *meter, FILE *out);
-
-#define PMCYC_POLL_GAPS 10
-
-/* From one poll of a loop to its next, of any queue. */
-struct pmcyc_poll_gap {
-	uint64_t start_ns; /* as from pmcyc_now_ns() */
-	uint64_t ns;
-	uint64_t queue,
-		packets; /* of the poll that began it: the queue's ID, and what it received */
-	uint64_t flags; /* a span's; with none, it was the program's own work or an interrupt */
-	uint64_t reserved_[3];
-};
-
-/* All since pmcyc_poll_loop_init(). */
-struct pmcyc_poll_loop_summary {
-	uint64_t cycles,
-		ns; /* while the thread stayed on its CPU; they lag by up to 65,536 cycles */
-	uint64_t switched_ns; /* in gaps in which it did not */
-	uint64_t hz, speed_changes; /* the CPU's rate, and how often that changed by over 2% */
-	uint64_t cpu; /* where it runs */
-	uint64_t flags; /* PMCYC_ESTIMATED or 0 */
-	uint64_t gap_count;
-	struct pmcyc_poll_gap gaps[PMCYC_POLL_GAPS]; /* the longest, longest first */
-	uint64_t reserved_[8];
-};
-
-/* All of both is private. Another process may read them too, from shared memory. */
-struct pmcyc_poll_loop;
-struct pmcyc_poll_queue;
 
 /* The clock's thread makes these calls, up to pmcyc_poll_queue_resume(). None can fail. */
 PMCYC_API_ void pmcyc_poll_loop_init(struct pmcyc_poll_loop *loop, struct pmcyc_clock *c);
@@ -144,15 +94,11 @@ PMCYC_API_ void pmcyc_poll_queue_intervals(const struct pmcyc_poll_queue *queue,
 /* Each queue and the longest gaps, for people; in the loop's own process. Returns 0, -ENOMEM or -EIO. */
 PMCYC_API_ int pmcyc_poll_loop_print(const struct pmcyc_poll_loop *loop, FILE *out);
 
-#include "impl/poll_loop_state.h"
 #if PMCYC_WITH_HOT_
 #include "impl/poll_inline.h"
-#include "impl/poll_loop_inline.h"
 #endif
 #if PMCYC_WITH_COLD_
-#include "impl/poll.h"
-#include "impl/poll_loop.h"
-#include "impl/poll_loop_read.h"
+#include "impl/poll_read.h"
 #endif
 
 #endif

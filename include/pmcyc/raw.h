@@ -26,7 +26,6 @@ PMCYC_HOT_ uint64_t pmcyc_ticks_ordered(void);
 PMCYC_HOT_ uint64_t pmcyc_tick_hz(void);
 
 #if PMCYC_WITH_HOT_
-#include "impl/system.h"
 #include "impl/raw.h"
 #endif
 

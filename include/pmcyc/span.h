@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Spans: what a piece of code took, less the cost of timing it. They may nest and
- * overlap. With module, perf or timer, a span with no switch in it makes no
- * system call.
+ * overlap. Short spans in a row make no system call, except with perf-syscall.
  */
 #ifndef PMCYC_SPAN_H
 #define PMCYC_SPAN_H
@@ -34,28 +33,14 @@ PMCYC_HOT_ struct pmcyc_count pmcyc_end_cycles(struct pmcyc_clock *c, struct pmc
  */
 PMCYC_HOT_ struct pmcyc_count pmcyc_cycles(struct pmcyc_clock *c);
 
+/*
+ * The totals of the calling thread's interrupts, since it first had a clock on the module that
+ * is still open. Unless pmcyc_reports_interrupts(), they are 0. Cannot fail.
+ */
+PMCYC_API_ struct pmcyc_interrupts pmcyc_interrupts_so_far(struct pmcyc_clock *c);
+
 #if PMCYC_WITH_HOT_
-#include "impl/counter_reads.h"
-#include "impl/span_inline.h"
-#endif
-#if PMCYC_WITH_COLD_
-#include "impl/pmu_list.h"
-#include "impl/descriptors.h"
-#include "impl/perf.h"
-#include "impl/guarded_read.h"
-#include "impl/rseq.h"
-#include "impl/routines.h"
-#include "impl/module_source.h"
-#include "impl/perf_source.h"
-#include "impl/source.h"
-#include "impl/syscall_reads.h"
-#include "impl/epoch.h"
-#include "impl/span_flags.h"
-#include "impl/learn.h"
-#include "impl/probe.h"
-#include "impl/overhead.h"
-#include "impl/follow.h"
-#include "impl/span_slow.h"
+#include "impl/span.h"
 #endif
 
 #endif

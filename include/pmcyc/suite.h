@@ -38,6 +38,10 @@
 	struct pmcyc_suite_entry_ *pmcyc_suite_
 
 #include "impl/suite_list.h"
+
+PMCYC_SLOW_PATH_ int pmcyc_suite_main_(const struct pmcyc_suite_entry_ *list, int argc,
+				       char **argv);
+
 #if PMCYC_WITH_COLD_
 #include "impl/suite_main.h"
 #endif

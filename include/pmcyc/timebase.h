@@ -15,14 +15,7 @@
 #define PMCYC_TIMEBASE_H
 
 #include "convert.h"
-#include "impl/timebase_state.h"
-
-/* All of it is private. */
-struct pmcyc_timebase {
-	uint64_t ns_whole_, ns_fraction_, count_;
-	struct pmcyc_sync_ syncs_[PMCYC_SYNCS_]; /* oldest first */
-	uint64_t reserved_[8];
-};
+#include "types/timebase.h"
 
 /* Starts with a first sync, and needs the open clock no longer. Fails as pmcyc_timebase_sync(). */
 PMCYC_API_ int pmcyc_timebase_init(struct pmcyc_timebase *base, const struct pmcyc_clock *c);

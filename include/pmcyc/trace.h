@@ -25,7 +25,16 @@ PMCYC_HOT_ PMCYC_UNRECORDED_ void pmcyc_trace_end(void);
 	const char PMCYC_SCOPE_(__LINE__) __attribute__((cleanup(pmcyc_trace_leave_), unused)) = \
 		(pmcyc_trace_begin(name), '\0')
 
-#include "impl/trace_scope.h"
+/* What PMCYC_TRACE_SCOPE() is made of. */
+PMCYC_INLINE_ PMCYC_UNRECORDED_ void pmcyc_trace_leave_(const char *unused)
+{
+	(void)unused;
+	pmcyc_trace_end();
+}
+
+#define PMCYC_JOIN_(a, b) a##b
+#define PMCYC_SCOPE_(line) PMCYC_JOIN_(pmcyc_scope_, line)
+
 #if PMCYC_WITH_HOT_
 #include "impl/trace.h"
 #endif

@@ -6,7 +6,7 @@
 #ifndef PMCYC_UAPI_H
 #define PMCYC_UAPI_H
 
-#define PMCYC_VERSION "0.1.0"
+#define PMCYC_VERSION "0.2.0"
 
 /* Anyone may open it whom the rule admits. While it is open or mapped, the module stays loaded and on. */
 #define PMCYC_DEVICE "/dev/pmcyc"
@@ -28,6 +28,31 @@
 
 /* Writes 64 bits that no other open file of the device has. */
 #define PMCYC_IOC_GET_ID 0x8008F182U /* _IOR(0xF1, 0x82, __u64) */
+
+/*
+ * Returns 0 if a thread can map its page, which follows. It fails with EOPNOTSUPP on a
+ * kernel without tracepoints.
+ */
+#define PMCYC_IOC_CHECK_THREAD_PAGE 0xF183U /* _IO(0xF1, 0x83) */
+
+/*
+ * One page of the device, mapped for reading at this offset, describes the thread that
+ * mapped it. A forked child does not inherit the mapping.
+ */
+#define PMCYC_THREAD_PAGE_OFFSET 0x100000
+
+struct pmcyc_thread_page {
+	/*
+	 * Grows by 1 at each interrupt. It grows by PMCYC_ONE_SWITCH when the thread leaves its
+	 * CPU, and whenever else PMCYC_IOC_CHECK_CPU may have a new answer.
+	 */
+	unsigned long long events;
+	unsigned long long interrupts; /* handlers that ran while the thread had the CPU */
+	unsigned long long handler_cycles; /* spent in those handlers */
+	int last_irq; /* as numbered in /proc/interrupts; -1 before the first */
+};
+
+#define PMCYC_ONE_SWITCH (1ULL << 32)
 
 /* /dev/pmuctl: both take a pointer to a structure of one int, non-zero for on. */
 #define PMCYC_PMUCTL_IOC_PMCCNTR 0x4004F100U

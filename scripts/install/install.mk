@@ -26,6 +26,7 @@ install: all
 	$(DATA) -t "$(TO)/include" include/pmcyc.h
 	$(DATA) -t "$(TO)/include/pmcyc" include/pmcyc/*.h include/pmcyc/*.hpp
 	$(DATA) -t "$(TO)/include/pmcyc/impl" include/pmcyc/impl/*.h
+	$(DATA) -t "$(TO)/include/pmcyc/types" include/pmcyc/types/*.h
 	$(call fill_in,scripts/install/pmcyc.pc,$(TO)/share/pkgconfig)
 	$(call fill_in,scripts/install/libpmcyc.pc,$(TO)/share/pkgconfig)
 	$(call fill_in,scripts/install/pmcyc-config-version.cmake,$(TO)/share/cmake/pmcyc)

@@ -2,7 +2,7 @@
 %bcond_with collectd
 
 Name: pmcyc
-Version: 0.1.0
+Version: 0.2.0
 Release: 1%{?dist}
 Summary: Cycle-exact timing on ARM64
 License: MIT
@@ -86,7 +86,7 @@ dkms remove pmcyc/%{version} --all || :
 
 %files
 %license LICENSES/*
-%doc README.md Documentation
+%doc README.md CHANGELOG.md Documentation
 %{_bindir}/pmcyc
 %{_prefix}/lib/pmcyc
 %{_prefix}/lib/systemd/system/pmcyc-monitor.service

@@ -25,9 +25,11 @@ test_cold_code_once_in_a_program() {
 test_library_exports_each_public_function_and_no_other() {
 	# A long declaration has its name on the second line.
 	sed -En '/^PMCYC_(HOT|API)_/ { /\(/!N; p }' include/pmcyc/*.h | grep -oE 'pmcyc_\w+\(' |
-		sed 's/($/@@PMCYC_0.1/' | sort >"$scratch/declared"
+		tr -d '(' | sort >"$scratch/declared"
 	[ "$(wc -l <"$scratch/declared")" -gt 70 ]
-	nm -D --defined-only build/host/libpmcyc.so | awk '$2 != "A" { print $3 }' | sort | diff "$scratch/declared" -
+	nm -D --defined-only build/host/libpmcyc.so | awk '$2 != "A" { print $3 }' >"$scratch/exported"
+	sed -n 's/@@PMCYC_0\.[12]$//p' "$scratch/exported" | sort | diff "$scratch/declared" -
+	is "$(wc -l <"$scratch/exported")" "$(wc -l <"$scratch/declared")"
 	has "$(readelf -d build/host/libpmcyc.so)" 'soname: [libpmcyc.so.0]'
 }
 

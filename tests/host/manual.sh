@@ -17,7 +17,7 @@ test_man_page_has_the_commands_and_options_of_help() {
 
 # A name in a header's comment does not count, and one that ends in an underscore is private.
 test_every_public_name_is_in_the_manual() {
-	for header in include/pmcyc.h include/pmcyc/*.h*; do
+	for header in include/pmcyc.h include/pmcyc/*.h* include/pmcyc/types/*.h; do
 		gcc -fpreprocessed -dD -E -P -w -x c "$header"
 	done | grep -oE '\<(pmcyc|PMCYC)_\w*[^_[:space:][:punct:]]\>' | grep -vE '^PMCYC_(\w+_)?H(PP)?$' | sort -u >"$scratch/public"
 	[ "$(wc -l <"$scratch/public")" -gt 150 ]
@@ -27,7 +27,7 @@ test_every_public_name_is_in_the_manual() {
 
 test_manual_lists_each_system_call() {
 	is "$(sed -n '/^## Sandboxes/,/^## /s/^| `\([^|]*\)|.*/\1/p' Documentation/embedding.md | grep -oE '\w+' | sort | xargs)" \
-		"$( (grep -rhoE '\<SYS_\w+' include | cut -c5- | grep -v '[0-9]$' ; echo getdents64; echo clock_gettime) | sort -u | xargs)"
+		"$( (grep -rhoE '\<SYS_\w+' include | cut -c5- | grep -v '[0-9]$' ; echo getdents64 clock_gettime mmap munmap | xargs -n1) | sort -u | xargs)"
 }
 
 test_readmes_code_runs() {

@@ -115,12 +115,10 @@ test_format_1_opens_whole() {
 	holds '.calls == 612 and [.warnings[].code] == ["missing"]'
 }
 
-# Recorded on the model of real cores, which changed between 600 and 1,750 MHz.
-test_format_2_opens_whole() {
-	exits 0 pmcyc report --json tests/host/marked/format-2.trace
-	holds '.calls == 611 and [.warnings[].code] == ["missing"] and (.hz / 1e6 | round) == 1229'
-	holds '[.functions[] | select(.calls == 200) | [.median_cycles, (.total_cycles / .total_ns * 20 | round) * 50]] |
-		sort == [[201, 1750], [203, 600], [205, 600]]'
+test_format_2_which_no_release_wrote_is_refused() {
+	cp tests/host/marked/format-3.trace "$scratch/trace"
+	printf '\2' | dd of="$scratch/trace" bs=1 seek=8 conv=notrunc status=none
+	refuses 1 'format 2, which no release wrote' pmcyc report "$scratch/trace"
 }
 
 # Both were recorded on ARM64 with the module.

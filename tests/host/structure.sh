@@ -9,12 +9,9 @@ absent() {
 
 test_tools_use_public_names_only() {
 	private='\<(pmcyc|PMCYC)_\w*_\>|pmcyc/impl'
-	absent "$private" tools --exclude-dir=record --exclude-dir=sampler
+	# The last two share the headers' warm-up and their estimator of the rate.
+	absent "$private" tools --exclude-dir=record --exclude-dir=sampler --exclude='warm_up.[ch]' --exclude='speed.[ch]'
 	exits 0 grep -rqE "$private" tools/trace/record
-}
-
-test_private_headers_include_none_of_ours() {
-	absent '#include ("|<pmcyc)' include/pmcyc/impl
 }
 
 test_library_never_prints_or_exits() {
@@ -23,9 +20,9 @@ test_library_never_prints_or_exits() {
 	absent ' U (stdout|stderr|printf|puts|putchar|perror|exit|abort)$' "$scratch/used"
 }
 
-# objects BUILD FOLDER
+# objects BUILD FOLDERS
 objects() {
-	find "$2" -name '*.c' | sed "s|^|$1/|; s|c\$|o|"
+	find $2 -name '*.c' | sed "s|^|$1/|; s|c\$|o|"
 }
 
 # Prints "USER DEFINER" for each symbol that one of these object files takes from another.
@@ -41,10 +38,42 @@ has_no_circle() {
 	exits 0 tsort "$1"
 }
 
-test_no_circle_of_calls_in_the_tool() {
-	uses $(objects build/static tools/lib) $(objects build/static tools/pmcyc) \
-		$(objects build/static tools/trace/report) >"$scratch/uses"
+# Each header compiles alone (headers.sh), so it can call only what it includes or declares. The
+# declarations count too: an inline function declares the slow path that it calls.
+test_no_circle_among_the_headers() {
+	for header in include/*.h include/pmcyc/*.h* include/pmcyc/*/*.h; do
+		sed -n 's/^#include "\(.*\)"/\1/p' $header | while read -r included; do
+			echo $header "$(realpath --relative-to=. "${header%/*}/$included")"
+		done
+	done >"$scratch/uses"
+	for header in include/pmcyc/impl/*.h; do
+		for name in $(grep -ozP '\nPMCYC_\w+_ [^;{(]*\b\K\w+(?=\([^;{]*\);)' $header | tr '\0' ' '); do
+			grep -lzP "\\nPMCYC_\\w+_ [^;{(]*\\b$name\\([^;{]*\\)\\n\\{" include/pmcyc/impl/*.h | sed "s|^|$header |"
+		done
+	done >"$scratch/calls"
+	has "$(cat "$scratch/calls")" 'impl/span.h include/pmcyc/impl/span_slow.h'
+	cat "$scratch/calls" >>"$scratch/uses"
 	has_no_circle "$scratch/uses"
+}
+
+test_no_circle_of_calls_in_the_tool() {
+	uses $(objects build/static 'tools/lib tools/trace/collect tools/trace/patch tools/trace/report') \
+		$(objects build/static tools/pmcyc | grep -v preloads) build/arm64/tools/collectd/*.o >"$scratch/uses"
+	has_no_circle "$scratch/uses"
+}
+
+# compile_each FOLDER: into $scratch, for a library that is built with no object files.
+compile_each() {
+	for source in "$1"/*.c; do
+		aarch64-linux-gnu-gcc -D_GNU_SOURCE -Iinclude -Itools -c -o "$scratch/${source##*/}.o" "$source"
+	done
+}
+
+test_no_circle_of_calls_in_the_dpdk_meter() {
+	compile_each tools/dpdk
+	uses "$scratch"/*.o >"$scratch/uses"
+	has "$(cat "$scratch/uses")" meters.c.o
+	exits 0 tsort "$scratch/uses"
 }
 
 test_no_circle_of_calls_in_the_module() {
@@ -55,9 +84,7 @@ test_no_circle_of_calls_in_the_module() {
 
 # empty.c is left out: it stands for the recorded program, and so calls the hooks as that does.
 test_no_circle_of_calls_in_the_recorder() {
-	for source in tools/trace/record/*.c; do
-		aarch64-linux-gnu-gcc -D_GNU_SOURCE -Iinclude -Itools -c -o "$scratch/${source##*/}.o" "$source"
-	done
+	compile_each tools/trace/record
 	rm "$scratch/empty.c.o"
 	uses "$scratch"/*.o >"$scratch/uses"
 	has_no_circle "$scratch/uses"

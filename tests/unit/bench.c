@@ -225,6 +225,34 @@ START_TEST(instructions_tell_small_work_from_none)
 	ck_assert(!r.flags && fabs(r.instructions - 1) < 0.05);
 }
 
+/* Of 20 samples, this many are interrupted, and take 5,000 cycles where the others take 100. */
+static void conclude_with_interrupts(uint32_t interrupted)
+{
+	start("interrupts");
+	b.samples = 20;
+	b.repetitions = 1;
+	ck_assert_int_eq(pmcyc_bench_prepare_(&b, NULL), 0);
+	for (uint32_t i = 0; i < 20; i++)
+		b.samples_[i] =
+			i < interrupted ?
+				(struct pmcyc_span){ .cycles = 5000, .flags = PMCYC_INTERRUPTED } :
+				(struct pmcyc_span){ .cycles = 100 };
+	b.result.count = b.unspoiled_ = 20;
+	b.result.interrupted = interrupted;
+	ck_assert_int_eq(pmcyc_bench_conclude_(&b), 0);
+	pmcyc_bench_free(&b);
+}
+
+START_TEST(interrupted_samples_are_left_out_unless_they_are_most)
+{
+	conclude_with_interrupts(10);
+	ck_assert(b.result.used == 10 && b.result.cycles.max == 100);
+	ck_assert(!(b.result.flags & PMCYC_INTERRUPTED));
+	conclude_with_interrupts(11);
+	ck_assert(b.result.used == 20 && b.result.cycles.median == 5000);
+	ck_assert(b.result.flags & PMCYC_INTERRUPTED);
+}
+
 START_TEST(bad_events_keep_the_timing)
 {
 	start("events");
@@ -256,8 +284,8 @@ START_TEST(saved_samples_are_bounded)
 	pmcyc_bench_free(&b);
 }
 
-SUITE(instructions_tell_small_work_from_none, bad_events_keep_the_timing, saved_samples_are_bounded,
-      stats_of_known_values, interval_holds_the_median_95_times_in_100,
-      false_alarms_stay_within_the_level, one_cycle_is_found_and_ties_are_not,
-      preempted_samples_are_counted_and_left_out, bad_settings_run_nothing,
-      inputs_are_half_fixed_and_put_back, json_keeps_names_as_text)
+SUITE(interrupted_samples_are_left_out_unless_they_are_most, instructions_tell_small_work_from_none,
+      bad_events_keep_the_timing, saved_samples_are_bounded, stats_of_known_values,
+      interval_holds_the_median_95_times_in_100, false_alarms_stay_within_the_level,
+      one_cycle_is_found_and_ties_are_not, preempted_samples_are_counted_and_left_out,
+      bad_settings_run_nothing, inputs_are_half_fixed_and_put_back, json_keeps_names_as_text)

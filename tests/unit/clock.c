@@ -22,15 +22,15 @@ START_TEST(conversions_are_exact)
 
 START_TEST(a_century_fits)
 {
-	const struct pmcyc_clock c = { .hz = 5800000000, .tick_hz = 19200000 };
+	const struct pmcyc_clock c = { .speed.hz = 5800000000, .timer.hz = 19200000 };
 	const uint64_t seconds = CENTURY_NS / 1000000000;
 
-	ck_assert_uint_eq(pmcyc_ns_to_cycles(&c, CENTURY_NS), seconds * c.hz);
-	ck_assert_uint_eq(pmcyc_ns_to_ticks(&c, CENTURY_NS), seconds * c.tick_hz);
-	ck_assert_uint_eq(pmcyc_cycles_to_ns(&c, seconds * c.hz), CENTURY_NS);
-	ck_assert_uint_eq(pmcyc_ticks_to_ns(&c, seconds * c.tick_hz), CENTURY_NS);
-	ck_assert_uint_eq(pmcyc_cycles_to_ticks(&c, seconds * c.hz), seconds * c.tick_hz);
-	ck_assert_uint_eq(pmcyc_ticks_to_cycles(&c, seconds * c.tick_hz), seconds * c.hz);
+	ck_assert_uint_eq(pmcyc_ns_to_cycles(&c, CENTURY_NS), seconds * c.speed.hz);
+	ck_assert_uint_eq(pmcyc_ns_to_ticks(&c, CENTURY_NS), seconds * c.timer.hz);
+	ck_assert_uint_eq(pmcyc_cycles_to_ns(&c, seconds * c.speed.hz), CENTURY_NS);
+	ck_assert_uint_eq(pmcyc_ticks_to_ns(&c, seconds * c.timer.hz), CENTURY_NS);
+	ck_assert_uint_eq(pmcyc_cycles_to_ticks(&c, seconds * c.speed.hz), seconds * c.timer.hz);
+	ck_assert_uint_eq(pmcyc_ticks_to_cycles(&c, seconds * c.timer.hz), seconds * c.speed.hz);
 }
 
 START_TEST(scale_of_now_holds_for_a_century)
@@ -41,33 +41,25 @@ START_TEST(scale_of_now_holds_for_a_century)
 		const uint64_t ticks = CENTURY_NS / 1000000000 * rates[i];
 		struct pmcyc_clock c;
 
-		pmcyc_set_now_scale_(&c, rates[i]);
+		pmcyc_set_now_scale_(&c.timer, rates[i]);
 		ck_assert_uint_eq(
-			ticks * c.ns_whole +
-				(uint64_t)((unsigned __int128)ticks * c.ns_fraction >> 64),
+			ticks * c.timer.ns_whole +
+				(uint64_t)((unsigned __int128)ticks * c.timer.ns_fraction >> 64),
 			CENTURY_NS);
 	}
 }
 
-/* 2 GHz, a tick of 40 ns, and an overhead of 80 cycles. */
-static struct pmcyc_clock model(void)
-{
-	struct pmcyc_clock c = { .tick_hz = 25000000,
-				 .tick_step = 1,
-				 .ns_per_tick = 40,
-				 .overhead = { .counted = 80, .timed = 80 },
-				 .slack_cycles = 128,
-				 .tolerance = 1e-3 };
+static struct pmcyc_clock model;
 
-	pmcyc_set_rate_(&c, 80, 0);
-	return c;
-}
-
+/* 2 GHz, a tick of 40 ns, an overhead of 80 cycles, and a slack of 128. */
 static void expect(uint64_t cycles, uint64_t ticks, struct pmcyc_span wanted)
 {
-	const struct pmcyc_clock c = model();
-	const struct pmcyc_span span = pmcyc_make_span_(&c, cycles, ticks, &c.overhead, 1);
+	struct pmcyc_span span;
 
+	pmcyc_set_timer_(&model.timer, 25000000, 1, 0);
+	model.overhead = (struct pmcyc_overhead_){ .counted = 80, .timed = 80, .jitter = 48 };
+	pmcyc_set_rate_(&model, (struct pmcyc_rate_){ 80, 5e-4 }, 0);
+	span = pmcyc_make_span_(&model, cycles, ticks);
 	ck_assert_uint_eq(span.cycles, wanted.cycles);
 	ck_assert_double_eq(span.ns, wanted.ns);
 	ck_assert_uint_eq(span.flags, wanted.flags);
@@ -79,24 +71,28 @@ START_TEST(time_resolves_less_than_a_tick)
 	expect(70, 0, (struct pmcyc_span){ 0 });
 }
 
-START_TEST(time_is_the_timers_while_the_rate_is_in_doubt)
+START_TEST(estimates_of_a_few_ticks_are_below_the_noise)
 {
-	const struct pmcyc_clock c = model();
-	const struct pmcyc_span span = pmcyc_make_span_(&c, 120, 3, &c.overhead, 0);
+	const unsigned int flags = PMCYC_ESTIMATED | PMCYC_BELOW_NOISE;
 
-	/* A third of the cycles, and so of the three ticks. At the old rate, it would be 20. */
-	ck_assert(span.cycles == 40 && span.ns == 40 && !span.flags);
+	expect(PMCYC_NO_CYCLES_, 0, (struct pmcyc_span){ .flags = flags });
+	expect(PMCYC_NO_CYCLES_, 8,
+	       (struct pmcyc_span){ .cycles = 560, .ns = 280, .flags = flags });
+	expect(PMCYC_NO_CYCLES_, 9,
+	       (struct pmcyc_span){ .cycles = 640, .ns = 320, .flags = PMCYC_ESTIMATED });
 }
 
-START_TEST(time_at_the_edge_of_a_flag_needs_no_rate)
+START_TEST(a_count_by_system_call_is_flagged_if_short_or_delayed)
 {
-	struct pmcyc_clock c = model();
-	struct pmcyc_span span;
-
-	c.tolerance = 0.9;
-	span = pmcyc_make_span_(&c, 160, 8, &c.overhead, 0);
-	/* Half of the eight ticks. Less the overhead at the old rate, it would be seven. */
-	ck_assert(span.cycles == 80 && span.ns == 160 && !span.flags);
+	model.source.by_call = 1;
+	expect(580, 7, (struct pmcyc_span){ .cycles = 500, .ns = 250, .flags = PMCYC_BELOW_NOISE });
+	expect(8080, 101, (struct pmcyc_span){ .cycles = 8000, .ns = 4000 });
+	expect(8080 + 1000, 101,
+	       (struct pmcyc_span){ .cycles = 8000, .ns = 4000, .flags = PMCYC_ESTIMATED });
+	/* No call is that slow, so the core was faster. */
+	expect(16080, 101,
+	       (struct pmcyc_span){ .cycles = 16000, .ns = 4000, .flags = PMCYC_RATE_CHANGED });
+	model.source.by_call = 0;
 }
 
 START_TEST(long_spans_take_time_from_the_timer)
@@ -126,22 +122,22 @@ START_TEST(timer_that_goes_back_wraps_nothing)
 	       (struct pmcyc_span){ .cycles = 1000, .ns = 500, .flags = PMCYC_RATE_CHANGED });
 }
 
-START_TEST(inline_test_passes_nothing_that_would_be_flagged)
+START_TEST(inline_path_gives_what_the_slow_path_would)
 {
-	const struct pmcyc_clock c = model();
-	int agreed = 0;
+	const struct pmcyc_mark mark = { 1000, 1000, 0, 0 };
 
+	expect(80, 1, (struct pmcyc_span){ 0 });
+	model.speed.check_at.ticks = UINT64_MAX;
 	for (int i = 0; i < 100000; i++) {
-		const uint64_t ticks = 6 + (random_bits() >> (30 + random_bits() % 34));
-		const uint64_t cycles = ticks * 80 + random_bits() % 800 - 400;
+		const uint64_t ticks = 2 + (random_bits() >> (40 + random_bits() % 24));
+		const uint64_t cycles = ticks * 80 + random_bits() % 257 - 128;
+		const struct pmcyc_span slow = pmcyc_make_span_(&model, cycles, ticks);
+		const struct pmcyc_span quick = pmcyc_span_until_(
+			&model, mark, (struct pmcyc_reading_){ 1000 + cycles, 1000 + ticks });
 
-		if (pmcyc_agrees_(&c, cycles, ticks, c.agree_window + 1) !=
-		    (llabs((long long)(cycles - ticks * 80)) <= 128))
+		if (quick.cycles != slow.cycles || quick.ns != slow.ns || quick.flags || slow.flags)
 			ck_abort_msg("%lu cycles in %lu ticks", cycles, ticks);
-		agreed += pmcyc_agrees_(&c, cycles, ticks, c.agree_window + 1) &&
-			  !pmcyc_make_span_(&c, cycles, ticks, &c.overhead, 1).flags;
 	}
-	ck_assert_int_gt(agreed, 30000);
 }
 
 START_TEST(clock_source_flags_its_spans)
@@ -149,16 +145,20 @@ START_TEST(clock_source_flags_its_spans)
 	struct pmcyc_clock c;
 	struct pmcyc_mark mark;
 	struct pmcyc_span span;
+	uint64_t hz;
 
 	errno = EDOM;
 	ck_assert_int_eq(pmcyc_open_source(&c, PMCYC_SOURCE_CLOCK), 0);
 	ck_assert_int_eq(errno, EDOM);
 	mark = pmcyc_begin(&c);
+	hz = pmcyc_hz(&c);
 	usleep(5000);
 	span = pmcyc_end(&c, mark);
-	ck_assert_uint_eq(span.flags & ~PMCYC_MIGRATED, PMCYC_ESTIMATED | PMCYC_PREEMPTED);
+	ck_assert_uint_eq(span.flags & ~(PMCYC_MIGRATED | PMCYC_RATE_CHANGED),
+			  PMCYC_ESTIMATED | PMCYC_PREEMPTED);
 	ck_assert_double_ge(span.ns, 4.9e6);
-	ck_assert_double_eq_tol((double)span.cycles / span.ns, (double)pmcyc_hz(&c) / 1e9, 1e-3);
+	ck_assert_double_eq_tol((double)span.cycles / span.ns, (double)hz / 1e9, 1e-3);
+	ck_assert(!pmcyc_reports_interrupts(&c) && pmcyc_interrupts_so_far(&c).last_irq == -1);
 	pmcyc_close(&c);
 }
 
@@ -174,8 +174,8 @@ START_TEST(bad_requests_are_refused)
 }
 
 SUITE(conversions_are_exact, a_century_fits, scale_of_now_holds_for_a_century,
-      time_resolves_less_than_a_tick, time_is_the_timers_while_the_rate_is_in_doubt,
-      time_at_the_edge_of_a_flag_needs_no_rate, long_spans_take_time_from_the_timer,
+      time_resolves_less_than_a_tick, estimates_of_a_few_ticks_are_below_the_noise,
+      a_count_by_system_call_is_flagged_if_short_or_delayed, long_spans_take_time_from_the_timer,
       sleep_and_speed_are_flagged, lost_and_absurd_counts_become_estimates,
-      timer_that_goes_back_wraps_nothing, inline_test_passes_nothing_that_would_be_flagged,
+      timer_that_goes_back_wraps_nothing, inline_path_gives_what_the_slow_path_would,
       clock_source_flags_its_spans, bad_requests_are_refused)

@@ -1,60 +1,69 @@
 // SPDX-License-Identifier: MIT
-/* Measuring the overhead and noise of system calls, from made-up empty spans. */
+/* The overhead and the noise that made-up empty spans show, with 16 cycles in a tick. */
 #include <pmcyc.h>
 
 #include "suite.h"
 
-#define USUAL_CYCLES 2200
-#define SLOW_CYCLES 5000
+#define RATIO 16
 
-static struct pmcyc_page_ page;
-static struct pmcyc_clock c;
-static int made, slow_spans, noise_cycles;
+static const struct pmcyc_timer_ timer = { .step = 1, .read = 2 };
 
-static struct pmcyc_reading_ empty_span(struct pmcyc_clock *clock)
+/* "counted" gives each span's cycles. Its time is always 100 cycles and a read of the timer. */
+static struct pmcyc_overhead_ overhead_of(double (*counted)(int index))
 {
-	const int slow = made % 4 == 1 && made / 4 < slow_spans;
-	const uint64_t cycles =
-		slow ? SLOW_CYCLES : USUAL_CYCLES + (uint64_t)(noise_cycles * uniform());
+	static struct pmcyc_empty_spans_ spans;
 
-	(void)clock;
-	made++;
-	return (struct pmcyc_reading_){ cycles, 2 * cycles / 16 };
-}
+	for (spans.count = 0; spans.count < PMCYC_EMPTY_SPANS_;) {
+		const double interrupt = spans.count % 50 == 7 ? 5000 : 0;
 
-static void measure(int slow, int noise)
-{
-	c = (struct pmcyc_clock){ .page = &page,
-				  .source = PMCYC_SOURCE_PERF_SYSCALL,
-				  .counts = PMCYC_COUNTS_THREAD | PMCYC_COUNTS_KERNEL,
-				  .has_counter = 1,
-				  .tick_step = 1,
-				  .cycles_per_tick = 16 };
-	made = 0;
-	slow_spans = slow;
-	noise_cycles = noise;
-	pmcyc_time_empty_spans_(&c, (struct pmcyc_site_){ empty_span, 0, 0 }, &c.overhead);
-}
-
-START_TEST(a_few_slow_spans_are_not_noise)
-{
-	for (int slow = 0; slow <= 5; slow++) {
-		measure(slow, 10);
-		ck_assert_uint_le(c.overhead.counted - USUAL_CYCLES, 10);
-		ck_assert_msg(!pmcyc_noise_flag_(&c, 30), "with %d slow spans", slow);
+		pmcyc_add_empty_span_(&spans, counted(spans.count) + interrupt,
+				      floor((100 + interrupt) / RATIO + timer.read + uniform()),
+				      RATIO);
 	}
+	return pmcyc_overhead_of_(&spans, &timer, RATIO);
+}
+
+/* Each of two barriers adds up to 10 cycles, one time in four. */
+static double with_barriers(int index)
+{
+	(void)index;
+	return 90 + (uniform() < 0.25 ? floor(11 * uniform()) : 0) +
+	       (uniform() < 0.25 ? floor(11 * uniform()) : 0);
+}
+
+static double with_slow_calls(int index)
+{
+	return index % 12 ? 2200 : 5000;
+}
+
+static double all_different(int index)
+{
+	(void)index;
+	return 2200 + floor(1000 * uniform());
+}
+
+START_TEST(varying_barriers_and_interrupts_move_it_by_a_cycle_at_most)
+{
+	for (int run = 0; run < 100; run++) {
+		const struct pmcyc_overhead_ overhead = overhead_of(with_barriers);
+
+		ck_assert_uint_le(overhead.counted - 90, 1);
+		ck_assert_double_eq_tol(overhead.timed, 100, 2);
+	}
+}
+
+START_TEST(slow_system_calls_are_not_noise)
+{
+	const struct pmcyc_overhead_ overhead = overhead_of(with_slow_calls);
+
+	ck_assert(overhead.counted == 2200 && overhead.spread == 0);
+	ck_assert_double_lt(overhead.jitter, PMCYC_READ_JITTER_ + 10);
 }
 
 START_TEST(spans_that_all_differ_are_noise)
 {
-	int flagged = 0;
-
-	for (int run = 0; run < 100; run++) {
-		measure(0, 1000);
-		flagged += pmcyc_noise_flag_(&c, 400) == PMCYC_BELOW_NOISE;
-		ck_assert_uint_eq(pmcyc_noise_flag_(&c, 2000), 0);
-	}
-	ck_assert_int_ge(flagged, 90);
+	ck_assert_double_gt(overhead_of(all_different).jitter, 1000);
 }
 
-SUITE(a_few_slow_spans_are_not_noise, spans_that_all_differ_are_noise)
+SUITE(varying_barriers_and_interrupts_move_it_by_a_cycle_at_most, slow_system_calls_are_not_noise,
+      spans_that_all_differ_are_noise)

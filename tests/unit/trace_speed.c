@@ -51,6 +51,9 @@ START_TEST(short_calls_are_right_at_each_speed)
 	for (size_t i = 0; i < COUNT(ratios); i++) {
 		struct gap own = { 0, 0 };
 
+		/* The marks show a rise. A fall comes from the recorder's probe, which is a little off. */
+		if (ratios[i] < speed.rate.ratio)
+			speed_set(&speed, 1.005 * ratios[i]);
 		for (int call = 0; call < 40; call++)
 			own = less_overhead(&overhead, &speed, run(200, ratios[i]), true);
 		ck_assert_double_eq_tol(own.cycles, 200, 4);
@@ -73,10 +76,26 @@ START_TEST(counter_that_misses_time_teaches_nothing)
 {
 	start(true);
 	run(1e6, 10);
-	ck_assert(speed.ratio == 20);
+	ck_assert(speed.rate.ratio == 20);
 	speed_set(&speed, 96);
 	speed_set(&speed, 0);
-	ck_assert(speed.ratio == 96);
+	ck_assert(speed.rate.ratio == 96);
+}
+
+START_TEST(pauses_do_not_lower_the_speed_and_interrupts_do_not_raise_it)
+{
+	start(false);
+	for (int i = 0; i < 1000; i++) {
+		run(2000, 20);
+		/* WFE; and an interrupt of 100 ticks between a mark's two reads. */
+		if (i % 3 == 0) {
+			speed_add(&speed, (struct gap){ 100, 2500 });
+		} else if (i % 3 == 1) {
+			speed_add(&speed, (struct gap){ 100, 5 + 100 });
+			speed_add(&speed, (struct gap){ 100 + 2000, 5 });
+		}
+		ck_assert_double_eq_tol(speed.rate.ratio, 20, 0.2);
+	}
 }
 
 START_TEST(cycles_of_a_shared_cpu)
@@ -88,4 +107,5 @@ START_TEST(cycles_of_a_shared_cpu)
 }
 
 SUITE(short_calls_are_right_at_each_speed, call_across_a_change_has_the_timers_time,
-      counter_that_misses_time_teaches_nothing, cycles_of_a_shared_cpu)
+      counter_that_misses_time_teaches_nothing,
+      pauses_do_not_lower_the_speed_and_interrupts_do_not_raise_it, cycles_of_a_shared_cpu)

@@ -74,14 +74,14 @@ START_TEST(known_top_speed_ends_it_sooner)
 
 	plan.top_ratio = 30;
 	ck_assert(warm_up(plan, two_slow_steps).ratio == 30);
-	ck_assert_uint_lt(w.ns, 720000000);
+	ck_assert_uint_lt(w.progress.ns, 720000000);
 }
 
 START_TEST(moving_rate_ends_at_the_limit_with_a_wide_bound)
 {
 	const struct fit fit = warm_up(until_steady, back_and_forth);
 
-	ck_assert_uint_eq(w.ns, 3000000000);
+	ck_assert_uint_eq(w.progress.ns, 3000000000);
 	ck_assert(w.outcome == WARM_UP_UNSETTLED && w.lowest == 20 && w.highest == 30);
 	ck_assert_double_ge(fit.ratio * fit.error_ppm / 1e6, 10);
 }
@@ -89,7 +89,7 @@ START_TEST(moving_rate_ends_at_the_limit_with_a_wide_bound)
 START_TEST(one_disturbed_measurement_is_no_change)
 {
 	warm_up(until_steady, with_single_pauses);
-	ck_assert(w.outcome == WARM_UP_SETTLED && w.ns < 400000000);
+	ck_assert(w.outcome == WARM_UP_SETTLED && w.progress.ns < 400000000);
 }
 
 START_TEST(slow_wander_widens_the_bound)
@@ -103,7 +103,7 @@ START_TEST(slow_wander_widens_the_bound)
 START_TEST(given_length_is_kept)
 {
 	warm_up((struct warm_up_plan){ .ns = 100000000 }, two_slow_steps);
-	ck_assert(w.ns == 100000000 && w.outcome == WARM_UP_TOO_SHORT);
+	ck_assert(w.progress.ns == 100000000 && w.outcome == WARM_UP_TOO_SHORT);
 	warm_up((struct warm_up_plan){ .ns = 60000000000 }, two_slow_steps);
 	ck_assert(w.outcome == WARM_UP_SETTLED && w.count <= WARM_UP_POINTS);
 	ck_assert(w.points[0].ratio == 10 && w.points[w.count - 1].ns > 59000000000);

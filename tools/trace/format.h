@@ -20,12 +20,15 @@
 struct trace_timing {
 	float timer_read; /* the ticks that a mark spends on reading the timer */
 	float noise; /* how far the two counters stray from each other, in ticks */
-	float round_cycles; /* for probes, as in struct pmcyc_clock */
+	uint32_t unused;
 	uint32_t tick_step;
-	uint32_t misses_time; /* the counter leaves out the kernel's time, or the host's */
+	uint32_t misses_time; /* the marks cannot show the speed, so the syncs have it */
 	uint32_t reserved;
 	uint64_t check; /* of all before it in this structure */
 };
+
+/* How far the rate in the header or in a sync may be off, as a share. */
+#define PROBED_RATE_ERROR 0.01
 
 enum filter_state {
 	FILTER_NONE,
@@ -37,7 +40,8 @@ struct trace_header {
 	char magic[8];
 	uint32_t format, source;
 	uint64_t hz, tick_hz;
-	uint32_t watched; /* rseq tells of every switch */
+	uint32_t
+		watched; /* the source has no page from the kernel, and rseq_cs shows every switch */
 	uint32_t placeholder; /* the marks are in the working file, .NAME.recording */
 	uint64_t check; /* of all before it */
 

@@ -2,9 +2,6 @@
 /*
  * How the functions are linked, for each of the three ways to use the headers
  * that Documentation/linking.md describes.
- *
- * A file in this folder includes no other file of ours. Each public header lists
- * the ones that it needs, so that each comes after those that it builds on.
  */
 #ifndef PMCYC_IMPL_BASE_H
 #define PMCYC_IMPL_BASE_H
@@ -31,6 +28,9 @@
 /* Nothing is inlined at -O0, and gcc then leaves out unused functions only if they are inline. */
 #define PMCYC_OUTLINE_ static inline __attribute__((unused)) PMCYC_UNRECORDED_
 #endif
+
+/* For private functions that seldom run, which the compiler then makes small. */
+#define PMCYC_RARE_ PMCYC_OUTLINE_ __attribute__((cold))
 
 #ifdef __cplusplus
 #define PMCYC_LINKED_(scope) extern "C" __attribute__((visibility(scope)))

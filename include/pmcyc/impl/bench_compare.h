@@ -3,6 +3,10 @@
 #ifndef PMCYC_IMPL_BENCH_COMPARE_H
 #define PMCYC_IMPL_BENCH_COMPARE_H
 
+#include "bench_run.h"
+#include "keep.h"
+#include "stats.h"
+
 /* Fewer cannot show a difference at the usual level. */
 #define PMCYC_FEWEST_PAIRS_ 20
 
@@ -29,7 +33,7 @@ static inline void pmcyc_compare_fill_input_(struct pmcyc_compare_state_ *state,
 {
 	unsigned int mask = 0U - side;
 
-	PMCYC_HIDE(mask);
+	PMCYC_HIDE_(mask);
 	for (size_t i = 0; i < state->size; i++)
 		state->input[i] = (unsigned char)((pmcyc_random_(&state->random) & mask) |
 						  (state->fixed[i] & ~mask));
@@ -73,7 +77,7 @@ static inline void pmcyc_compare_sample_all_(struct pmcyc_compare_state_ *state)
 		unsigned int side = (unsigned int)(pmcyc_random_(&state->random) & 1), turns = 2;
 
 		/* Not unrolled, so that each side runs from the same code. */
-		PMCYC_HIDE(turns);
+		PMCYC_HIDE_(turns);
 		for (; turns; turns--, side ^= 1)
 			pmcyc_compare_sample_(state, side);
 	}
@@ -82,12 +86,15 @@ static inline void pmcyc_compare_sample_all_(struct pmcyc_compare_state_ *state)
 static inline int pmcyc_compare_conclude_(struct pmcyc_comparison *result)
 {
 	const struct pmcyc_bench_result *a = &result->first->result, *b = &result->second->result;
+	const unsigned int left_out =
+		(pmcyc_bench_left_out_(result->first) & pmcyc_bench_left_out_(result->second)) |
+		PMCYC_SPOILED;
 	double *differences = (double *)calloc(a->count + 1, sizeof(*differences));
 
 	if (!differences)
 		return -ENOMEM;
 	for (size_t i = 0; i < a->count; i++) {
-		if (!((a->samples[i].flags | b->samples[i].flags) & PMCYC_SPOILED))
+		if (!((a->samples[i].flags | b->samples[i].flags) & left_out))
 			differences[result->pairs++] =
 				((double)b->samples[i].cycles - (double)a->samples[i].cycles) /
 				(double)a->repetitions;

@@ -6,6 +6,9 @@
 #ifndef PMCYC_IMPL_BENCH_EMPTY_H
 #define PMCYC_IMPL_BENCH_EMPTY_H
 
+#include "bench_state.h"
+#include "stats.h"
+
 #define PMCYC_EMPTY_LOOPS_ 5
 #define PMCYC_COUNTED_SAMPLES_ 4
 

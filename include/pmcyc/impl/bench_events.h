@@ -3,6 +3,11 @@
 #ifndef PMCYC_IMPL_BENCH_EVENTS_H
 #define PMCYC_IMPL_BENCH_EVENTS_H
 
+#include "../events.h"
+#include "../span.h"
+#include "../types/bench.h"
+#include "stats.h"
+
 static inline int pmcyc_names_code_(const char *name, int32_t code)
 {
 	struct pmcyc_event_id id;
@@ -30,12 +35,13 @@ static inline const struct pmcyc_bench_event *pmcyc_counted_(const struct pmcyc_
 	return NULL;
 }
 
+/* What a sample adds to the events: the two readings of its span. */
 PMCYC_OUTLINE_ void pmcyc_empty_sample_(void *clock)
 {
 	struct pmcyc_clock *c = (struct pmcyc_clock *)clock;
-	const struct pmcyc_span span = pmcyc_end(c, pmcyc_begin(c));
 
-	__asm__ __volatile__("" : : "r"(&span) : "memory");
+	pmcyc_read_first_(c, 1);
+	pmcyc_read_last_(c, 1);
 }
 
 /* For IPC, instructions bring cycles that are counted in the same way as they are. */

@@ -3,6 +3,11 @@
 #ifndef PMCYC_IMPL_BENCH_JSON_H
 #define PMCYC_IMPL_BENCH_JSON_H
 
+#include "bench_machine.h"
+#include "bench_print.h"
+#include "bench_result.h"
+#include "json_text.h"
+
 #define PMCYC_MOST_SAVED_SAMPLES_ 10000
 
 static inline void pmcyc_stats_json_(FILE *out, const char *unit, const char *per,
@@ -40,15 +45,15 @@ static inline void pmcyc_bench_events_json_(FILE *out, const struct pmcyc_bench_
 }
 
 /* Those that were used, in order; of too many, an even choice. */
-static inline void pmcyc_bench_samples_json_(FILE *out, const struct pmcyc_bench_result *r, int ns)
+static inline void pmcyc_bench_samples_json_(FILE *out, const struct pmcyc_bench *b, int ns)
 {
+	const struct pmcyc_bench_result *r = &b->result;
 	const size_t step = r->used / (PMCYC_MOST_SAVED_SAMPLES_ + 1) + 1;
 	size_t used = 0;
 
 	fprintf(out, ", \"sample_%s\": [", ns ? "ns" : "cycles");
 	for (const struct pmcyc_span *s = r->samples; s < r->samples + r->count; s++) {
-		if ((s->flags & PMCYC_SPOILED && !(r->flags & PMCYC_SPOILED)) ||
-		    used++ % step != step - 1)
+		if (s->flags & pmcyc_bench_left_out_(b) || used++ % step != step - 1)
 			continue;
 		fputs(used > step ? ", " : "", out);
 		pmcyc_json_value_(out, 7,
@@ -73,6 +78,8 @@ static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 	fprintf(out,
 		", \"samples\": %zu, \"repetitions\": %.0f, \"migrated\": %zu, \"preempted\": %zu",
 		r->used, (double)r->repetitions, r->migrated, r->preempted);
+	pmcyc_json_number_(out, ", ", "interrupted", r->interrupted);
+	pmcyc_json_bool_(out, "with_interrupts", r->flags & PMCYC_INTERRUPTED);
 	pmcyc_json_bool_(out, "spoiled", r->flags & PMCYC_SPOILED);
 	pmcyc_json_bool_(out, "estimated", r->flags & PMCYC_ESTIMATED);
 	pmcyc_json_bool_(out, "rate_changed", r->flags & PMCYC_RATE_CHANGED);
@@ -90,7 +97,7 @@ static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 		}
 	}
 	for (int ns = 0; ns < 2 && r->samples; ns++)
-		pmcyc_bench_samples_json_(out, r, ns);
+		pmcyc_bench_samples_json_(out, b, ns);
 	fputc('}', out);
 }
 

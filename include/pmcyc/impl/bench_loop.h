@@ -3,6 +3,10 @@
 #ifndef PMCYC_IMPL_BENCH_LOOP_H
 #define PMCYC_IMPL_BENCH_LOOP_H
 
+#include "../events.h"
+#include "../span.h"
+#include "../types/bench.h"
+
 PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, const struct pmcyc_bench *shared);
 PMCYC_SLOW_PATH_ int pmcyc_bench_next_(struct pmcyc_bench *b);
 PMCYC_SLOW_PATH_ void pmcyc_bench_take_(struct pmcyc_bench *b, struct pmcyc_span span);
@@ -31,15 +35,25 @@ PMCYC_INLINE_ struct pmcyc_bench_pass_ pmcyc_bench_start_(const struct pmcyc_ben
 /* Whether to go round again. Nothing in memory carries over, as far as the compiler knows. */
 PMCYC_INLINE_ int pmcyc_bench_again_(struct pmcyc_bench *b, const struct pmcyc_bench_pass_ *pass)
 {
+	struct pmcyc_reading_ last;
+
 	__asm__ __volatile__("" : : : "memory");
 	if (PMCYC_LIKELY_(pass->left))
 		return 1;
-	pmcyc_bench_take_(b, pmcyc_end(pass->clock, pass->mark));
+	last = pmcyc_read_last_(pass->clock, 1);
+	/* The events end before the span is finished, or they would count the clock's checks of its rate. */
+	if (b->events_)
+		pmcyc_events_end(b->events_);
+	pmcyc_bench_take_(b, pmcyc_span_until_(pass->clock, pass->mark, last));
 	return 0;
 }
 
 #define PMCYC_BENCH_PASS_(b)                                               \
 	for (struct pmcyc_bench_pass_ pmcyc_pass_ = pmcyc_bench_start_(b); \
 	     pmcyc_bench_again_(b, &pmcyc_pass_); pmcyc_pass_.left--)
+
+#if PMCYC_WITH_COLD_
+#include "bench_samples.h"
+#endif
 
 #endif

@@ -3,6 +3,12 @@
 #ifndef PMCYC_IMPL_BENCH_MACHINE_H
 #define PMCYC_IMPL_BENCH_MACHINE_H
 
+#include <stdio.h>
+
+#include "../pmu.h"
+#include "../types/bench.h"
+#include "json_text.h"
+
 /* The library cannot know what built the code that it times. */
 #if defined(PMCYC_SHARED_)
 #define PMCYC_COMPILER_ ""

@@ -3,6 +3,10 @@
 #ifndef PMCYC_IMPL_BENCH_PRINT_H
 #define PMCYC_IMPL_BENCH_PRINT_H
 
+#include <stdio.h>
+
+#include "bench_events.h"
+
 static inline const char *pmcyc_bench_name_(const struct pmcyc_bench *b)
 {
 	return b->name ? b->name : "";
@@ -88,9 +92,12 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 			pmcyc_bench_error_text_(r->error));
 		return;
 	}
-	fprintf(out, "%s (%s; %zu samples of %.0f; %zu migrated, %zu preempted)\n",
+	fprintf(out, "%s (%s; %zu samples of %.0f; %zu migrated, %zu preempted",
 		pmcyc_bench_name_(b), pmcyc_name_of(b->source_), r->used, (double)r->repetitions,
 		r->migrated, r->preempted);
+	if (r->interrupted)
+		fprintf(out, ", %lu interrupted", (unsigned long)r->interrupted);
+	fputs(")\n", out);
 	for (int i = 0; i < 3; i++) {
 		if (divisors[i] > 0) {
 			pmcyc_bench_line_(out, "cycles", pers[i], &r->cycles, divisors[i]);
@@ -100,6 +107,9 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 	pmcyc_bench_event_lines_(out, r);
 	if (r->flags & PMCYC_SPOILED)
 		fputs("  spoiled: hardly a sample was clean, so all were used; time less work, or on a quieter CPU\n",
+		      out);
+	if (r->flags & PMCYC_INTERRUPTED)
+		fputs("  with interrupts: too few samples had none, so the figures include them\n",
 		      out);
 	if (r->flags & PMCYC_ESTIMATED)
 		fputs("  estimated: the cycles are scaled from time; pmcyc status says what would count them\n",

@@ -3,14 +3,35 @@
 #ifndef PMCYC_IMPL_BENCH_RESULT_H
 #define PMCYC_IMPL_BENCH_RESULT_H
 
+#include "bench_empty.h"
+#include "bench_events.h"
+#include "stats.h"
+#include "thread.h"
+
+#define PMCYC_DISTURBED_ (PMCYC_SPOILED | PMCYC_INTERRUPTED)
+
+/*
+ * The flags that leave a sample out of the result. If most samples were interrupted, the work is
+ * long beside the timer's tick. Leaving those out would then select the shortest runs of it.
+ */
+static inline unsigned int pmcyc_bench_left_out_(const struct pmcyc_bench *b)
+{
+	const size_t clean = b->unspoiled_ - b->result.interrupted;
+
+	if (clean >= PMCYC_FEWEST_SAMPLES_ && clean >= b->result.interrupted)
+		return PMCYC_DISTURBED_;
+	return b->unspoiled_ >= PMCYC_FEWEST_SAMPLES_ ? PMCYC_SPOILED : 0;
+}
+
 static inline struct pmcyc_stats pmcyc_bench_stats_(struct pmcyc_bench *b, double *values, int ns)
 {
 	struct pmcyc_bench_result *r = &b->result;
+	const unsigned int left_out = pmcyc_bench_left_out_(b);
 	size_t changed = 0, noisy = 0, estimated = 0;
 
 	r->used = 0;
 	for (const struct pmcyc_span *s = r->samples; s < r->samples + r->count; s++) {
-		if (s->flags & PMCYC_SPOILED && b->clean_ >= PMCYC_FEWEST_SAMPLES_)
+		if (s->flags & left_out)
 			continue;
 		values[r->used++] = (ns ? s->ns : (double)s->cycles) / (double)r->repetitions;
 		r->flags |= s->flags & ~(PMCYC_RATE_CHANGED | PMCYC_BELOW_NOISE | PMCYC_ESTIMATED);
@@ -21,8 +42,8 @@ static inline struct pmcyc_stats pmcyc_bench_stats_(struct pmcyc_bench *b, doubl
 	/* A few are no more than outliers: an interrupt does that where the kernel is not counted. */
 	if (changed > r->used / 5)
 		r->flags |= PMCYC_RATE_CHANGED;
-	/* With perf-syscall, so are the few that ended in a slow system call. */
-	if (estimated > (b->clock_->source == PMCYC_SOURCE_PERF_SYSCALL ? r->used / 5 : 0))
+	/* So are the few estimates that slow system calls cause, where those read the counter. */
+	if (estimated > (b->clock_->source.by_call ? r->used / 5 : 0))
 		r->flags |= PMCYC_ESTIMATED;
 	if (noisy > r->used / 2)
 		r->flags |= PMCYC_BELOW_NOISE;
@@ -33,7 +54,12 @@ static inline void pmcyc_bench_sum_events_(struct pmcyc_bench *b, double *values
 {
 	struct pmcyc_bench_result *r = &b->result;
 	const struct pmcyc_bench_event *instructions, *cycles;
+	const unsigned int left_out = pmcyc_bench_left_out_(b) | PMCYC_SPOILED;
 
+	for (size_t i = 0; i < r->count * r->event_count; i++) {
+		if (r->samples[i / r->event_count].flags & left_out)
+			b->event_samples_[i].flags = PMCYC_EVENT_NOT_COUNTED;
+	}
 	for (size_t i = 0; i < r->event_count; i++)
 		pmcyc_bench_sum_event_(&r->events[i], b->event_samples_ + i, r->count,
 				       r->event_count, values);
@@ -60,9 +86,9 @@ static inline int pmcyc_bench_conclude_(struct pmcyc_bench *b)
 
 	for (size_t i = 0; i < r->count; i++)
 		r->migrated += (r->samples[i].flags & PMCYC_MIGRATED) != 0;
-	r->preempted = r->count - b->clean_ - r->migrated;
+	r->preempted = r->count - b->unspoiled_ - r->migrated;
 	r->hz = pmcyc_hz(b->clock_);
-	pmcyc_sys_(SYS_getcpu, (long)&r->cpu, 0, 0, 0, 0);
+	r->cpu = pmcyc_cpu_();
 	r->loop_cycles = pmcyc_bench_empty_loop_(b->clock_, r->repetitions);
 	if (r->cycles.median <= 1.2 * r->loop_cycles)
 		r->flags |= PMCYC_BENCH_EMPTY;

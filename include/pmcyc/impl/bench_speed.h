@@ -3,20 +3,26 @@
 #ifndef PMCYC_IMPL_BENCH_SPEED_H
 #define PMCYC_IMPL_BENCH_SPEED_H
 
-/* Longer than a slow governor's pause between two steps, which would pass for the top speed. */
-#define PMCYC_STEADY_NS_ 350e6
+#include "../clock.h"
+#include "../types/bench.h"
+#include "warm_up.h"
 
+/* Even at a speed that is known to be steady, caches and predictors need this long. */
 #define PMCYC_SHORTEST_WARM_UP_NS_ 10e6
-#define PMCYC_LONGEST_WARM_UP_NS_ 3e9
 
-static inline int pmcyc_runs_at_(const struct pmcyc_clock *c, uint64_t hz)
+/* A smaller change of speed does not matter to a benchmark. An estimate of the speed is noisier. */
+#define PMCYC_BENCH_SPEED_WITHIN_ 0.01
+#define PMCYC_BENCH_ESTIMATE_WITHIN_ 0.05
+
+static inline struct pmcyc_rate_ pmcyc_bench_rate_(const struct pmcyc_clock *c, double ratio)
 {
-	/* An estimate of the speed is less exact than a count. */
-	return pmcyc_distance_((double)pmcyc_hz(c), (double)hz) <=
-	       (c->counts ? 0.01 : 0.05) * (double)hz;
+	const struct pmcyc_rate_ rate = { ratio, pmcyc_counts(c) ? PMCYC_BENCH_SPEED_WITHIN_ :
+								   PMCYC_BENCH_ESTIMATE_WITHIN_ };
+
+	return rate;
 }
 
-/* Takes a sample of the warm-up, which ended at "now". Returns whether that is enough. */
+/* Takes a sample of the warm-up, which ended at "now". Returns whether the warm-up is over. */
 static inline int pmcyc_bench_is_warm_(struct pmcyc_bench *b, struct pmcyc_span span, uint64_t now)
 {
 	struct pmcyc_clock *c = b->clock_;
@@ -24,20 +30,17 @@ static inline int pmcyc_bench_is_warm_(struct pmcyc_bench *b, struct pmcyc_span 
 
 	if (b->warm_up_seconds > 0)
 		return elapsed >= b->warm_up_seconds * 1e9;
-
-	/* Whatever shares the core lowers an estimate, so only a rise of that is a new speed. */
-	if (!pmcyc_runs_at_(c, b->steady_hz_) && (c->counts || pmcyc_hz(c) > b->steady_hz_)) {
-		b->steady_hz_ = pmcyc_hz(c);
-		b->steady_since_ = now;
-	}
-	if (elapsed >= PMCYC_SHORTEST_WARM_UP_NS_ && pmcyc_runs_at_(c, c->settled_hz))
-		return 1;
-	if ((double)(now - b->steady_since_) >= PMCYC_STEADY_NS_) {
+	pmcyc_add_to_warm_up_(&b->warm_up_, now - b->since_,
+			      pmcyc_bench_rate_(c, c->speed.rate.ratio));
+	if (elapsed >= PMCYC_SHORTEST_WARM_UP_NS_ &&
+	    pmcyc_is_steady_(&b->warm_up_, PMCYC_STEADY_NS_,
+			     pmcyc_bench_rate_(c, c->settled_ratio))) {
 		/* Work that may sleep says nothing of the speed that the next benchmark gets. */
 		if (!b->setup && !(span.flags & PMCYC_SPOILED))
-			c->settled_hz = pmcyc_hz(c);
+			c->settled_ratio = c->speed.rate.ratio;
 		return 1;
 	}
+	/* Very long samples get a few tries, as a change takes two of them to show. */
 	if (elapsed < PMCYC_LONGEST_WARM_UP_NS_ || elapsed < 4 * span.ns)
 		return 0;
 	b->result.flags |= PMCYC_RATE_CHANGED;
@@ -47,9 +50,11 @@ static inline int pmcyc_bench_is_warm_(struct pmcyc_bench *b, struct pmcyc_span 
 /* After each sample that counts. Short ones are not flagged when the speed changes between them. */
 static inline void pmcyc_bench_check_speed_(struct pmcyc_bench *b)
 {
+	const struct pmcyc_clock *c = b->clock_;
+
 	if (b->result.count == 1)
-		b->steady_hz_ = pmcyc_hz(b->clock_);
-	else if (!pmcyc_runs_at_(b->clock_, b->steady_hz_))
+		b->warm_up_.level = c->speed.rate.ratio;
+	else if (pmcyc_is_off_level_(b->warm_up_.level, pmcyc_bench_rate_(c, c->speed.rate.ratio)))
 		b->result.flags |= PMCYC_RATE_CHANGED;
 }
 

@@ -3,6 +3,9 @@
 #ifndef PMCYC_IMPL_BENCH_STATE_H
 #define PMCYC_IMPL_BENCH_STATE_H
 
+#include "../convert.h"
+#include "bench_events.h"
+
 enum pmcyc_phase_ {
 	PMCYC_IDLE_,
 	PMCYC_WARMING_,
@@ -89,8 +92,8 @@ PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, const struct pm
 	b->result.repetitions = b->repetitions ? b->repetitions : 1;
 	b->phase_ = PMCYC_WARMING_;
 	b->long_enough_ = b->repetitions || b->setup ? 3 : 0;
-	b->clean_ = 0;
-	b->steady_hz_ = 0;
+	b->unspoiled_ = 0;
+	b->warm_up_ = pmcyc_begin_warm_up_(b->clock_->speed.rate.ratio);
 	b->since_ = pmcyc_now_ns(b->clock_);
 	return 0;
 }

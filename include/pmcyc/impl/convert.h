@@ -3,7 +3,17 @@
 #ifndef PMCYC_IMPL_CONVERT_H
 #define PMCYC_IMPL_CONVERT_H
 
+#include "../clock.h"
+#include "../raw.h"
+#include "system.h"
+
 #define PMCYC_NS_HZ_ UINT64_C(1000000000)
+
+/* Whether a number of Hz can be a rate, and is within the range of pmcyc_rescale_(). */
+static inline int pmcyc_is_a_rate_(double hz)
+{
+	return hz >= 1 && hz < 1e12;
+}
 
 /* value * to / from, exactly, for rates below 2^40. from must not be 0. */
 static inline uint64_t pmcyc_rescale_(uint64_t value, uint64_t from, uint64_t to)
@@ -31,22 +41,22 @@ PMCYC_HOT_ uint64_t pmcyc_ns_to_cycles(const struct pmcyc_clock *c, uint64_t ns)
 
 PMCYC_HOT_ uint64_t pmcyc_ticks_to_ns(const struct pmcyc_clock *c, uint64_t ticks)
 {
-	return pmcyc_rescale_(ticks, c->tick_hz, PMCYC_NS_HZ_);
+	return pmcyc_rescale_(ticks, c->timer.hz, PMCYC_NS_HZ_);
 }
 
 PMCYC_HOT_ uint64_t pmcyc_ns_to_ticks(const struct pmcyc_clock *c, uint64_t ns)
 {
-	return pmcyc_rescale_(ns, PMCYC_NS_HZ_, c->tick_hz);
+	return pmcyc_rescale_(ns, PMCYC_NS_HZ_, c->timer.hz);
 }
 
 PMCYC_HOT_ uint64_t pmcyc_cycles_to_ticks(const struct pmcyc_clock *c, uint64_t cycles)
 {
-	return pmcyc_rescale_(cycles, pmcyc_hz(c), c->tick_hz);
+	return pmcyc_rescale_(cycles, pmcyc_hz(c), c->timer.hz);
 }
 
 PMCYC_HOT_ uint64_t pmcyc_ticks_to_cycles(const struct pmcyc_clock *c, uint64_t ticks)
 {
-	return pmcyc_rescale_(ticks, c->tick_hz, pmcyc_hz(c));
+	return pmcyc_rescale_(ticks, c->timer.hz, pmcyc_hz(c));
 }
 
 /* The arguments are the nanoseconds in a tick, on each side of the point. */
@@ -69,7 +79,7 @@ PMCYC_INLINE_ uint64_t pmcyc_scaled_now_(uint64_t whole, uint64_t fraction)
 
 PMCYC_HOT_ uint64_t pmcyc_now_ns(const struct pmcyc_clock *c)
 {
-	return pmcyc_scaled_now_(c->ns_whole, c->ns_fraction);
+	return pmcyc_scaled_now_(c->timer.ns_whole, c->timer.ns_fraction);
 }
 
 #endif

@@ -3,6 +3,8 @@
 #ifndef PMCYC_IMPL_CORE_NAMES_H
 #define PMCYC_IMPL_CORE_NAMES_H
 
+#include "base.h"
+
 PMCYC_API_ const char *pmcyc_core_name(uint32_t midr)
 {
 	/* Implementer and part number, as the kernel's asm/cputype.h and lscpu know them. */

@@ -8,6 +8,13 @@
 #ifndef PMCYC_IMPL_DESCRIPTORS_H
 #define PMCYC_IMPL_DESCRIPTORS_H
 
+#include "system.h"
+
+/* A descriptor, and the low bits of its ID. The number is 0 for none. */
+struct pmcyc_fd_ {
+	uint32_t number : 22, id : 10;
+};
+
 enum {
 	PMCYC_F_SETSIG_ = 10,
 	PMCYC_F_GETSIG_ = 11,
@@ -43,7 +50,7 @@ static inline uint32_t pmcyc_fd_id_(int fd, uint32_t id_request)
  * Keeps what an open call returned, at "lowest" or above if there is room.
  * "id_request" is the file's ioctl for its ID. Returns 0, or -errno and keeps nothing.
  */
-static inline int pmcyc_keep_fd_(struct pmcyc_fd_ *kept, int fd, int lowest, uint32_t id_request)
+PMCYC_RARE_ int pmcyc_keep_fd_(struct pmcyc_fd_ *kept, int fd, int lowest, uint32_t id_request)
 {
 	int number = fd, err;
 

@@ -3,6 +3,14 @@
 #ifndef PMCYC_IMPL_EVENT_NAMES_H
 #define PMCYC_IMPL_EVENT_NAMES_H
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../types/pmu.h"
+#include "event_tables.h"
+#include "pmu_list.h"
+
 /* Letter case aside, and "-" taken for "_". */
 static inline int pmcyc_fold_(char letter)
 {
@@ -14,6 +22,13 @@ PMCYC_API_ int pmcyc_same_event_name(const char *a, const char *b)
 	for (; *a && pmcyc_fold_(*a) == pmcyc_fold_(*b); a++)
 		b++;
 	return !*a && !*b;
+}
+
+PMCYC_API_ struct pmcyc_event_id pmcyc_event_by_code(uint32_t code)
+{
+	const struct pmcyc_event_id id = { PMCYC_TYPE_RAW, (int32_t)code, code };
+
+	return id;
 }
 
 PMCYC_API_ size_t pmcyc_event_name_distance(const char *a, const char *b)
@@ -76,13 +91,6 @@ PMCYC_API_ const char *pmcyc_known_event(size_t index, struct pmcyc_event_id *id
 		code = pmcyc_next_common_(code);
 	*id = pmcyc_event_by_code(code);
 	return pmcyc_common_event_name(code);
-}
-
-PMCYC_API_ struct pmcyc_event_id pmcyc_event_by_code(uint32_t code)
-{
-	const struct pmcyc_event_id id = { PMCYC_TYPE_RAW, (int32_t)code, code };
-
-	return id;
 }
 
 PMCYC_API_ int pmcyc_event_by_name(const char *name, struct pmcyc_event_id *id)

@@ -4,6 +4,10 @@
 #define PMCYC_IMPL_EVENT_PARSER_H
 
 #include <stdio.h>
+#include <string.h>
+
+#include "../types/pmu.h"
+#include "event_names.h"
 
 #define PMCYC_EVENT_SEPARATORS_ ",{} \t\r\n"
 

@@ -3,6 +3,9 @@
 #ifndef PMCYC_IMPL_EVENT_TABLES_H
 #define PMCYC_IMPL_EVENT_TABLES_H
 
+#include "../types/pmu.h"
+#include "base.h"
+
 PMCYC_API_ const char *pmcyc_common_event_name(uint32_t code)
 {
 	/* clang-format off */

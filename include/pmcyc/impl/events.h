@@ -3,21 +3,31 @@
 #ifndef PMCYC_IMPL_EVENTS_H
 #define PMCYC_IMPL_EVENTS_H
 
+#include <string.h>
+
+#include "../pmu.h"
+#include "../types/events.h"
+#include "events_read.h"
+#include "perf.h"
+#include "pmu_list.h"
+#include "thread.h"
+
 static inline int pmcyc_events_ours_(const struct pmcyc_events *e)
 {
 #if PMCYC_HAVE_COUNTER
-	return e->owner_ && *e->owner_ == (uintptr_t)pmcyc_thread_();
+	return e->owner_ && *e->owner_ == pmcyc_thread_();
 #else
 	return e->thread_ == pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
 #endif
 }
 
-PMCYC_OUTLINE_ void pmcyc_events_read_first_(struct pmcyc_events *e)
+PMCYC_SLOW_PATH_ void pmcyc_events_read_first_(struct pmcyc_events *e)
 {
 	e->begun_ = pmcyc_events_ours_(e);
+	/* Work from before the region must not be counted in it. */
+	pmcyc_barrier_();
 	for (size_t i = 0; i < e->open_ && e->begun_; i++)
 		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].first, NULL);
-	pmcyc_barrier_();
 }
 
 /* A read costs less once its descriptor is lost, and so each event's overhead changes. */
@@ -33,11 +43,10 @@ static inline int pmcyc_events_newly_lost_(struct pmcyc_events *e)
 	return e->lost_ != before;
 }
 
-PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e)
+PMCYC_SLOW_PATH_ void pmcyc_events_read_last_(struct pmcyc_events *e)
 {
 	int ours = e->begun_ && pmcyc_events_ours_(e);
 
-	pmcyc_barrier_();
 	for (size_t i = 0; i < e->open_ && ours; i++)
 		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].last, &e->sets_[i].first);
 	ours = ours && !pmcyc_events_newly_lost_(e);
@@ -61,36 +70,27 @@ PMCYC_API_ void pmcyc_events_end(struct pmcyc_events *e)
 	}
 }
 
-PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
-						   void *data);
-
-/* Each file has its own copy of this code, and each copy its own overhead. */
-/* NOLINTNEXTLINE(misc-no-recursion): once, as measuring sets measured_by_ */
-PMCYC_API_ void pmcyc_events_begin(struct pmcyc_events *e)
-{
-	if (!PMCYC_LIKELY_(e->measured_by_ == (uintptr_t)pmcyc_events_end))
-		pmcyc_events_measure_overhead_(e, NULL, NULL);
-	pmcyc_events_read_first_(e);
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion) */
+/* Its barriers and calls are those of pmcyc_events_begin() and pmcyc_events_end(). */
 PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e, void (*region)(void *),
 					       void *data)
 {
 	if (region) {
-		pmcyc_events_begin(e);
+		pmcyc_events_read_first_(e);
+		pmcyc_barrier_();
 		region(data);
-		pmcyc_events_end(e);
+		pmcyc_barrier_();
+		pmcyc_events_read_last_(e);
 	} else {
-		pmcyc_events_begin(e);
-		pmcyc_events_end(e);
+		pmcyc_events_read_first_(e);
+		pmcyc_barrier_();
+		pmcyc_barrier_();
+		pmcyc_events_read_last_(e);
 	}
 	/* No tail call, whose preparation would be counted. */
 	__asm__ __volatile__("");
 }
 
 /* Sets each event's overhead to the least that it counts in such a region. The last counts stay. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
 PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
 						   void *data)
 {
@@ -105,7 +105,7 @@ PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void 
 		least[i] = -1;
 	}
 	for (int round = 0; round < 9; round++) {
-		e->measured_by_ = (uintptr_t)pmcyc_events_end;
+		e->measured_by_ = (uintptr_t)pmcyc_events_read_last_;
 		pmcyc_events_empty_region_(e, region, data);
 		for (size_t i = 0; i < e->open_; i++) {
 			if (e->event[i].share >= 1 &&
@@ -117,6 +117,13 @@ PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void 
 		e->sets_[i].overhead = least[i] > 0 ? least[i] : 0;
 	memcpy(e->event, before, sizeof(before));
 	e->begun_ = 0;
+}
+
+/* Each file has its own copy of this code, and each copy has its own overhead. */
+PMCYC_SLOW_PATH_ void pmcyc_events_check_overhead_(struct pmcyc_events *e)
+{
+	if (e->measured_by_ != (uintptr_t)pmcyc_events_read_last_)
+		pmcyc_events_measure_overhead_(e, NULL, NULL);
 }
 
 static inline void pmcyc_events_close_last_(struct pmcyc_events *e)
@@ -214,7 +221,7 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 #if PMCYC_HAVE_COUNTER
 		if (attr.config1)
 			set->pages[set->parts] = (const struct pmcyc_perf_page_ *)pmcyc_map_(
-				set->fds[set->parts].number);
+				set->fds[set->parts].number, 0);
 #endif
 		if (!set->pages[set->parts++] && attr.config1)
 			return -ENOMEM;
@@ -260,6 +267,19 @@ static inline int pmcyc_events_add_(struct pmcyc_events *e, const char *names, i
 	return 0;
 }
 
+/* Whether a file of sysfs or procfs holds 1. */
+static inline int pmcyc_file_says_1_(const char *path)
+{
+	const int fd = pmcyc_open_file_(PMCYC_AT_FDCWD_, path);
+	char value = 0;
+
+	if (fd < 0)
+		return 0;
+	pmcyc_sys_(SYS_read, fd, (long)&value, 1, 0, 0);
+	pmcyc_close_file_(fd);
+	return value == '1';
+}
+
 static inline int pmcyc_events_prepare_(struct pmcyc_events *e)
 {
 	memset(e, 0, sizeof(*e));
@@ -267,10 +287,9 @@ static inline int pmcyc_events_prepare_(struct pmcyc_events *e)
 #if PMCYC_HAVE_COUNTER
 	e->user_read =
 		pmcyc_file_says_1_("/proc/sys/kernel/perf_user_access") && !pmcyc_under_valgrind_();
-	e->owner_ = (uintptr_t *)pmcyc_map_(-1);
-	if (!e->owner_ || pmcyc_wipe_on_fork_(e->owner_))
+	e->owner_ = pmcyc_map_owner_();
+	if (!e->owner_)
 		return -ENOMEM;
-	*e->owner_ = (uintptr_t)pmcyc_thread_();
 #endif
 	return 0;
 }
@@ -287,7 +306,7 @@ PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names)
 	}
 	pmcyc_events_measure_overhead_(e, NULL, NULL);
 	/* Until a real region has run, there is no count. */
-	pmcyc_events_end(e);
+	pmcyc_events_read_last_(e);
 	return 0;
 }
 

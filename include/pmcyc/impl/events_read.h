@@ -3,6 +3,12 @@
 #ifndef PMCYC_IMPL_EVENTS_READ_H
 #define PMCYC_IMPL_EVENTS_READ_H
 
+#include "../pmu.h"
+#include "events_state.h"
+#include "perf.h"
+#include "reader.h"
+#include "thread.h"
+
 #if PMCYC_HAVE_COUNTER
 /* Nanoseconds since the kernel last wrote the page. */
 static inline uint64_t pmcyc_page_age_(const struct pmcyc_perf_page_ *page)
@@ -20,10 +26,13 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 					  struct pmcyc_event_reading_ *reading)
 {
 #if PMCYC_HAVE_COUNTER
-	uint64_t lock = 0, number = 0, age;
+	const uintptr_t self = pmcyc_thread_();
+	struct pmcyc_reader_ reader = { &self, NULL, NULL, 0, 0, 0, 0, 0, 0 };
 	const int32_t live =
-		pmcyc_find_running_page_(set->pages, (uint32_t)set->parts, &lock, &number);
+		pmcyc_watch_running_event_(set->pages, (uint32_t)set->parts, 1, &reader);
 	struct pmcyc_event_totals *own;
+	struct pmcyc_reading_ now;
+	uint64_t age;
 
 	if (live < 0 || (~set->pages[live]->capabilities & PMCYC_PERF_HAS_TIME_))
 		return 0;
@@ -37,7 +46,12 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 	own->enabled += age;
 	own->running += age;
 	reading->live = live;
-	return pmcyc_read_page_(set->pages[live], (uint32_t)lock, number, own->count, &own->count);
+	reader.rseq_cs = pmcyc_rseq_cs_(&reader.spare_rseq_cs);
+	/* The routine returns 0 for a failure, and an event's count can be 0: so it adds 1. */
+	reader.base = own->count + 1;
+	PMCYC_TRY_READ_(PMCYC_READ_COUNT_, &reader, now);
+	own->count = now.cycles - 1;
+	return now.cycles != PMCYC_READ_FAILED_;
 #else
 	(void)set;
 	(void)reading;

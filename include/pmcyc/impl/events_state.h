@@ -3,6 +3,9 @@
 #ifndef PMCYC_IMPL_EVENTS_STATE_H
 #define PMCYC_IMPL_EVENTS_STATE_H
 
+#include "../types/pmu.h"
+#include "descriptors.h"
+
 struct pmcyc_perf_page_;
 
 struct pmcyc_event_reading_ {

@@ -3,6 +3,12 @@
 #ifndef PMCYC_IMPL_FFI_H
 #define PMCYC_IMPL_FFI_H
 
+#include <stdlib.h>
+
+#include "../bench.h"
+#include "../poll.h"
+#include "../timebase.h"
+
 PMCYC_API_ const char *pmcyc_version(void)
 {
 	return PMCYC_VERSION;

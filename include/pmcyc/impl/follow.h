@@ -1,52 +1,186 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeping a clock's rate up to date, by learn.h where that can be, and else by probe.h. */
+/*
+ * Keeping a clock's rate and overhead up to date. This runs after a span's result is known.
+ *
+ * Where a routine reads the counter and the timer together, the time since an earlier reading
+ * is a free measurement of the rate, called a stretch. While stretches confirm the rate,
+ * nothing else is needed. Otherwise the clock probes, which takes some microseconds.
+ */
 #ifndef PMCYC_IMPL_FOLLOW_H
 #define PMCYC_IMPL_FOLLOW_H
 
-static inline int pmcyc_needs_probes_(const struct pmcyc_clock *c)
+#include "overhead.h"
+#include "probe.h"
+
+/*
+ * A probe's try lasts this many times the timer's error, so that it is within 1%. It lasts long
+ * enough for the cost of its reads not to matter, and is cut short on a very coarse timer.
+ */
+#define PMCYC_TRY_LENGTH_ 200
+#define PMCYC_SHORTEST_TRY_NS_ 4000
+#define PMCYC_LONGEST_TRY_NS_ 64000
+
+/* Probes are this far apart, to follow a change within a millisecond, and take at most 2% of the time. */
+#define PMCYC_PROBE_GAP_NS_ 500000
+#define PMCYC_PROBE_GAP_TIMES_ 50
+
+/* While probes find the old rate, as in a loop that waits with WFE, the gap grows to this multiple. */
+#define PMCYC_LONGEST_BACKOFF_ 64
+
+/* A span of this many times the slack is within 25% even if the noise has lengthened it. */
+#define PMCYC_RESOLVED_SLACKS_ 5
+
+/* A check of the overhead takes enough spans for a median that a slow system call does not move. */
+#define PMCYC_CHECKING_SPANS_ 5
+
+/* Whether the source gives stretches. With the others, a reading itself hides time or cycles. */
+static inline int pmcyc_has_stretches_(const struct pmcyc_clock *c)
 {
-	return c->misses_time || !c->counts || !c->has_counter;
+	return c->source.has_counter && !c->source.by_call && !c->source.trapped;
 }
 
-/* Probes, if this source needs that and the last probe is long enough ago. Returns whether. */
-static inline int pmcyc_probe_if_due_(struct pmcyc_clock *c, uint64_t now)
+/* In ticks, as is the gap below. */
+static inline double pmcyc_try_length_(const struct pmcyc_timer_ *timer)
 {
-	if (!pmcyc_needs_probes_(c) || (int64_t)(now - c->probed_at) < (int64_t)c->probe_gap)
-		return 0;
-	/* With no counter, the overhead is only a time, and a change of speed changes it. */
-	if (pmcyc_probe_(c) && !c->counts)
-		pmcyc_forget_overheads_(c);
-	c->check_overhead |= c->misses_time;
-	return 1;
+	const double ticks = PMCYC_TRY_LENGTH_ * pmcyc_timer_error_(timer);
+	const double least = PMCYC_SHORTEST_TRY_NS_ / timer->ns_per_tick;
+	const double most = PMCYC_LONGEST_TRY_NS_ / timer->ns_per_tick;
+
+	return ticks < least ? least : ticks > most ? most : ticks;
 }
 
-/* Takes a reading from c->epoch, and the span that it ends, as pmcyc_learn_() does. */
-static inline enum pmcyc_rate_state_ pmcyc_follow_(struct pmcyc_clock *c, struct pmcyc_reading_ now,
-						   struct pmcyc_stretch_ span)
+static inline uint64_t pmcyc_shortest_probe_gap_(const struct pmcyc_timer_ *timer)
 {
-	const enum pmcyc_rate_state_ state = pmcyc_learn_(c, now, span);
+	const double gap = PMCYC_PROBE_GAP_TIMES_ * pmcyc_try_length_(timer);
+	const double least = PMCYC_PROBE_GAP_NS_ / timer->ns_per_tick;
 
-	if (state == PMCYC_RATE_CONFIRMED_ || !pmcyc_probe_if_due_(c, now.ticks))
-		return state;
-	pmcyc_keep_(c, now, c->epoch, 1);
-	return PMCYC_RATE_CONFIRMED_;
+	return (uint64_t)(gap < least ? least : gap);
 }
 
-/* Follows the rate for such code. Returns whether it probed, which takes some microseconds. */
-PMCYC_OUTLINE_ int pmcyc_follow_untimed_(struct pmcyc_clock *c, uint64_t cycles)
+/* Sets the rate from the tick "now" on, and all that depends on it or on the overhead. */
+PMCYC_OUTLINE_ void pmcyc_set_rate_(struct pmcyc_clock *c, struct pmcyc_rate_ rate, uint64_t now)
 {
-	const struct pmcyc_stretch_ no_span = { 0, 0, 0 };
-	const uint64_t epoch = c->epoch, probed_at = c->probed_at;
-	struct pmcyc_reading_ now;
+	struct pmcyc_speed_ *speed = &c->speed;
+	const double hz = rate.ratio * (double)c->timer.hz;
 
-	/* Where each read is slow and not counted, few cycles can be a long time. */
-	if (c->trapped || (c->misses_time && c->source == PMCYC_SOURCE_PERF_SYSCALL))
-		return pmcyc_probe_if_due_(c, pmcyc_source_ticks_(c));
-	c->untimed_until = cycles + PMCYC_UNTIMED_CYCLES_;
-	now = pmcyc_read_now_(c);
-	if (now.cycles != PMCYC_NO_CYCLES_ && !pmcyc_switch_flags_(c, epoch))
-		pmcyc_follow_(c, now, no_span);
-	return c->probed_at != probed_at;
+	if (speed->hz)
+		speed->estimate_offset =
+			pmcyc_estimate_(c, now) - (uint64_t)((double)now * rate.ratio);
+	__atomic_store_n(&speed->hz, hz < 1 ? 1 : (uint64_t)(hz + 0.5), __ATOMIC_RELAXED);
+	speed->rate = rate;
+	speed->ns_per_cycle = c->timer.ns_per_tick / rate.ratio;
+	speed->empty_cycles = c->timer.read * rate.ratio + c->overhead.timed;
+	speed->slack = pmcyc_timer_error_(&c->timer) * rate.ratio + c->overhead.jitter;
+	speed->resolved = PMCYC_RESOLVED_SLACKS_ * speed->slack;
+}
+
+/*
+ * Measures the overhead again if a few empty spans no longer agree with it, or if "surely".
+ * Another core type has its own overhead. So does another speed, for a source whose calls read
+ * the timer. A system call's cost also changes by itself, as it does once a thread has used SVE.
+ */
+PMCYC_RARE_ void pmcyc_follow_overhead_(struct pmcyc_clock *c, int surely)
+{
+	struct pmcyc_overhead_ found = pmcyc_measure_overhead_(c, PMCYC_CHECKING_SPANS_);
+	/* The median of so few can be two spreads off by chance, and a cycle by rounding. */
+	const int holds = __builtin_fabs((double)found.counted - (double)c->overhead.counted) <=
+				  2 * c->overhead.spread + 1 &&
+			  __builtin_fabs(found.timed - c->overhead.timed) <= c->speed.slack;
+
+	c->speed.cpu = c->switches.cpu;
+	/* Unoptimised code must not replace an overhead that optimised files rely on. */
+	if ((holds && !surely) || (c->source.by_call && c->overhead.optimised > PMCYC_OPTIMISED_))
+		return;
+	found = pmcyc_measure_overhead_(c, PMCYC_EMPTY_SPANS_);
+	/* While the counter is lost, the old overhead stays. */
+	if (found.counted || !c->source.counts)
+		c->overhead = found;
+	pmcyc_set_rate_(c, c->speed.rate, 0);
+}
+
+/* Returns whether the rate has changed. With no stretches, probes must not grow rarer. */
+PMCYC_RARE_ int pmcyc_probe_(struct pmcyc_clock *c)
+{
+	const uint64_t shortest_gap = pmcyc_shortest_probe_gap_(&c->timer);
+	struct pmcyc_speed_ *speed = &c->speed;
+	struct pmcyc_rate_ rate = speed->rate;
+	const struct pmcyc_rate_ found =
+		pmcyc_measure_rate_(c, pmcyc_try_length_(&c->timer), rate, 1);
+	const int changed = pmcyc_update_rate_(&rate, found, 1) == PMCYC_NEW_RATE_;
+
+	speed->probed_at = pmcyc_source_ticks_(c);
+	pmcyc_set_rate_(c, rate, speed->probed_at);
+	if (changed || !pmcyc_has_stretches_(c))
+		speed->probe_gap = shortest_gap;
+	else if (speed->probe_gap < PMCYC_LONGEST_BACKOFF_ * shortest_gap)
+		speed->probe_gap *= 2;
+	return changed;
+}
+
+/* Learns from the time between two readings, which are ordered as the ends of a span are. */
+PMCYC_OUTLINE_ enum pmcyc_verdict_
+pmcyc_observe_(struct pmcyc_clock *c, struct pmcyc_reading_ first, struct pmcyc_reading_ last)
+{
+	const double cycles = (double)(int64_t)(last.cycles - first.cycles - c->overhead.counted);
+	const double ticks = (double)(int64_t)(last.ticks - first.ticks) - c->timer.read;
+	struct pmcyc_rate_ rate = c->speed.rate;
+	const enum pmcyc_verdict_ verdict = pmcyc_observe_stretch_(
+		&rate, cycles + c->overhead.timed, ticks, c->speed.slack / rate.ratio);
+
+	if (verdict != PMCYC_TOO_SHORT_)
+		c->speed.confirmed = verdict != PMCYC_RATE_IN_DOUBT_;
+	if (verdict == PMCYC_NEW_RATE_)
+		c->speed.probe_gap = pmcyc_shortest_probe_gap_(&c->timer);
+	pmcyc_set_rate_(c, rate, last.ticks);
+	return verdict;
+}
+
+/*
+ * Begins a stretch. It reads the timer before the counter, and the stretch ends the other way
+ * round, so that a pause between two reads can only make the stretch look slower.
+ */
+PMCYC_OUTLINE_ void pmcyc_begin_stretch_(struct pmcyc_clock *c)
+{
+	c->speed.stretch_epoch = c->switches.epoch;
+	PMCYC_TRY_READ_(PMCYC_READ_FIRST_, &c->reader, c->speed.stretch_start);
+}
+
+/*
+ * Follows the rate with a reading from the present epoch. "first" is the start of the span that
+ * the reading ends, or has PMCYC_READ_FAILED_ for its cycles. No probe is made within "least_gap"
+ * ticks of the last. Returns whether the rate has changed; a probe shows in c->speed.probed_at.
+ */
+PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_reading_ first,
+				      struct pmcyc_reading_ last, uint64_t least_gap)
+{
+	struct pmcyc_speed_ *speed = &c->speed;
+	const int stretches = pmcyc_has_stretches_(c) && last.cycles != PMCYC_NO_CYCLES_;
+	enum pmcyc_verdict_ verdict = PMCYC_RATE_IN_DOUBT_;
+	int changed;
+
+	/* A sleep stops the counter, and the governor may have changed the speed meanwhile. */
+	if (stretches && speed->stretch_start.cycles && speed->stretch_epoch == c->switches.epoch)
+		verdict = pmcyc_observe_(c, speed->stretch_start, last);
+	else
+		speed->confirmed = 0;
+	changed = verdict == PMCYC_NEW_RATE_;
+	/* A stretch with a change in it shows the mean speed, and the span is more recent. */
+	if (stretches && verdict >= PMCYC_NEW_RATE_ && first.cycles != PMCYC_READ_FAILED_)
+		changed |= pmcyc_observe_(c, first, last) == PMCYC_NEW_RATE_;
+	if (!speed->confirmed && last.ticks >= speed->probed_at + speed->probe_gap &&
+	    last.ticks >= speed->probed_at + least_gap)
+		changed |= pmcyc_probe_(c);
+	if (stretches && verdict >= PMCYC_STRETCH_COMPLETE_)
+		pmcyc_begin_stretch_(c);
+
+	speed->check_at.cycles = last.cycles + PMCYC_CHECK_CYCLES_;
+	speed->check_at.ticks =
+		stretches ? last.ticks + (uint64_t)(PMCYC_CHECK_CYCLES_ / speed->rate.ratio) :
+			    speed->probed_at + speed->probe_gap;
+	/* The inline paths cannot time a call, or rule out a switch for a counter with no page. */
+	if (c->source.by_call || (c->source.counts && !pmcyc_needs_no_timer_(c)))
+		speed->check_at.cycles = speed->check_at.ticks = 0;
+	return changed;
 }
 
 #endif

@@ -3,6 +3,10 @@
 #ifndef PMCYC_IMPL_HISTOGRAM_READ_H
 #define PMCYC_IMPL_HISTOGRAM_READ_H
 
+#include <string.h>
+
+#include "histogram_record.h"
+
 static inline uint64_t pmcyc_hist_middle_(size_t bucket)
 {
 	const size_t row = bucket >> PMCYC_HIST_BITS_, shift = row ? row - 1 : 0;

@@ -3,24 +3,9 @@
 #ifndef PMCYC_IMPL_HISTOGRAM_RECORD_H
 #define PMCYC_IMPL_HISTOGRAM_RECORD_H
 
-PMCYC_INLINE_ uint64_t pmcyc_load_(const uint64_t *word)
-{
-	return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
-/* Only one thread writes a word, so these two need no atomic read-modify-write. */
-PMCYC_INLINE_ void pmcyc_add_(uint64_t *word, uint64_t amount)
-{
-	const uint64_t sum = *word + amount;
-
-	__atomic_store_n(word, sum, __ATOMIC_RELAXED);
-}
-
-PMCYC_INLINE_ void pmcyc_store_max_(uint64_t *word, uint64_t value)
-{
-	if (!PMCYC_LIKELY_(value <= *word))
-		__atomic_store_n(word, value, __ATOMIC_RELAXED);
-}
+#include "../types/clock.h"
+#include "../types/histogram.h"
+#include "shared_words.h"
 
 PMCYC_INLINE_ size_t pmcyc_hist_bucket_(uint64_t value)
 {

@@ -3,6 +3,7 @@
 #ifndef PMCYC_IMPL_JSON_TEXT_H
 #define PMCYC_IMPL_JSON_TEXT_H
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -3,6 +3,8 @@
 #ifndef PMCYC_IMPL_KEEP_H
 #define PMCYC_IMPL_KEEP_H
 
+#include "base.h"
+
 #define PMCYC_IN_MEMORY_ 0
 #define PMCYC_IN_INTEGER_REGISTER_ 1
 #define PMCYC_IN_VECTOR_REGISTER_ 2

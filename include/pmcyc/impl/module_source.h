@@ -1,55 +1,64 @@
 /* SPDX-License-Identifier: MIT */
-/* The CPU's cycles through the module. */
+/* The source "module": the CPU's cycles, and the thread's page of switches and interrupts. */
 #ifndef PMCYC_IMPL_MODULE_SOURCE_H
 #define PMCYC_IMPL_MODULE_SOURCE_H
 
-#if PMCYC_HAVE_COUNTER
+#include "clock_state.h"
 
-static inline void pmcyc_module_close_(struct pmcyc_clock *c)
+static inline int pmcyc_module_ioctl_(const struct pmcyc_source_ *source, uint32_t request)
 {
-	pmcyc_close_fd_(&c->device, PMCYC_IOC_GET_ID);
-	pmcyc_unmap_(c->page->device_page);
-	c->page->device_page = NULL;
+	return (int)pmcyc_sys_(SYS_ioctl, source->device.number, (long)request, 0, 0, 0);
 }
 
-/* Returns 0 or -errno. A mapping of the device holds the module if the program closes our descriptor. */
-static inline int pmcyc_module_open_(struct pmcyc_clock *c)
+/* A forked child did not inherit the thread's page, and may have reused its address. */
+static inline void pmcyc_module_close_(struct pmcyc_source_ *source, int forked)
 {
-	const int err = pmcyc_keep_fd_(&c->device, pmcyc_open_file_(PMCYC_AT_FDCWD_, PMCYC_DEVICE),
-				       c->lowest_fd, PMCYC_IOC_GET_ID);
+	pmcyc_close_fd_(&source->device, PMCYC_IOC_GET_ID);
+	if (!forked || !source->thread_page)
+		pmcyc_unmap_(source->device_mapping);
+	source->device_mapping = NULL;
+	source->thread_page = NULL;
+}
 
-	if (!err) {
-		pmcyc_unmap_(c->page->device_page);
-		c->page->device_page = pmcyc_map_(c->device.number);
-	}
+/*
+ * Opens the device, and maps it unless it is mapped already. The mapping holds the module if
+ * the program closes our descriptor. It is the thread's page if the module offers that, and if
+ * the clock can detect a fork, after which the page is gone. Returns 0 or -errno.
+ */
+static inline int pmcyc_module_open_(struct pmcyc_source_ *source, int detects_fork)
+{
+	const int fd = pmcyc_open_file_(PMCYC_AT_FDCWD_, PMCYC_DEVICE);
+	const int err = pmcyc_keep_fd_(&source->device, fd, source->lowest_fd, PMCYC_IOC_GET_ID);
+	int paged;
+
 	/* The device's node can outlive the module. */
-	return err == -ENODEV || err == -ENXIO ? -ENOENT : err;
+	if (err || source->device_mapping)
+		return err == -ENODEV || err == -ENXIO ? -ENOENT : err;
+	paged = detects_fork && !pmcyc_module_ioctl_(source, PMCYC_IOC_CHECK_THREAD_PAGE);
+	source->device_mapping =
+		pmcyc_map_(source->device.number, paged ? PMCYC_THREAD_PAGE_OFFSET : 0);
+	if (paged)
+		source->thread_page = (const struct pmcyc_thread_page *)source->device_mapping;
+	return 0;
 }
 
-/* As the ioctl PMCYC_IOC_CHECK_CPU, or -EBADF if the descriptor is no longer ours. */
-static inline int pmcyc_module_check_cpu_(const struct pmcyc_clock *c)
+/*
+ * Sets the reader, and then asks whether this CPU's counter can be read. In this order, a switch
+ * between the two fails the next read. Returns 0 or -errno; -EBADF if our descriptor is gone.
+ */
+static inline int pmcyc_module_check_(struct pmcyc_source_ *source, struct pmcyc_reader_ *reader)
 {
 	int err = -EBADF;
 
-	if (pmcyc_fd_is_marked_(&c->device))
-		err = (int)pmcyc_sys_(SYS_ioctl, c->device.number, PMCYC_IOC_CHECK_CPU, 0, 0, 0);
+	source->paged = source->thread_page != NULL;
+	reader->method = source->paged ? PMCYC_READ_CYCLE_COUNTER_ : PMCYC_READ_IF_ALLOWED_;
+	if (source->paged) {
+		reader->word = (const volatile uint64_t *)source->device_mapping;
+		reader->expected = *reader->word;
+	}
+	if (pmcyc_fd_is_marked_(&source->device))
+		err = pmcyc_module_ioctl_(source, PMCYC_IOC_CHECK_CPU);
 	return err == -ENOTTY ? -EBADF : err;
 }
-
-PMCYC_INLINE_ uint64_t pmcyc_module_read_(void)
-{
-	const uint32_t no_lock = 0;
-	uint64_t cycles;
-
-	/* A switch makes one try fail. */
-	for (int tries = 0; tries < 3; tries++) {
-		if (pmcyc_guarded_read_(PMCYC_CYCLE_COUNTER_, PMCYC_MAY_READ_CYCLES_, &no_lock, 0,
-					&cycles))
-			return cycles;
-	}
-	return PMCYC_NO_CYCLES_;
-}
-
-#endif
 
 #endif

@@ -6,103 +6,111 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "follow.h"
+
+/* Each try of a calibration is short enough to fit between two timer interrupts at HZ=1000. */
+#define PMCYC_CALIBRATING_TRY_NS_ 250000
+
+/* An exit from a guest to its host and back takes longer than this. */
+#define PMCYC_SHORTEST_EXIT_NS_ 200
+
 PMCYC_API_ void pmcyc_close(struct pmcyc_clock *c)
 {
-	if (!c->page)
+	if (!c->switches.owner)
 		return;
-#if PMCYC_HAVE_COUNTER
-	pmcyc_perf_close_(c);
-	pmcyc_module_close_(c);
-#endif
-	if (pmcyc_pages_are_mapped_(c))
-		pmcyc_unmap_pages_(c, pmcyc_detach_routines_(c->page));
-	else
-		free(c->page);
-	c->page = NULL;
-	c->owner = NULL;
+	pmcyc_source_close_(c);
+	pmcyc_unmap_empty_section_(c);
+	if (c->switches.owner != &c->switches.spare_owner)
+		pmcyc_unmap_(c->switches.owner);
+	c->switches.owner = NULL;
 }
 
-#if PMCYC_HAVE_COUNTER
-static inline int pmcyc_attach_module_(struct pmcyc_clock *c)
-{
-	const int err = pmcyc_module_open_(c);
-
-	c->counts = PMCYC_COUNTS_CPU | PMCYC_COUNTS_KERNEL;
-	if (err)
-		return err;
-	pmcyc_recheck_module_(c);
-	return (int)pmcyc_sys_(SYS_ioctl, c->device.number, PMCYC_IOC_CHECK_AFFINITY, 0, 0, 0);
-}
-
-static inline int pmcyc_attach_perf_(struct pmcyc_clock *c)
-{
-	int err;
-
-	c->counts = PMCYC_COUNTS_THREAD | PMCYC_COUNTS_KERNEL;
-	err = pmcyc_perf_open_(c);
-	if (err == -EACCES) {
-		c->counts = PMCYC_COUNTS_THREAD;
-		err = pmcyc_perf_open_(c);
-	}
-	if (err || pmcyc_source_cycles_(c) != PMCYC_NO_CYCLES_)
-		return err;
-	/* If the events count, it is reading them directly that the kernel forbids. */
-	return pmcyc_perf_read_syscall_(c) == PMCYC_NO_CYCLES_ ? -EBUSY : -EPERM;
-}
-#endif
-
-/* Maps the clock's pages and opens its source, for this thread. Returns 0 or -errno. */
-static inline int pmcyc_attach_(struct pmcyc_clock *c)
-{
-	if (pmcyc_map_pages_(c))
-		return -ENOMEM;
-	pmcyc_attach_routines_(c);
-	pmcyc_attach_syscall_reads_(c);
-	c->thread = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
-	pmcyc_set_owner_(c);
-#if PMCYC_HAVE_COUNTER
-	const int err = pmcyc_pages_are_mapped_(c) ? pmcyc_wipe_on_fork_(c->owner) : -ENOMEM;
-
-	if (c->source <= PMCYC_SOURCE_PERF && pmcyc_under_valgrind_())
-		return -ENOTSUP;
-	if (c->source == PMCYC_SOURCE_MODULE)
-		return pmcyc_attach_module_(c);
-	if (c->source == PMCYC_SOURCE_PERF || c->source == PMCYC_SOURCE_PERF_SYSCALL)
-		return err ? err : pmcyc_attach_perf_(c);
-	return 0;
-#else
-	return c->source == PMCYC_SOURCE_CLOCK ? 0 : -ENOTSUP;
-#endif
-}
-
+/* Makes a clock that is not open, and is safe to close. */
 static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
 {
 	memset(c, 0, sizeof(*c));
-	c->source = (int32_t)source;
-	c->lowest_fd = PMCYC_LOWEST_FD_;
-	c->round_cycles = 160;
-	c->has_counter = source != PMCYC_SOURCE_MODULE;
-	c->inline_flags = source == PMCYC_SOURCE_TIMER ? PMCYC_ESTIMATED : 0;
+	c->source.kind = source;
+	c->source.lowest_fd = PMCYC_LOWEST_FD_;
+}
+
+/* Opens the source for the calling thread. Returns 0 or -errno; either way, it must be closed. */
+static inline int pmcyc_attach_(struct pmcyc_clock *c)
+{
+	uintptr_t *owner = pmcyc_map_owner_();
+
+	/* Without that page, a fork shows only as a switch, after which the thread has another ID. */
+	c->switches.spare_owner = pmcyc_thread_();
+	c->switches.owner = owner ? owner : &c->switches.spare_owner;
+	c->reader.rseq_cs = &c->reader.spare_rseq_cs;
+	c->switches.thread_id = (int32_t)pmcyc_sys_(SYS_gettid, 0, 0, 0, 0, 0);
+	return pmcyc_source_open_(c);
+}
+
+/* It stays busy throughout, because most cores stop counting cycles when idle. */
+PMCYC_API_ int pmcyc_recalibrate(struct pmcyc_clock *c)
+{
+	/* A new clock's first guess is a cycle for each nanosecond. */
+	struct pmcyc_rate_ rate = { c->speed.hz ? c->speed.rate.ratio : c->timer.ns_per_tick, 0 };
+
+	pmcyc_catch_up_(c, 0);
+	rate = pmcyc_measure_rate_(c, PMCYC_CALIBRATING_TRY_NS_ / c->timer.ns_per_tick, rate, 0);
+	if (!pmcyc_is_a_rate_(rate.ratio * (double)c->timer.hz))
+		return -EIO;
+	c->speed.probed_at = pmcyc_source_ticks_(c);
+	c->speed.probe_gap = pmcyc_shortest_probe_gap_(&c->timer);
+	c->speed.confirmed = 1;
+	pmcyc_set_rate_(c, rate, c->speed.probed_at);
+	pmcyc_follow_overhead_(c, 1);
+	pmcyc_begin_stretch_(c);
+	return 0;
+}
+
+/* Whether a read of the counter takes time that is not counted, as its exit from a KVM guest does. */
+static inline int pmcyc_is_trapped_(struct pmcyc_clock *c)
+{
+	/* A system call takes such time too, where the kernel is not counted. */
+	int trapped = pmcyc_reads_pmu_(&c->source) || c->source.counts & PMCYC_COUNTS_KERNEL;
+
+	/* Many things can make a few tries slow, but one quick try rules an exit out. */
+	for (int tries = 0; trapped && tries < 2 * PMCYC_MOST_TRIES_; tries++) {
+		const struct pmcyc_reading_ first = pmcyc_read_after_chain_(c, 1);
+		const struct pmcyc_reading_ last = pmcyc_read_after_chain_(c, 1);
+
+		trapped = (double)(last.ticks - first.ticks) * c->timer.ns_per_tick >
+			  (double)(last.cycles - first.cycles) * c->speed.ns_per_cycle +
+				  PMCYC_SHORTEST_EXIT_NS_;
+	}
+	return trapped;
+}
+
+/* The steps of opening that follow pmcyc_attach_(). Returns 0 or -errno. */
+static inline int pmcyc_calibrate_(struct pmcyc_clock *c)
+{
+	int err = pmcyc_source_verify_(c);
+
+	if (err || (err = pmcyc_calibrate_timer_(c)) != 0)
+		return err;
+	pmcyc_map_empty_section_(c);
+	if (c->switches.section && !pmcyc_kernel_clears_rseq_cs_(c))
+		pmcyc_unmap_empty_section_(c);
+	pmcyc_ask_kernel_(c);
+	err = pmcyc_recalibrate(c);
+	if (err || !pmcyc_is_trapped_(c))
+		return err;
+	/* Reads in a guest leave out a check, and so have another overhead. */
+	c->source.trapped = 1;
+	pmcyc_ask_kernel_(c);
+	pmcyc_follow_overhead_(c, 1);
+	return 0;
 }
 
 PMCYC_API_ int pmcyc_open_source(struct pmcyc_clock *c, enum pmcyc_source source)
 {
-	int err;
+	int err = -EINVAL;
 
 	pmcyc_reset_(c, source);
-	if (!pmcyc_name_of(source))
-		return -EINVAL;
-	err = pmcyc_attach_(c);
-	if (!err) {
-		pmcyc_rseq_test_(c);
-		err = pmcyc_calibrate_timer_(c);
-	}
-	if (!err) {
-		c->trapped = c->counts && pmcyc_is_trapped_(c);
-		c->misses_time = c->trapped || c->counts == PMCYC_COUNTS_THREAD;
-		pmcyc_update_epoch_(c);
-		err = pmcyc_calibrate_cpu_(c);
-	}
+	if (pmcyc_name_of(source) && !(err = pmcyc_attach_(c)))
+		err = pmcyc_calibrate_(c);
 	if (err)
 		pmcyc_close(c);
 	return err;
@@ -146,11 +154,6 @@ PMCYC_API_ int pmcyc_open(struct pmcyc_clock *c, unsigned int flags)
 	for (; err && source <= worst; source++)
 		err = pmcyc_open_source(c, (enum pmcyc_source)source);
 	return err;
-}
-
-PMCYC_API_ int pmcyc_recalibrate(struct pmcyc_clock *c)
-{
-	return pmcyc_calibrate_cpu_(c);
 }
 
 #endif

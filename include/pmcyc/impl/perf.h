@@ -3,6 +3,10 @@
 #ifndef PMCYC_IMPL_PERF_H
 #define PMCYC_IMPL_PERF_H
 
+#include "descriptors.h"
+#include "reader.h"
+#include "system.h"
+
 /* The first version of struct perf_event_attr, which every kernel takes. */
 struct pmcyc_perf_attr_ {
 	uint32_t type, size;
@@ -58,25 +62,32 @@ static inline int pmcyc_read_event_fd_(const struct pmcyc_fd_ *fd, uint64_t *wor
 	return !fd->id || (words[count - 1] & PMCYC_FD_ID_MASK_) == fd->id ? 0 : -EBADF;
 }
 
-#if PMCYC_HAVE_COUNTER
-
 /*
- * Of one event's pages, one for each PMU, finds the one whose event is on a
- * counter. Returns its index, or -1. Its lock is read before the other pages are:
- * the kernel can only change those by scheduling, which changes that lock too.
+ * Of one event's pages, one for each PMU, finds the one whose event is on a counter, and sets
+ * the reader to read that counter until the page changes. Returns its index, or -1.
+ *
+ * The caller reads the rest of the pages afterwards. The kernel changes them only when it
+ * schedules the thread's events, which changes the watched page too.
  */
-static inline int32_t pmcyc_find_running_page_(const struct pmcyc_perf_page_ *const *pages,
-					       uint32_t count, uint64_t *lock, uint64_t *number)
+static inline int32_t pmcyc_watch_running_event_(const struct pmcyc_perf_page_ *const *pages,
+						 uint32_t count, int check_access,
+						 struct pmcyc_reader_ *reader)
 {
 	for (uint32_t i = 0; i < count && pages[i]; i++) {
-		*lock = pages[i]->lock;
-		*number = pages[i]->index - 1U;
-		if (*number < 32)
+		/* The lock and the index together are the word. */
+		const volatile uint64_t *word =
+			(const volatile uint64_t *)(const volatile void *)&pages[i]->lock;
+		const uint64_t expected = *word, number = pages[i]->index - 1U;
+
+		if (number < 32) {
+			reader->word = word;
+			reader->expected = expected;
+			reader->method = (number + 1) * PMCYC_ENTRY_SIZE_ +
+					 (check_access ? PMCYC_CHECK_EVENT_ACCESS_ : 0);
 			return (int32_t)i;
+		}
 	}
 	return -1;
 }
-
-#endif
 
 #endif

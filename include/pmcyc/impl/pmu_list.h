@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../types/clock.h"
+#include "system.h"
+
 #define PMCYC_PMU_FOLDER_ "/sys/bus/event_source/devices"
 
 /* In the kernel's struct linux_dirent64. */

@@ -3,6 +3,9 @@
 #ifndef PMCYC_IMPL_RAW_H
 #define PMCYC_IMPL_RAW_H
 
+#include "base.h"
+#include "system.h"
+
 PMCYC_HOT_ uint64_t pmcyc_read(void)
 {
 #if PMCYC_HAVE_COUNTER
@@ -39,10 +42,13 @@ PMCYC_HOT_ uint64_t pmcyc_tick_hz(void)
 #endif
 }
 
+/* No later instruction starts until all earlier ones have completed. */
 PMCYC_INLINE_ void pmcyc_barrier_(void)
 {
-#if PMCYC_HAVE_COUNTER
+#if defined(__ARM_ARCH) && __ARM_ARCH >= 7
 	__asm__ __volatile__("isb" : : : "memory");
+#elif defined(__SSE2__)
+	__asm__ __volatile__("lfence" : : : "memory");
 #else
 	__asm__ __volatile__("" : : : "memory");
 #endif

@@ -1,115 +1,106 @@
 /* SPDX-License-Identifier: MIT */
-/* The end of a span that could not take the inline path. */
+/*
+ * The end of a span that could not take the inline path. Its last reading has been made. The
+ * order is fixed: classify the span, compute its result, and only then update the clock.
+ */
 #ifndef PMCYC_IMPL_SPAN_SLOW_H
 #define PMCYC_IMPL_SPAN_SLOW_H
 
-/*
- * Returns pmcyc_switch_flags_(), with the overhead up to date. In this order, a switch
- * that changes the overhead after the span's end is flagged.
- */
-PMCYC_INLINE_ unsigned int pmcyc_check_overhead_and_switches_(struct pmcyc_clock *c, uint64_t epoch,
-							      uint64_t now, struct pmcyc_site_ site)
-{
-	if (!c->counts)
-		pmcyc_probe_if_due_(c, now);
-	pmcyc_select_overhead_(c, site);
-	if (c->check_overhead || (PMCYC_HAVE_COUNTER && c->source == PMCYC_SOURCE_PERF_SYSCALL))
-		pmcyc_follow_overhead_(c, site);
-	pmcyc_vary_system_calls_(c);
-	return pmcyc_switch_flags_(c, epoch);
-}
+#include "follow.h"
 
-/*
- * A thread's counter pauses at each switch, so with perf the rate is often in doubt.
- * Returns whether it holds over a few more readings, just after the span.
- */
-static inline int pmcyc_rate_holds_after_(struct pmcyc_clock *c, struct pmcyc_reading_ last)
+/* The flags for what happened to the thread between a span's two readings. */
+static inline unsigned int pmcyc_classify_(struct pmcyc_clock *c, uint64_t epoch,
+					   uint64_t interrupts, uint64_t began, uint64_t ended)
 {
-	for (int reads = 0; reads < 32 && c->source == PMCYC_SOURCE_PERF && !c->trapped; reads++) {
-		const struct pmcyc_reading_ now = pmcyc_read_now_(c);
-		const double cycles = (double)(int64_t)(now.cycles - last.cycles);
-
-		if (cycles >= PMCYC_SHORTEST_STRETCH_ * c->slack)
-			return pmcyc_distance_(cycles, (double)(now.ticks - last.ticks) *
-							       c->cycles_per_tick) <= c->slack;
+	if (!c->source.paged) {
+		/* pmcyc_begin() ruled out a switch up to the span's start. */
+		if (epoch == c->switches.epoch && began > c->reader.clean_at)
+			c->reader.clean_at = began;
+		pmcyc_catch_up_(c, ended);
 	}
-	return 0;
+	/* Another generation has another page, whose count of interrupts is unrelated. */
+	if (interrupts == c->switches.interrupts ||
+	    (epoch ^ c->switches.epoch) >> PMCYC_GENERATION_SHIFT_)
+		return pmcyc_switch_flags_(c, epoch);
+	return pmcyc_switch_flags_(c, epoch) | PMCYC_INTERRUPTED;
 }
 
-/* "cycles" and "ticks" are raw differences, up to the reading "last". */
+/* The cycles between two counts, or PMCYC_NO_CYCLES_ if the counts do not belong together. */
+static inline uint64_t pmcyc_cycles_between_(const struct pmcyc_clock *c, uint64_t epoch,
+					     uint64_t first, uint64_t last)
+{
+	/* A CPU's counter stays behind when the thread moves, and a thread's goes with it. */
+	const int same_from =
+		c->source.counts & PMCYC_COUNTS_CPU ? PMCYC_CPU_SHIFT_ : PMCYC_GENERATION_SHIFT_;
+
+	/* A count that stands still or goes back has been tampered with. */
+	if ((c->switches.epoch ^ epoch) >> same_from || last & PMCYC_NO_CYCLES_ || last <= first)
+		return PMCYC_NO_CYCLES_;
+	return last - first;
+}
+
+/* A span whose first reading has 0 ticks had no read of the timer in it, and gets no time. */
 PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t epoch,
-						 struct pmcyc_reading_ last, uint64_t cycles,
-						 uint64_t ticks, struct pmcyc_site_ site)
+						 uint64_t interrupts, struct pmcyc_reading_ first,
+						 struct pmcyc_reading_ last)
 {
-	const struct pmcyc_overhead_ *overhead =
-		site.ended_inline ? &c->overhead : &c->slow_overhead;
-	const unsigned int corrected = pmcyc_correction_flag_(c, cycles);
-	enum pmcyc_rate_state_ state = PMCYC_RATE_IN_DOUBT_;
-	struct pmcyc_span span;
-	unsigned int flags;
+	const unsigned int flags = pmcyc_classify_(c, epoch, interrupts, first.ticks, last.ticks);
+	const uint64_t cycles = pmcyc_cycles_between_(c, epoch, first.cycles, last.cycles);
+	const uint64_t probed_at = c->speed.probed_at;
+	/* An overhead from unoptimised C code is too much to subtract in an optimised file. */
+	const int too_high = c->source.by_call && c->overhead.optimised < PMCYC_OPTIMISED_;
+	struct pmcyc_span span = { 0, 0, PMCYC_ESTIMATED | PMCYC_PREEMPTED, 0 };
+	int changed;
 
-	/* A slow system call can hide that the core is faster, so time an empty span too. */
-	if (c->source == PMCYC_SOURCE_PERF_SYSCALL && !pmcyc_rate_held_(c, last))
-		c->check_overhead = 1;
-	flags = pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site);
-	cycles = pmcyc_cycles_between_(c, epoch, last.cycles - cycles, last.cycles);
-	if (flags || cycles == PMCYC_NO_CYCLES_)
-		pmcyc_probe_if_due_(c, last.ticks);
-	else if (pmcyc_rate_held_(c, last))
-		state = PMCYC_RATE_CONFIRMED_;
-	else
-		state = pmcyc_follow_(c, last, pmcyc_stretch_of_(c, cycles, ticks, overhead));
-	if (state == PMCYC_RATE_IN_DOUBT_ && !flags && pmcyc_rate_holds_after_(c, last))
-		state = PMCYC_RATE_CONFIRMED_;
-	span = pmcyc_make_span_(c, cycles, ticks, overhead, state == PMCYC_RATE_CONFIRMED_);
-	span.flags |= flags | (state == PMCYC_RATE_REPLACED_ ? PMCYC_RATE_CHANGED : 0);
-	if (!(span.flags & PMCYC_ESTIMATED))
-		span.flags |= pmcyc_noise_flag_(c, span.cycles) | (flags ? 0 : corrected);
+	if (first.ticks)
+		span = pmcyc_make_span_(c, cycles, last.ticks - first.ticks);
+	else if (cycles != PMCYC_NO_CYCLES_)
+		span = pmcyc_counted_span_(c, (int64_t)(cycles - c->overhead.counted));
+	span.flags |= flags;
+	/* The excess is less than the empty span's time, so four times that is still within 25%. */
+	if (too_high && (double)span.cycles < 4 * c->speed.empty_cycles)
+		span.flags |= PMCYC_BELOW_NOISE;
+
+	if (!first.ticks)
+		last = pmcyc_read_last_(c, 1);
+	if (!first.ticks || span.flags & (PMCYC_SPOILED | PMCYC_ESTIMATED))
+		first.cycles = PMCYC_READ_FAILED_;
+	changed = pmcyc_follow_rate_(c, first, last, 0);
+	if (too_high || c->speed.probed_at != probed_at || c->speed.cpu != c->switches.cpu)
+		pmcyc_follow_overhead_(c, too_high || (changed && c->source.by_call));
+	/* The span was computed at a rate that has proved to be out of date. */
+	span.flags |= changed ? PMCYC_RATE_CHANGED : 0;
 	return span;
-}
-
-PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_finish_cycles_(struct pmcyc_clock *c, uint64_t epoch,
-							 struct pmcyc_reading_ last,
-							 uint64_t cycles, uint64_t ticks,
-							 struct pmcyc_site_ site)
-{
-	const unsigned int corrected = pmcyc_correction_flag_(c, cycles);
-	struct pmcyc_count count = { 0,
-				     pmcyc_check_overhead_and_switches_(c, epoch, last.ticks, site),
-				     0 };
-	const struct pmcyc_overhead_ *overhead =
-		site.ended_inline ? &c->overhead : &c->slow_overhead;
-
-	cycles = pmcyc_cycles_between_(c, epoch, last.cycles - cycles, last.cycles);
-	if (cycles != PMCYC_NO_CYCLES_) {
-		count.cycles = pmcyc_less_overhead_(cycles, overhead->counted);
-		count.flags |= pmcyc_noise_flag_(c, count.cycles) | (count.flags ? 0 : corrected);
-		if (!pmcyc_timer_read_lately_(c, last.cycles))
-			pmcyc_follow_untimed_(c, last.cycles);
-	} else if (c->counts) {
-		/* There is no time to scale, so the sample is lost: see that it is discarded. */
-		count.flags |= PMCYC_ESTIMATED | PMCYC_PREEMPTED;
-	} else {
-		count.cycles = pmcyc_make_span_(c, cycles, ticks, overhead, 0).cycles;
-		count.flags |= PMCYC_ESTIMATED;
-	}
-	return count;
 }
 
 PMCYC_SLOW_PATH_ struct pmcyc_count pmcyc_cycles_slowly_(struct pmcyc_clock *c)
 {
 	struct pmcyc_count count = { 0, 0, 0 };
 
-	if (c->counts)
-		pmcyc_prepare_(c);
-	count.cycles = pmcyc_source_cycles_(c);
-	count.flags = c->count_flags;
-	c->gave_count = 1;
+	if (c->source.counts)
+		pmcyc_catch_up_(c, 0);
+	count.cycles = pmcyc_source_read_(c).cycles;
+	count.flags = c->switches.count_flags;
 	if (count.cycles == PMCYC_NO_CYCLES_) {
 		count.cycles = pmcyc_estimate_(c, pmcyc_source_ticks_(c));
 		count.flags = PMCYC_ESTIMATED;
 	}
 	return count;
+}
+
+PMCYC_API_ struct pmcyc_interrupts pmcyc_interrupts_so_far(struct pmcyc_clock *c)
+{
+	struct pmcyc_interrupts totals = { 0, 0, -1, 0 };
+
+	/* After a fork or a hand-over, this maps the calling thread's own page. */
+	pmcyc_catch_up_(c, 0);
+	/* An interrupt while the page is copied changes its count, and it is then copied again. */
+	while (c->source.thread_page && totals.count != c->source.thread_page->interrupts) {
+		totals.count = c->source.thread_page->interrupts;
+		totals.handler_cycles = c->source.thread_page->handler_cycles;
+		totals.last_irq = c->source.thread_page->last_irq;
+	}
+	return totals;
 }
 
 #endif

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "../types/bench.h"
+
 /* With fewer values, even the extremes do not hold the median 95 times in 100. */
 #define PMCYC_FEWEST_SAMPLES_ 6
 

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+#include "../types/bench.h"
+#include "base.h"
+
 struct pmcyc_suite_entry_ {
 	const char *name;
 	void (*plain)(struct pmcyc_bench *b);
@@ -17,9 +20,6 @@ struct pmcyc_suite_entry_ {
 
 /* PMCYC_SUITE_MAIN() defines it. */
 PMCYC_LINKED_("hidden") struct pmcyc_suite_entry_ *pmcyc_suite_;
-
-PMCYC_SLOW_PATH_ int pmcyc_suite_main_(const struct pmcyc_suite_entry_ *list, int argc,
-				       char **argv);
 
 /* Sorted, as the order of constructors is the linker's choice. */
 static inline void pmcyc_suite_add_(struct pmcyc_suite_entry_ **place,

@@ -6,6 +6,9 @@
 #include <fnmatch.h>
 #include <getopt.h>
 
+#include "../bench.h"
+#include "suite_list.h"
+
 /* One benchmark at one size. */
 struct pmcyc_suite_case_ {
 	const struct pmcyc_suite_entry_ *entry;

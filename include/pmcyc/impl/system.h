@@ -11,7 +11,10 @@
 #error "pmcyc needs Linux"
 #endif
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
+
+#include "base.h"
 
 enum {
 	PMCYC_CLOCK_REALTIME_ = 0,
@@ -22,10 +25,7 @@ enum {
 	PMCYC_O_CLOEXEC_ = 02000000,
 	PMCYC_RUSAGE_THREAD_ = 1,
 	PMCYC_MADV_WIPEONFORK_ = 18,
-	PMCYC_PROT_READ_ = 1,
-	PMCYC_PROT_WRITE_ = 2,
-	PMCYC_MAP_SHARED_ = 1,
-	PMCYC_MAP_PRIVATE_ANONYMOUS_ = 0x22,
+	PMCYC_MAP_ANONYMOUS_ = 0x20,
 	PMCYC_MAP_SIZE_ = 4096, /* the kernel rounds it up to a page */
 	PMCYC_RUSAGE_WORDS_ = 18 /* struct rusage, which ends with ru_nvcsw and ru_nivcsw */
 };
@@ -43,7 +43,7 @@ extern long pmcyc_syscall_(long number, ...) __asm__("syscall");
 extern int pmcyc_clock_gettime_(int id, struct pmcyc_timespec_ *now) __asm__("clock_gettime");
 
 /* A system call that returns its result or -errno, and leaves errno alone. */
-static inline long pmcyc_sys_(long number, long a, long b, long c, long d, long e)
+PMCYC_OUTLINE_ long pmcyc_sys_(long number, long a, long b, long c, long d, long e)
 {
 	const int saved = errno;
 	long result = pmcyc_syscall_(number, a, b, c, d, e, 0L);
@@ -64,19 +64,6 @@ static inline void pmcyc_close_file_(int fd)
 	pmcyc_sys_(SYS_close, fd, 0, 0, 0, 0);
 }
 
-/* Whether a file of sysfs or procfs holds 1. */
-static inline int pmcyc_file_says_1_(const char *path)
-{
-	const int fd = pmcyc_open_file_(PMCYC_AT_FDCWD_, path);
-	char value = 0;
-
-	if (fd < 0)
-		return 0;
-	pmcyc_sys_(SYS_read, fd, (long)&value, 1, 0, 0);
-	pmcyc_close_file_(fd);
-	return value == '1';
-}
-
 static inline uint64_t pmcyc_kernel_ns_(int id)
 {
 	struct pmcyc_timespec_ now = { 0, 0 };
@@ -86,7 +73,7 @@ static inline uint64_t pmcyc_kernel_ns_(int id)
 }
 
 /* How often this thread has left a CPU, willingly or not; or -1 if the kernel does not say. */
-static inline int64_t pmcyc_switches_(void)
+static inline int64_t pmcyc_count_switches_(void)
 {
 #ifdef __x86_64__
 	int64_t usage[PMCYC_RUSAGE_WORDS_] = { 0 };
@@ -109,58 +96,27 @@ PMCYC_OUTLINE_ uint64_t pmcyc_ns_since_boot_(void)
 	return pmcyc_kernel_ns_(PMCYC_CLOCK_BOOTTIME_);
 }
 
-#ifdef SYS_mmap2
-#define PMCYC_SYS_MMAP_ SYS_mmap2
-#else
-#define PMCYC_SYS_MMAP_ SYS_mmap
-#endif
-
-/* Maps one page: of fd for reading, or a fresh one if fd is -1. Null if it cannot. */
-static inline void *pmcyc_map_(int fd)
+/*
+ * Maps one page: of fd for reading, or a fresh one if fd is -1. Returns null if it cannot. This
+ * and the next go through the C library, so that a sanitizer knows when an address is used anew.
+ */
+PMCYC_OUTLINE_ void *pmcyc_map_(int fd, long offset)
 {
-	const long address =
-		pmcyc_sys_(PMCYC_SYS_MMAP_, 0, PMCYC_MAP_SIZE_,
-			   fd < 0 ? PMCYC_PROT_READ_ | PMCYC_PROT_WRITE_ : PMCYC_PROT_READ_,
-			   fd < 0 ? PMCYC_MAP_PRIVATE_ANONYMOUS_ : PMCYC_MAP_SHARED_, fd);
+	const int saved = errno;
+	void *page = mmap(NULL, PMCYC_MAP_SIZE_, fd < 0 ? PROT_READ | PROT_WRITE : PROT_READ,
+			  fd < 0 ? MAP_PRIVATE | PMCYC_MAP_ANONYMOUS_ : MAP_SHARED, fd, offset);
 
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return address < 0 && address > -PMCYC_MAP_SIZE_ ? NULL : (void *)address;
+	errno = saved;
+	return page == MAP_FAILED ? NULL : page;
 }
 
-static inline void pmcyc_unmap_(const void *page)
+PMCYC_OUTLINE_ void pmcyc_unmap_(const void *page)
 {
-	if (page)
-		pmcyc_sys_(SYS_munmap, (long)page, PMCYC_MAP_SIZE_, 0, 0, 0);
+	const int saved = errno;
+
+	if (page) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		munmap((void *)(uintptr_t)page, PMCYC_MAP_SIZE_);
+	errno = saved;
 }
-
-/* Where the thread pointer can be read, and so glibc's rseq area be found. */
-#if PMCYC_HAVE_COUNTER || (defined(__x86_64__) && defined(__LP64__))
-#define PMCYC_HAVE_THREAD_POINTER_ 1
-#else
-#define PMCYC_HAVE_THREAD_POINTER_ 0
-#endif
-
-#if PMCYC_HAVE_THREAD_POINTER_
-
-PMCYC_INLINE_ char *pmcyc_thread_(void)
-{
-#if PMCYC_HAVE_COUNTER
-	return (char *)__builtin_thread_pointer();
-#else
-	char *self;
-
-	__asm__("mov %%fs:0, %0" : "=r"(self));
-	return self;
-#endif
-}
-
-/* Fails if the kernel cannot tell a forked child apart. */
-static inline int pmcyc_wipe_on_fork_(void *page)
-{
-	return (int)pmcyc_sys_(SYS_madvise, (long)page, PMCYC_MAP_SIZE_, PMCYC_MADV_WIPEONFORK_, 0,
-			       0);
-}
-
-#endif
 
 #endif

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+#include "../convert.h"
+#include "../types/timebase.h"
+#include "system.h"
+
 #define PMCYC_SYNC_SPACING_NS_ 100000000
 #define PMCYC_SHORTEST_DRIFT_NS_ 1000000 /* a shorter time gives no drift */
 #define PMCYC_SHORTEST_SUSPEND_NS_ 100000
@@ -113,8 +117,8 @@ PMCYC_API_ int pmcyc_timebase_sync(struct pmcyc_timebase *base)
 PMCYC_API_ int pmcyc_timebase_init(struct pmcyc_timebase *base, const struct pmcyc_clock *c)
 {
 	memset(base, 0, sizeof(*base));
-	base->ns_whole_ = c->ns_whole;
-	base->ns_fraction_ = c->ns_fraction;
+	base->ns_whole_ = c->timer.ns_whole;
+	base->ns_fraction_ = c->timer.ns_fraction;
 	return pmcyc_timebase_sync(base);
 }
 

@@ -3,6 +3,8 @@
 #ifndef PMCYC_IMPL_TIMEBASE_STATE_H
 #define PMCYC_IMPL_TIMEBASE_STATE_H
 
+#include <stdint.h>
+
 #define PMCYC_SYNCS_ 64
 
 enum pmcyc_scale_ {

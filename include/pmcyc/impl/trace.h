@@ -3,6 +3,8 @@
 #ifndef PMCYC_IMPL_TRACE_H
 #define PMCYC_IMPL_TRACE_H
 
+#include "base.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif

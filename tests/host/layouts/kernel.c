@@ -25,10 +25,7 @@ SAME(PMCYC_PERF_WITH_ID_, PERF_FORMAT_ID);
 SAME(PMCYC_AT_FDCWD_, AT_FDCWD);
 SAME(PMCYC_O_CLOEXEC_, O_CLOEXEC);
 SAME(PMCYC_MADV_WIPEONFORK_, MADV_WIPEONFORK);
-SAME(PMCYC_PROT_READ_, PROT_READ);
-SAME(PMCYC_PROT_WRITE_, PROT_WRITE);
-SAME(PMCYC_MAP_SHARED_, MAP_SHARED);
-SAME(PMCYC_MAP_PRIVATE_ANONYMOUS_, MAP_PRIVATE | MAP_ANONYMOUS);
+SAME(PMCYC_MAP_ANONYMOUS_, MAP_ANONYMOUS);
 SAME_FIELD(struct pmcyc_timespec_, sec, struct timespec, tv_sec);
 SAME_FIELD(struct pmcyc_timespec_, nsec, struct timespec, tv_nsec);
 SAME(PMCYC_DIRENT_LENGTH_AT_, offsetof(struct dirent64, d_reclen));
@@ -42,13 +39,21 @@ SAME((PMCYC_RUSAGE_WORDS_ - 1) * sizeof(long), offsetof(struct rusage, ru_nivcsw
 SAME(PMCYC_RSEQ_CS_, offsetof(struct rseq, rseq_cs));
 SAME(PMCYC_RSEQ_CS_ - sizeof(int32_t), offsetof(struct rseq, cpu_id));
 SAME(PMCYC_RSEQ_SIGNATURE_, RSEQ_SIG);
-SAME_FIELD(struct pmcyc_page_, start, struct rseq_cs, start_ip);
-SAME_FIELD(struct pmcyc_page_, length, struct rseq_cs, post_commit_offset);
-SAME_FIELD(struct pmcyc_page_, abort, struct rseq_cs, abort_ip);
-SAME(offsetof(struct pmcyc_page_, key), sizeof(struct rseq_cs));
+SAME_FIELD(struct pmcyc_empty_section_, start, struct rseq_cs, start_ip);
+SAME_FIELD(struct pmcyc_empty_section_, length, struct rseq_cs, post_commit_offset);
+SAME_FIELD(struct pmcyc_empty_section_, abort, struct rseq_cs, abort_ip);
+SAME(offsetof(struct pmcyc_empty_section_, signature), sizeof(struct rseq_cs));
+
+/* The offsets that the routines of reader.h have written out. */
+SAME(offsetof(struct pmcyc_reader_, rseq_cs), 8);
+SAME(offsetof(struct pmcyc_reader_, word), 16);
+SAME(offsetof(struct pmcyc_reader_, method), 32);
+SAME(offsetof(struct pmcyc_reader_, clean_at), 48);
+SAME(offsetof(struct pmcyc_thread_page, events), 0);
 
 SAME(PMCYC_IOC_CHECK_CPU, _IO(0xF1, 0x80));
 SAME(PMCYC_IOC_CHECK_AFFINITY, _IO(0xF1, 0x81));
+SAME(PMCYC_IOC_CHECK_THREAD_PAGE, _IO(0xF1, 0x83));
 SAME(PMCYC_PMUCTL_IOC_PMCCNTR, _IOW(0xF1, 0, int));
 SAME(PMCYC_PMUCTL_IOC_CNTKCTL, _IOW(0xF1, 1, int));
 

@@ -17,14 +17,14 @@ test_rpm_packages() {
 	has "$(rpm -qp --requires ./*/pmcyc-0*.rpm)" libjansson
 	has "$(rpm -qp --provides ./*/pmcyc-libs-*.rpm)" libpmcyc.so.0
 	out=$(rpm -qp --scripts ./*/*.rpm)
-	has "$out" 'dkms install pmcyc/0.1.0'
-	has "$out" 'dkms remove pmcyc/0.1.0'
+	has "$out" 'dkms install pmcyc/0.2.0'
+	has "$out" 'dkms remove pmcyc/0.2.0'
 	exits 1 sh -c 'rpm -qp --scripts ./*/*.rpm | grep -E "modprobe|systemctl (enable|start)"'
 	for package in ./*/*.rpm; do
 		rpm2cpio $package | cpio -id
 	done
 	for file in lib/pmcyc/libpmcyc-dpdk.so lib64/libpmcyc.so.0 lib64/collectd/arm_pmu.so include/pmcyc/pmcyc.hpp \
-		src/pmcyc-0.1.0/dkms.conf src/pmcyc-0.1.0/kmod/Kbuild lib/systemd/system/pmcyc-monitor.service; do
+		src/pmcyc-0.2.0/dkms.conf src/pmcyc-0.1.0/kmod/Kbuild lib/systemd/system/pmcyc-monitor.service; do
 		[ -s usr/$file ] || fail "no $file"
 	done
 	has "$(cat usr/share/pkgconfig/libpmcyc.pc usr/share/cmake/pmcyc/pmcyc-config.cmake | grep -c /lib64)" 2

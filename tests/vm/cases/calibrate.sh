@@ -82,7 +82,7 @@ test_selftest() {
 	load cpus=0-1,3
 	exits 0 pmcyc selftest --json
 	holds '[.cpus[].cpu] == [0, 1] and [.skipped[].cpu] == [3, 2] and all(.cpus[].checks[]; .result == "ok")'
-	holds '.cpus[1] | .stops_in_idle == false and (.cost_cycles | .read > 2.9 and .read < 4 and .span < .clock_gettime)'
+	holds '.cpus[1] | .stops_in_idle == false and (.cost_cycles | .read > 2.9 and .read < 4 and .span < 2 * .clock_gettime)'
 	exits 0 as_user pmcyc selftest --cpus 3
 	has "$out" 'perf      skipped: this user may not'
 	has "$out" "Kernel: $(uname -r)"

@@ -20,8 +20,8 @@ figures_are_right() {
 	# That source is used only if it is asked for, and its system calls belong to each poll.
 	if [ $PMCYC_SOURCE = perf-syscall ]; then
 		holds '.queues[0].cycles_per_packet | . > 10000 and . < 10800'
-	elif [ $PMCYC_SOURCE != module ] && [ $PMCYC_SOURCE != perf ] && grep -q 1 $sys/helps_rseq; then
-		# So do the calls that ask for switches, where the kernel does not tell of them.
+	elif [ $PMCYC_SOURCE != module ] && [ $PMCYC_SOURCE != perf ] && [ "$(uname -r | cut -d. -f1)" -ge 7 ]; then
+		# So do the calls that ask for switches, where the kernel does not clear rseq_cs at each.
 		holds '(.queues[0].cycles_per_packet / 10000 - 1 | fabs) <= 0.04 and (.lcores[0].load - 0.8 | fabs) <= 0.03 and
 			all(.queues[]; (.between_polls_ns.median / 1e5 - 1 | fabs) <= 0.04)'
 	else
@@ -79,7 +79,8 @@ test_intervals_add_up_and_perf_syscall_is_not_chosen() {
 test_another_thread_reads_a_loop_of_two_queues() {
 	load
 	exits 0 meters queues
-	holds "$near"'(.each | near(1005)) and .polls == 4000 and .readings > 3 and .went_back == 0'
+	# The meter's own cycles, about 100 a poll, are shared among the four packets.
+	holds "$near"'(.each | near(1025)) and .polls == 4000 and .readings > 3 and .went_back == 0'
 	has "$err" 'queue 7: 4000 polls, 16000 packets'
 	has "$err" 'switch, after'
 }

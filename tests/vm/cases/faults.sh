@@ -30,7 +30,7 @@ test_every_step_unwinds() {
 		fi
 		nothing_is_left
 	done
-	# Seven steps, a folder in sysfs, and for each CPU an event and a folder.
-	is "$step" $((7 + 1 + 2 * $(nproc) + 1))
+	# Eight steps, a folder in sysfs, and for each CPU an event and a folder.
+	is "$step" $((8 + 1 + 2 * $(nproc) + 1))
 	[ $refused -ge 10 ] || fail "only $refused loads failed"
 }

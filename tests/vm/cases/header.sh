@@ -59,10 +59,22 @@ test_nops_are_counted_exactly_without_rseq() {
 	each_counting_source nops_are_exact env GLIBC_TUNABLES=glibc.pthread.rseq=0 spans
 }
 
+# Without madvise() a clock maps no page, as on a kernel that has no tracepoints.
+test_module_works_without_its_page() {
+	load
+	export PMCYC_SOURCE=module
+	nops_are_exact sandbox without madvise spans
+	for test in 'spans migration' 'spans preemption' 'spans sleep' 'clocks fork' 'clocks hand-over'; do
+		sandbox without madvise $test
+	done
+	exits 0 sandbox without madvise interrupts flags 100 1
+	holds '.reports == 0'
+}
+
 each_span_is_right() {
 	exits 0 "$@" each
-	# An interrupt is counted, and not flagged.
-	holds 'length == 2 and all(.[]; .wrong <= 0.005 and .flagged <= 0.05)'
+	# Only the module flags an interrupt. A span with perf-syscall makes four system calls.
+	holds "length == 2 and all(.[]; .wrong <= 0.005 and .flagged <= $([ $PMCYC_SOURCE = perf-syscall ] && echo 4 / 48 + 0.02 || echo 0.01))"
 }
 
 # With randomize_kstack_offset, which Debian's kernels have since 6.1, one system call in 48 is slow.

@@ -8,22 +8,29 @@ builds=$(echo /job/guest/library-*.so)
 one=/job/guest/library-gcc-O2.so
 another=/job/guest/library-clang-O2.so
 
-overheads_are_right() {
+# overheads_are_within LOW HIGH MOST: 100 nops read as LOW to HIGH cycles in an optimised file, and
+# as LOW to MOST in another, whichever file opened the clock.
+overheads_are_within() {
 	exits 0 libraries overheads $builds
 	holds 'length == 100'
-	out=$(echo "$out" | jq -s 'map(select([.cycles, .untimed] | map(. - 100 | fabs) | max > 4)),
-		(map(select((.first - 100 | fabs) > 4)) | length)')
-	# A first span may have an interrupt in it.
-	holds '.[0] == [] and .[1] <= 3'
+	out=$(echo "$out" | jq -s "map((if .user | test(\"O[0g]\") then $3 else $2 end) as \$high |
+		select([.cycles, .untimed] | min < $1 or max > \$high))")
+	is "$out" '[]'
 }
 
-test_overhead_is_right_in_each_build() {
-	each_counting_source overheads_are_right
+overheads_are_right() {
+	case $PMCYC_SOURCE in
+	module | perf) overheads_are_within 100 104 140 ;;
+	# A tick is 16 cycles.
+	timer) overheads_are_within 84 120 156 ;;
+	clock) overheads_are_within 84 120 200 ;;
+	# Its count is given while that is within the noise of its time, with PMCYC_BELOW_NOISE here.
+	perf-syscall) overheads_are_within 45 160 300 ;;
+	esac
 }
 
-test_overhead_of_the_timer_is_right_in_each_build() {
-	exits 0 env PMCYC_SOURCE=timer libraries overheads $builds
-	holds 'length == 100 and all(.[]; (.cycles - 100 | fabs) <= 20)'
+test_no_build_reads_low_and_optimised_ones_are_exact() {
+	each_source overheads_are_right
 }
 
 test_overhead_of_events_is_right_in_each_build() {
@@ -37,7 +44,12 @@ test_overhead_of_events_is_right_in_each_build() {
 
 nested_span_is_right() {
 	exits 0 libraries nested $another
-	holds '(.other / .same - 1 | fabs) <= 0.05 and .flags == 0 and (.inner - 1000 | fabs) <= 20'
+	holds '.flags == 0 and (.inner - 1000 | fabs) <= 20'
+	# Two clocks that both watch rseq_cs take it from each other, and each then asks the kernel.
+	case $PMCYC_SOURCE in
+	module | perf) holds '(.other / .same - 1 | fabs) <= 0.05' ;;
+	*) holds '.other - .same < 2500' ;;
+	esac
 }
 
 test_clocks_do_not_disturb_each_other() {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Clocks in several libraries of one program, under -icount. PMCYC_SOURCE chooses the source. */
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include "library/library.h"
 #include "support.h"
@@ -12,7 +13,7 @@
 		double values[SAMPLES];           \
 		for (int n = 0; n < SAMPLES; n++) \
 			values[n] = (expression); \
-		pmcyc_sort_(values, SAMPLES);     \
+		sort(values, SAMPLES);            \
 		values[SAMPLES / 2];              \
 	})
 
@@ -111,11 +112,38 @@ static void unload(char **args)
 	pmcyc_close(&c);
 }
 
+static void *preempt_often(void *unused)
+{
+	keep_the_cpu();
+	for (unsigned int i = 0;; i++)
+		usleep(100 + i % 37);
+	return unused;
+}
+
+/* preempted LIBRARY: its spans and regions, while another thread takes the CPU at odd moments. */
+static void preempted(char **args)
+{
+	const struct library *l = load(args[0]);
+	static struct pmcyc_events e;
+	struct pmcyc_clock c;
+	pthread_t thread;
+	int spoiled = 0;
+
+	require(l->open(&c) == 0 && l->open_events(&e) == 0);
+	require(pthread_create(&thread, NULL, preempt_often, NULL) == 0);
+	while (spoiled < 2000) {
+		spoiled += (l->time_100_nops(&c).flags & PMCYC_SPOILED) != 0;
+		spoiled += (l->count_100_nops(&c).flags & PMCYC_SPOILED) != 0;
+		if (spoiled > 1500)
+			l->count_events_of_100_nops(&e);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "overheads", overheads }, { "events", events }, { "nested", nested },
-		{ "unload", unload },	    { NULL, NULL },
+		{ "overheads", overheads }, { "events", events },	{ "nested", nested },
+		{ "unload", unload },	    { "preempted", preempted }, { NULL, NULL },
 	};
 
 	(void)argc;

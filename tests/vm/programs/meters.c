@@ -67,6 +67,23 @@ static void single(char **args)
 	pmcyc_bench_print_json(&b, 1, stdout);
 }
 
+/* interrupted CYCLES [EVENTS]: single samples, of which the timer's interrupt hits some or all. */
+static void interrupted(char **args)
+{
+	const uint64_t rounds = number(args[0]) / 2;
+	struct pmcyc_bench b;
+
+	keep_the_cpu();
+	pmcyc_bench_init(&b, &c, "");
+	b.samples = rounds < 1000000 ? 500 : 10;
+	b.repetitions = 1;
+	b.warm_up_seconds = 1e-4;
+	b.events = args[1];
+	PMCYC_BENCH_LOOP(&b)
+		spin(rounds);
+	pmcyc_bench_print_json(&b, 1, stdout);
+}
+
 /* events NAMES */
 static void with_events(char **args)
 {
@@ -180,9 +197,9 @@ static void two_queues(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "bench", bench },	  { "single", single },	 { "events", with_events },
-		{ "compare", compare },	  { "poll", poll_loop }, { "saved", saved },
-		{ "queues", two_queues }, { NULL, NULL },
+		{ "bench", bench },	  { "single", single },		  { "events", with_events },
+		{ "compare", compare },	  { "poll", poll_loop },	  { "saved", saved },
+		{ "queues", two_queues }, { "interrupted", interrupted }, { NULL, NULL },
 	};
 
 	(void)argc;

@@ -35,10 +35,10 @@ static unsigned int one_read(void)
 
 static unsigned int poll(void)
 {
-	const uint64_t before = meter.spoiled_;
+	const uint64_t before = meter.queue_.counts_.spoiled;
 
 	pmcyc_poll_record(&meter, 0);
-	return meter.spoiled_ != before;
+	return meter.queue_.counts_.spoiled != before;
 }
 
 static unsigned int mark(void)

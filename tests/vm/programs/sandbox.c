@@ -133,11 +133,22 @@ static void all_others_kill(char **args)
 	run(NULL, NULL);
 }
 
+/* without CALL PROGRAM...: runs a program in which that system call fails. */
+static void without(char **args)
+{
+	for (size_t i = 0; i < COUNT(calls); i++) {
+		if (!strcmp(args[0], calls[i].name))
+			deny(&calls[i]);
+	}
+	require(execvp(args[1], args + 1) == 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
 		{ "each-call-fails", each_call_fails },
 		{ "all-others-kill", all_others_kill },
+		{ "without", without },
 		{ NULL, NULL },
 	};
 

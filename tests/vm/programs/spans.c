@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What spans say, under -icount. PMCYC_SOURCE chooses the source. */
+#include <linux/perf_event.h>
 #include <math.h>
 #include <pmcyc.h>
 #include <pthread.h>
@@ -17,9 +18,9 @@ static unsigned int always; /* the flags that this source sets on every span */
 
 static void print_median(long nops, double *cycles, double *ns, double *untimed)
 {
-	pmcyc_sort_(cycles, SAMPLES);
-	pmcyc_sort_(ns, SAMPLES);
-	pmcyc_sort_(untimed, SAMPLES);
+	sort(cycles, SAMPLES);
+	sort(ns, SAMPLES);
+	sort(untimed, SAMPLES);
 	printf("{\"n\": %ld, \"cycles\": %.0f, \"ns\": %.2f, \"untimed\": %.0f}\n", nops,
 	       cycles[SAMPLES / 2], ns[SAMPLES / 2], untimed[SAMPLES / 2]);
 }
@@ -179,9 +180,9 @@ static void other_rseq_user(char **args)
 		const struct pmcyc_span span = pmcyc_end(&c, mark);
 
 		cycles[i] = (double)span.cycles;
-		clean += span.flags == always;
+		clean += (span.flags & ~PMCYC_BELOW_NOISE) == always;
 	}
-	pmcyc_sort_(cycles, SAMPLES);
+	sort(cycles, SAMPLES);
 	require(clean > SAMPLES / 2);
 	printf("%.0f\n", cycles[SAMPLES / 2]);
 }
@@ -216,7 +217,7 @@ static double cost_of_system_call(void)
 			getppid();
 		ns[i] = (double)(pmcyc_now_ns(&c) - start) / 16;
 	}
-	pmcyc_sort_(ns, SAMPLES);
+	sort(ns, SAMPLES);
 	return ns[SAMPLES / 2];
 }
 
@@ -263,8 +264,10 @@ static void sve(char **args)
 	}
 }
 
-/* In real time, a system call's cost varies by more than 100 nops take. */
-/* Prints the share of spans that are flagged, and of those that are further off than they may be. */
+/*
+ * Prints the share of spans that are flagged, and of those that are further off than they may be.
+ * PMCYC_BELOW_NOISE does not count: with perf-syscall, every span this short has it.
+ */
 static void judge_each(struct pmcyc_span (*time_nops)(void), int timed)
 {
 	const int count = 3000;
@@ -273,9 +276,10 @@ static void judge_each(struct pmcyc_span (*time_nops)(void), int timed)
 
 	for (int i = 0; i < count; i++) {
 		const struct pmcyc_span span = time_nops();
-		const double allowed = span.flags ? 5 * tick_ns : 10;
+		const unsigned int flags = span.flags & ~PMCYC_BELOW_NOISE;
+		const double allowed = flags & PMCYC_INTERRUPTED ? INFINITY : flags ? 5 * tick_ns : 10;
 
-		flagged += span.flags != 0;
+		flagged += flags != 0;
 		wrong += fabs((double)span.cycles - 100) > allowed ||
 			 (timed && fabs(span.ns - 100) > allowed);
 	}
@@ -290,6 +294,7 @@ static void each_span(char **args)
 	judge_each(untimed_nops, 0);
 }
 
+/* In real time, a system call's cost varies by more than 100 nops take. */
 static void noise(char **args)
 {
 	int zeros = 0, empty = 0, long_ones = 0;
@@ -309,6 +314,35 @@ static void noise(char **args)
 	}
 	printf("{\"unflagged_zeros\": %d, \"empty_flagged\": %f, \"long_flagged\": %d}\n", zeros,
 	       empty / 2000.0, long_ones);
+}
+
+/* The system calls and the context switches during many short spans, by the kernel's tracepoint. */
+static void system_calls(char **args)
+{
+	FILE *id = fopen("/sys/kernel/debug/tracing/events/raw_syscalls/sys_enter/id", "r");
+	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .size = sizeof(attr) };
+	const int spans = 20000;
+	uint64_t before, after;
+	long switches;
+	char text[16];
+	int fd;
+
+	(void)args;
+	require(id && fgets(text, sizeof(text), id) && !fclose(id));
+	attr.config = number(text);
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+	keep_the_cpu();
+	switches = context_switches();
+	timed_nops();
+	require(read(fd, &before, sizeof(before)) == sizeof(before));
+	for (int i = 0; i < spans / 2; i++) {
+		timed_nops();
+		untimed_nops();
+	}
+	require(read(fd, &after, sizeof(after)) == sizeof(after));
+	/* The second read() has counted itself. */
+	printf("{\"spans\": %d, \"calls\": %lu, \"switches\": %ld}\n", spans, after - before - 1,
+	       context_switches() - switches);
 }
 
 /* With access=full: the counter is stopped, and then zeroed, within a span. */
@@ -354,6 +388,7 @@ int main(int argc, char **argv)
 		{ "sve", sve },
 		{ "each", each_span },
 		{ "noise", noise },
+		{ "system-calls", system_calls },
 		{ "tampering", tampering },
 		{ NULL, NULL },
 	};

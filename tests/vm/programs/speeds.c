@@ -53,13 +53,15 @@ static bool is_flagged(struct pmcyc_span span)
 static void print_medians(uint64_t length, int samples)
 {
 	double cycles[SAMPLES], ns[SAMPLES];
-	int clean = 0, too_long = 0;
+	int clean = 0, interrupted = 0, too_long = 0;
 
 	for (int i = 0; i < samples; i++) {
 		struct pmcyc_span span;
 
 		spin(1 + i % 37);
 		span = time_cycles(length);
+		/* The timer's interrupt is no fault of the clock's, and does not count as flagged. */
+		interrupted += (span.flags & PMCYC_INTERRUPTED) != 0;
 		if (is_flagged(span))
 			continue;
 		cycles[clean] = (double)span.cycles;
@@ -69,8 +71,9 @@ static void print_medians(uint64_t length, int samples)
 	printf("{\"length\": %lu, \"cycles\": %.1f, \"ns\": %.2f, \"flagged\": %.3f, "
 	       "\"too_long\": %.3f, \"mhz\": %.3f}\n",
 	       length, clean ? pmcyc_stats_of_(cycles, clean).median : -1,
-	       clean ? pmcyc_stats_of_(ns, clean).median : -1, 1 - (double)clean / samples,
-	       (double)too_long / samples, 1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
+	       clean ? pmcyc_stats_of_(ns, clean).median : -1,
+	       1 - (double)(clean + interrupted) / samples, (double)too_long / samples,
+	       1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
 }
 
 /* A program that starts on an idle machine and then works, as most do. */

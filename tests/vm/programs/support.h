@@ -37,6 +37,16 @@ static inline long number(const char *text)
 	return strtol(text, NULL, 0);
 }
 
+static inline int ascending(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static inline void sort(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), ascending);
+}
+
 static inline long context_switches(void)
 {
 	struct rusage usage;

@@ -49,7 +49,7 @@ static bool check_unsettled(const struct measurement *m, struct error *error)
 	return set_error(
 		error,
 		"the rate did not settle in %.2f s of warm-up: it still moved between %.0f and %.0f MHz",
-		(double)m->warm_up.ns / 1e9, m->warm_up.lowest * timer_hz(m) / 1e6,
+		(double)m->warm_up.progress.ns / 1e9, m->warm_up.lowest * timer_hz(m) / 1e6,
 		m->warm_up.highest * timer_hz(m) / 1e6);
 }
 

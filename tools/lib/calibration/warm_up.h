@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows a busy CPU's rate from one quick measurement to the next, and says when it is steady. No I/O. */
+/*
+ * The headers' warm-up, with what pmcyc calibrate adds to it: cpufreq's limits, the points for a
+ * plot, and a bound on the rate from what they showed. No I/O.
+ */
 #ifndef WARM_UP_H
 #define WARM_UP_H
+
+#include <pmcyc/impl/warm_up.h>
 
 #include "fit.h"
 
@@ -29,7 +34,7 @@ struct warm_up_point {
 };
 
 struct warm_up {
-	uint64_t ns; /* so far */
+	struct pmcyc_warm_up_ progress; /* its field "ns" is the time so far */
 	struct warm_up_point
 		points[WARM_UP_POINTS]; /* the first is the start; a long run keeps some */
 	size_t count;
@@ -39,9 +44,6 @@ struct warm_up {
 	/* Private. */
 	struct warm_up_plan plan;
 	uint64_t added, keep_every;
-	double level; /* the ratio that has held ... */
-	uint64_t level_since; /* ... since this time; 0 if it never changed */
-	bool off_level; /* the latest measurement was */
 };
 
 void warm_up_begin(struct warm_up *w, struct warm_up_plan plan, double start_ratio);

@@ -55,7 +55,7 @@ static json_t *cpu_json(const struct measurement *m)
 			 is_estimated(m), "disturbed", is_disturbed(m), "samples",
 			 (json_int_t)m->fit.used, "cntfrq", (json_int_t)m->stated_hz,
 			 "timer_read_ns", m->timer_ns, "counter_read_ns", m->counter_ns, "start_hz",
-			 start_hz(m), "warm_up_ns", (json_int_t)m->warm_up.ns, "settled",
+			 start_hz(m), "warm_up_ns", (json_int_t)m->warm_up.progress.ns, "settled",
 			 outcome == WARM_UP_TOO_SHORT ? json_null() :
 							json_boolean(outcome == WARM_UP_SETTLED));
 }

@@ -106,7 +106,7 @@ static void plot_ramp(FILE *out, const struct calibration *run, const struct mea
 		fprintf(out, "%.1f,%.1f ", LEFT + (double)w->points[i].ns * x_scale,
 			RAMPS_TOP + RAMPS_HEIGHT - w->points[i].ratio * y_scale);
 	fprintf(out, "%.1f,%.1f'><title>CPU %d: from %.0f to %.0f MHz</title></polyline>\n",
-		LEFT + (double)(w->ns + run->duration_ns) * x_scale,
+		LEFT + (double)(w->progress.ns + run->duration_ns) * x_scale,
 		RAMPS_TOP + RAMPS_HEIGHT - m->fit.ratio * y_scale, m->cpu,
 		w->points[0].ratio * timer_hz(m) / 1e6, cpu_hz(m) / 1e6);
 }
@@ -116,7 +116,7 @@ static void plot_ramps(FILE *out, const struct calibration *run)
 	double span_ms = 0, top_mhz = 0, grid;
 
 	for (const struct measurement *m = run->cpus; m < run->cpus + run->count; m++) {
-		span_ms = fmax(span_ms, (double)(m->warm_up.ns + run->duration_ns) / 1e6);
+		span_ms = fmax(span_ms, (double)(m->warm_up.progress.ns + run->duration_ns) / 1e6);
 		top_mhz = fmax(top_mhz, cpu_hz(m) / 1e6);
 		for (size_t i = 0; i < m->warm_up.count; i++)
 			top_mhz = fmax(top_mhz, m->warm_up.points[i].ratio * timer_hz(m) / 1e6);

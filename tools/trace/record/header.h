@@ -4,19 +4,19 @@
 #define RECORD_HEADER_H
 
 #include <pmcyc.h>
+#include <stdbool.h>
 
 #include "trace/format.h"
 
 static inline struct trace_timing timing_of(const struct pmcyc_clock *c, double timer_read_ns)
 {
 	/* In a read() of a perf event, the kernel reads the timer too. */
-	const int reads = 1 + (pmcyc_source_of(c) == PMCYC_SOURCE_PERF_SYSCALL && !c->misses_time);
+	const bool counts_calls = c->source.by_call && pmcyc_counts(c) & PMCYC_COUNTS_KERNEL;
 	struct trace_timing timing = {
-		.timer_read = (float)(reads * timer_read_ns / c->ns_per_tick),
-		.noise = (float)pmcyc_noise_(c),
-		.round_cycles = c->round_cycles,
-		.tick_step = (uint32_t)c->tick_step,
-		.misses_time = c->misses_time || !pmcyc_counts(c),
+		.timer_read = (float)((1 + counts_calls) * timer_read_ns / c->timer.ns_per_tick),
+		.noise = (float)(c->speed.slack / c->speed.rate.ratio),
+		.tick_step = (uint32_t)c->timer.step,
+		.misses_time = !pmcyc_has_stretches_(c) || !(pmcyc_counts(c) & PMCYC_COUNTS_KERNEL),
 	};
 
 	timing.check = checksum(&timing, offsetof(struct trace_timing, check));
@@ -30,7 +30,7 @@ static inline struct trace_header trace_header_for(const struct pmcyc_clock *c,
 				       .source = pmcyc_source_of(c),
 				       .hz = pmcyc_hz(c),
 				       .tick_hz = pmcyc_timer_hz(c),
-				       .watched = c->rseq_tells,
+				       .watched = c->switches.section != NULL,
 				       .end = sizeof(header),
 				       .timing = timing_of(c, timer_read_ns) };
 

@@ -8,7 +8,7 @@ EXPORTED void pmcyc_recorder_mark_(const char *name);
 
 void on_entry(void *function, void *site __attribute__((unused)))
 {
-	mark(event_head(EVENT_ENTER, (uintptr_t)function), CALLERS_STACK());
+	mark_beginning(event_head(EVENT_ENTER, (uintptr_t)function), CALLERS_STACK());
 }
 
 void on_return(void *function, void *site __attribute__((unused)))
@@ -23,5 +23,5 @@ void pmcyc_recorder_mark_(const char *name)
 		return;
 	}
 	mark(event_head(EVENT_SKIP, 0), CALLERS_STACK());
-	mark(event_head(EVENT_BEGIN, name_number(KIND_REGION, name)), CALLERS_STACK());
+	mark_beginning(event_head(EVENT_BEGIN, name_number(KIND_REGION, name)), CALLERS_STACK());
 }

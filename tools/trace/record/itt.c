@@ -86,14 +86,14 @@ static void task_begin(const struct domain *domain UNUSED, struct span_id id UNU
 {
 	const uintptr_t stack = CALLERS_STACK();
 
-	mark(event_head(EVENT_BEGIN, number_of(name, KIND_TASK, stack)), stack);
+	mark_beginning(event_head(EVENT_BEGIN, number_of(name, KIND_TASK, stack)), stack);
 }
 
 /* The task is named after a function. */
 static void task_begin_fn(const struct domain *domain UNUSED, struct span_id id UNUSED,
 			  struct span_id parent UNUSED, void *function)
 {
-	mark(event_head(EVENT_BEGIN_AT, (uintptr_t)function), CALLERS_STACK());
+	mark_beginning(event_head(EVENT_BEGIN_AT, (uintptr_t)function), CALLERS_STACK());
 }
 
 static void task_end(const struct domain *domain UNUSED)

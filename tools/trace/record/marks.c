@@ -8,9 +8,6 @@
 
 #include "quick_mark.h"
 
-/* No switch away and back is shorter. */
-#define SHORTEST_SWITCH_NS 1000
-
 uint64_t gap_bits;
 
 static uint64_t gap_limit, usual_gap_limit;
@@ -31,8 +28,7 @@ static void set_gap_limits(const struct stream *s)
 
 	longest_gap = UINT64_C(1) << whole_log2((by_cycles < by_ticks ? by_cycles : by_ticks) + 2);
 	if (!hears_of_switches(s))
-		usual_gap_limit =
-			pmcyc_rescale_(SHORTEST_SWITCH_NS, PMCYC_NS_HZ_, trace->tick_hz) + 2;
+		usual_gap_limit = s->clock.timer.shortest_switch + 2;
 	else if (!usual_gap_limit)
 		usual_gap_limit = longest_gap;
 	stream_pause(paused);
@@ -119,7 +115,6 @@ static struct stream *start_thread(void)
 
 	if (!s)
 		return NULL;
-	use_quick_marks(s);
 	childs_id = 0;
 	pthread_once(&once, set_up);
 	pthread_setspecific(at_thread_exit, s);
@@ -220,20 +215,6 @@ static bool is_left_out(struct stream *s, uint64_t head)
 	return true;
 }
 
-/* If another clock of this thread has the rseq word, and there has been no switch, takes it back. */
-static bool take_word_back(const struct stream *s)
-{
-	uint64_t *const word = (uint64_t *)s->rseq_word;
-	uint64_t seen;
-
-	if (s->expected <= NO_USUAL_PATH)
-		return false;
-	seen = *s->rseq_word;
-	return seen != s->expected && pmcyc_rseq_is_set_(&s->clock) &&
-	       __atomic_compare_exchange_n(word, &seen, s->expected, false, __ATOMIC_RELAXED,
-					   __ATOMIC_RELAXED);
-}
-
 /* NOLINTNEXTLINE(misc-no-recursion) */
 void mark_otherwise(uint64_t head, uintptr_t stack)
 {
@@ -241,20 +222,15 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 
 	if (!process_is_loaded || inside_guard)
 		return;
-	if (PMCYC_HAVE_COUNTER && take_word_back(self)) {
-		mark(head, stack);
-		return;
-	}
 	for (int tries = self->retried_at && self->retried_at == self->next;; tries++) {
 		struct stream *s = self;
 		struct event *slot = s->next;
 		struct pmcyc_reading_ now;
 		const bool read = slot && limit && !s->ignored && try_reading(s, &now);
 		/* s->ready is tested last, so that the empty calls cost what later ones do. */
-		const bool fits = read && slot < s->end &&
-				  now.ticks - s->last_ticks < longest_gap &&
-				  !(!tries && pmcyc_needs_probes_(&s->clock) &&
-				    probe_is_due(s, now.ticks) && s->ready);
+		const bool fits =
+			read && slot < s->end && now.ticks - s->last_ticks < longest_gap &&
+			!(!tries && needs_probes(s) && probe_is_due(s, now.ticks) && s->ready);
 		/* Under a debugger or strace, every system call is another switch. */
 		const struct delayed_mark delayed = { head, stack, slot, read ? &now : NULL,
 						      tries >= 3 };
@@ -268,12 +244,12 @@ void mark_otherwise(uint64_t head, uintptr_t stack)
 			return;
 		}
 		/* Where nothing tells of switches, a long gap may be one: ask the kernel. */
-		if (fits && !delayed.urgent && pmcyc_switches_() == s->switches)
+		if (fits && !delayed.urgent && pmcyc_count_switches_() == s->switches)
 			put(s, slot, event_head(EVENT_SKIP, 0), now, stack);
 		else if (!catch_up(&delayed))
 			return;
 		/* Once more by the usual path, whose overhead is the one that is known. */
-		if (PMCYC_HAVE_COUNTER && !tries && self->expected > NO_USUAL_PATH) {
+		if (PMCYC_HAVE_COUNTER && !tries && self->expected != NO_USUAL_PATH) {
 			self->retried_at = self->next;
 			mark(head, stack);
 			return;

@@ -10,7 +10,7 @@
 void stream_note_name(const struct stream *s, const char *name)
 {
 	struct note_head note = { .thread = { process_image(), (uint64_t)gettid(),
-					      (uint64_t)s->clock.source } };
+					      (uint64_t)pmcyc_source_of(&s->clock) } };
 	struct stat namespace;
 
 	if (trace->filter && !stat("/proc/self/ns/pid", &namespace))
@@ -36,52 +36,43 @@ static void share_device(struct stream *s)
 
 	/* If threads race here, one more stays open. */
 	if (pmcyc_fd_is_ours_(&seen, PMCYC_IOC_GET_ID)) {
-		pmcyc_close_fd_(&s->clock.device, PMCYC_IOC_GET_ID);
-		s->clock.device = seen;
+		pmcyc_close_fd_(&s->clock.source.device, PMCYC_IOC_GET_ID);
+		s->clock.source.device = seen;
 	} else {
-		shared = s->clock.device;
+		shared = s->clock.source.device;
 	}
-	s->shared_device = s->clock.device.id;
+	s->shared_device = s->clock.source.device.id;
 }
 
-/* As pmcyc_open_source(), less the calibration, which pmcyc record has done. */
+/* As pmcyc_open_source(), but with the calibration that pmcyc record has put in the header. */
 static int open_clock(struct stream *s, enum pmcyc_source source)
 {
-	static const uint64_t no_word;
+	const struct pmcyc_rate_ rate = { (double)trace->hz / (double)trace->tick_hz,
+					  PROBED_RATE_ERROR };
 	struct pmcyc_clock *c = &s->clock;
 	int err;
 
-	s->rseq_word = &no_word;
 	pmcyc_reset_(c, source);
-	c->lowest_fd = LOWEST_DESCRIPTOR;
+	c->source.lowest_fd = LOWEST_DESCRIPTOR;
 	err = pmcyc_attach_(c);
-	if (!c->page)
-		return err;
-	c->rseq_tells &= trace->watched && source == trace->source;
-	/* The recorder is never unloaded, and records until the process ends. */
-	pmcyc_detach_routines_(c->page);
-	c->page->listed_at = NULL;
-	/* On the module, a CPU without the counter gives estimates. */
-	if (c->device.number) {
+	/* On the module, a CPU without the counter gives estimates, so nothing more is checked. */
+	if (!err && c->source.device.number)
 		share_device(s);
-		return 0;
-	}
-	if (err)
+	else if (!err)
+		err = pmcyc_source_verify_(c);
+	if (err) {
 		pmcyc_close(c);
-	return err;
-}
-
-/* All that a probe of the speed needs. */
-static void take_calibration(struct pmcyc_clock *c)
-{
-	c->tick_hz = trace->tick_hz;
-	c->ns_per_tick = 1e9 / (double)trace->tick_hz;
-	c->tick_step = trace->timing.tick_step;
-	c->timer_read = trace->timing.timer_read;
-	c->round_cycles = trace->timing.round_cycles;
-	c->misses_time = (uint8_t)trace->timing.misses_time;
-	c->probe_gap = (uint32_t)pmcyc_probe_gap_(c);
-	pmcyc_set_rate_(c, (double)trace->hz / (double)trace->tick_hz, 0);
+		return err;
+	}
+	pmcyc_set_timer_(&c->timer, trace->tick_hz, trace->timing.tick_step,
+			 trace->timing.timer_read);
+	if (trace->watched)
+		pmcyc_map_empty_section_(c);
+	pmcyc_ask_kernel_(c);
+	c->overhead.jitter = PMCYC_READ_JITTER_;
+	pmcyc_set_rate_(c, rate, 0);
+	s->probe_gap = c->speed.probe_gap = pmcyc_shortest_probe_gap_(&c->timer);
+	return 0;
 }
 
 struct stream *stream_start(uint64_t id)
@@ -93,7 +84,6 @@ struct stream *stream_start(uint64_t id)
 	if (!s || (open_clock(s, source) &&
 		   (source == PMCYC_SOURCE_CLOCK || open_clock(s, PMCYC_SOURCE_TIMER))))
 		return NULL;
-	take_calibration(&s->clock);
 	s->id = id;
 	s->expected = NO_USUAL_PATH;
 	self = s;
@@ -105,8 +95,8 @@ void stream_close(struct stream *s)
 	stream_check_name(s);
 	self = &unstarted_stream;
 	ring_close(s);
-	if (s->clock.device.id == s->shared_device)
-		s->clock.device.number = 0;
+	if (s->clock.source.device.id == s->shared_device)
+		s->clock.source.device.number = 0;
 	pmcyc_close(&s->clock);
 	munmap(s, sizeof(*s));
 }

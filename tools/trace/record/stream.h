@@ -11,7 +11,7 @@
 #include "process.h"
 
 #define RETIRED_CHUNKS 64
-#define NO_USUAL_PATH 1
+#define NO_USUAL_PATH UINT64_MAX
 
 /* Room beyond a stream's "end", for catching up. */
 #define SPARE_EVENTS 8
@@ -28,11 +28,14 @@ struct stream {
 	/* quick_mark.h knows where these are. */
 	struct event *end, *next;
 	uint64_t last_ticks; /* 0 while a mark is being written */
-	const volatile uint64_t *rseq_word; /* marks take the usual path while this word ... */
-	uint64_t expected; /* ... has this value, which is NO_USUAL_PATH if they cannot */
+	volatile uint64_t *rseq_cs; /* null if marks never take the usual path */
+	const volatile uint64_t
+		*events; /* in the module's page: they take it while the switches ... */
+	uint64_t expected; /* ... are as in this value, which is NO_USUAL_PATH if they cannot */
 
 	const struct event *retried_at; /* where a mark last went back to the usual path */
 	uint64_t id, epoch;
+	uint64_t probe_gap; /* the least ticks between two probes of the speed */
 	uint32_t switches, sequence;
 	uint32_t current_size, ring_count, retired_count;
 	int error; /* why no more can be written */
@@ -96,12 +99,29 @@ PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
 	return true;
 }
 
-/* "stack" is the program's stack pointer, or 0 if that is not known. */
 #if PMCYC_HAVE_COUNTER
-void mark(uint64_t head, uintptr_t stack) __attribute__((visibility("hidden")));
+void mark_after_barrier(uint64_t head, uintptr_t stack) __attribute__((visibility("hidden")));
 #else
-#define mark mark_otherwise
+#define mark_after_barrier mark_otherwise
 #endif
+
+/*
+ * "stack" is the program's stack pointer, or 0 if that is not known. The barrier comes first, as
+ * at the end of a span: whatever precedes it overlaps the program's unfinished work, and is
+ * subtracted although it took no time.
+ */
+PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
+{
+	pmcyc_barrier_();
+	mark_after_barrier(head, stack);
+}
+
+/* The mark that begins a call or a region, whose work must not start before the reading. */
+PMCYC_INLINE_ void mark_beginning(uint64_t head, uintptr_t stack)
+{
+	mark(head, stack);
+	pmcyc_barrier_();
+}
 
 /* A span that is in no call stack. */
 void mark_frame(uint64_t name, uint64_t begin_ticks, uint64_t end_ticks);

@@ -10,39 +10,36 @@ extern uint64_t longest_gap __attribute__((visibility("hidden")));
 
 static inline bool hears_of_switches(const struct stream *s)
 {
-	return s->clock.rseq_tells || s->clock.source == PMCYC_SOURCE_PERF;
+	return s->clock.source.paged || s->clock.switches.section;
 }
 
-/* Changes nothing, and fails if the thread is known to have left its CPU. */
+/* Fails if the thread is known to have left its CPU. The caller has run a barrier. */
 PMCYC_INLINE_ bool try_reading(struct stream *s, struct pmcyc_reading_ *now)
 {
 	struct pmcyc_clock *c = &s->clock;
-	struct pmcyc_mark quick;
 
-	if (s->has_cycles && c->page->reads[PMCYC_READ_LAST_].code) {
-		PMCYC_CALL_ROUTINE_(c, PMCYC_READ_LAST_, "", quick);
-		*now = (struct pmcyc_reading_){ quick.cycles_, quick.ticks_ };
-		return quick.cycles_;
+	if (!c->source.by_call) {
+		PMCYC_TRY_READ_(PMCYC_READ_LAST_, &c->reader, *now);
+		/* The routine fails after an interrupt too, which a trace does not note. */
+		if (now->cycles == PMCYC_READ_FAILED_ && c->source.paged && pmcyc_owned_(c) &&
+		    pmcyc_page_shows_no_switch_(c))
+			PMCYC_TRY_READ_(PMCYC_READ_LAST_, &c->reader, *now);
+		return now->cycles != PMCYC_READ_FAILED_;
 	}
-	if (hears_of_switches(s) && s->has_cycles && !pmcyc_epoch_is_current_(c))
-		return false;
-	pmcyc_barrier_();
-	now->cycles = 0;
-#if PMCYC_HAVE_COUNTER
-	if (s->has_cycles && c->source == PMCYC_SOURCE_PERF) {
-		if (!pmcyc_perf_try_(c, &now->cycles))
-			return false;
-	} else if (s->has_cycles) {
-		now->cycles = pmcyc_source_cycles_(c);
-	}
-#endif
+	now->cycles = s->has_cycles ? pmcyc_source_read_(c).cycles : 0;
 	now->ticks = pmcyc_source_ticks_(c);
-	return now->cycles != PMCYC_NO_CYCLES_ && (!c->rseq_tells || pmcyc_rseq_is_set_(c));
+	return now->cycles != PMCYC_NO_CYCLES_ && *c->reader.word == c->reader.expected;
+}
+
+/* Whether only probes can show the speed, because the marks miss some of the time or all cycles. */
+static inline bool needs_probes(const struct stream *s)
+{
+	return trace->timing.misses_time || !s->has_cycles;
 }
 
 static inline bool probe_is_due(const struct stream *s, uint64_t now)
 {
-	return now - s->clock.probed_at >= s->clock.probe_gap;
+	return (int64_t)(now - s->clock.speed.probed_at) >= (int64_t)s->probe_gap;
 }
 
 /* Writes an event and the EVENT_MORE that follows it. */

@@ -15,6 +15,7 @@
 
 #define ALIGNMENT 16
 #define SCAN_BYTES 4096
+#define UNRELEASED_FORMAT 2
 #define HIGHEST_RATE (UINT64_C(1) << 40)
 
 /* For format 1, which does not say: a timer that is off by a tick or two, and by 50 ns. */
@@ -80,8 +81,12 @@ bool trace_open(struct trace_file *file, int fd, struct error *error)
 		return set_error(error, "the trace is cut off in its header, at byte %zd", got);
 	if (header->format - 1 >= TRACE_FORMAT)
 		return set_error(
-			error, "the trace has format %u, and this pmcyc reads 1 to %u; upgrade it",
+			error, "the trace has format %u, and this pmcyc reads 1 and %u; upgrade it",
 			header->format, TRACE_FORMAT);
+	if (header->format == UNRELEASED_FORMAT)
+		return set_error(error,
+				 "the trace has format %u, which no release wrote; record it again",
+				 header->format);
 	if (header->check != checksum(header, offsetof(struct trace_header, check)) ||
 	    header->source >= PMCYC_SOURCES || header->hz - 1 >= HIGHEST_RATE ||
 	    header->tick_hz - 1 >= HIGHEST_RATE ||

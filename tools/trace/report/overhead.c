@@ -13,8 +13,8 @@ void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct g
 {
 	if (gaps->count == EMPTY_GAPS)
 		return;
-	gaps->counted[gaps->count] = gap.cycles - speed->timer_read * speed->ratio;
-	gaps->timed[gaps->count++] = (gap.ticks - speed->timer_read) * speed->ratio;
+	gaps->counted[gaps->count] = gap.cycles - speed->timer_read * speed->rate.ratio;
+	gaps->timed[gaps->count++] = (gap.ticks - speed->timer_read) * speed->rate.ratio;
 }
 
 /* The mean of the middle half: interrupts stay out of it, and a coarse timer does not round it. */
@@ -51,19 +51,19 @@ void empty_calls_overheads(struct empty_calls *calls, const struct speed *speed,
 
 double overhead_cycles(const struct overhead *overhead, const struct speed *speed)
 {
-	return overhead->counted + speed->timer_read * speed->ratio;
+	return overhead->counted + speed->timer_read * speed->rate.ratio;
 }
 
 struct gap less_overhead(const struct overhead *overhead, const struct speed *speed, struct gap gap,
 			 bool counted)
 {
 	const double cycles = gap.cycles - overhead_cycles(overhead, speed);
-	const double marks_ticks = overhead->timed / speed->ratio;
+	const double marks_ticks = overhead->timed / speed->rate.ratio;
 	const double ticks = gap.ticks - speed->timer_read - marks_ticks;
 	const double noise = speed->noise + (speed->from_marks ? 0 : PROBE_ERROR * marks_ticks);
 
 	/* While the two agree, the counter is the finer clock. */
-	if (counted && fabs(cycles / speed->ratio - ticks) <= noise)
-		return (struct gap){ cycles, cycles / speed->ratio };
+	if (counted && fabs(cycles / speed->rate.ratio - ticks) <= noise)
+		return (struct gap){ cycles, cycles / speed->rate.ratio };
 	return (struct gap){ cycles, ticks };
 }

@@ -103,7 +103,7 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 	const bool switched = flags & SYNC_SWITCHED, has_cycles = !(flags & SYNC_NO_CYCLES);
 	const bool has_both = s->synced && has_cycles && s->has_cycles && cycles >= s->cycles;
 	const bool counted = has_both && !switched;
-	const double ratio_before = s->speed.ratio;
+	const double ratio_before = s->speed.rate.ratio;
 	struct gap gap = { (double)(cycles - s->cycles), (double)ticks };
 	const double own = switched ? own_ticks(player, s, pair[1].stamp, gap.ticks) : gap.ticks;
 	double ratio;
@@ -112,7 +112,7 @@ static void take_sync(struct player *player, struct stream *s, const struct even
 		speed_add(&s->speed, gap);
 	speed_set(&s->speed, (double)(flags >> SYNC_FLAG_BITS) / (double)player->header->tick_hz);
 	/* Nothing says when in the gap the speed changed. */
-	ratio = (ratio_before + s->speed.ratio) / 2;
+	ratio = (ratio_before + s->speed.rate.ratio) / 2;
 	if (!counted && !(has_both && flags & SYNC_OWN_CYCLES))
 		gap.cycles = has_both && flags & SYNC_SAME_CPU ?
 				     speed_own_cycles(&s->speed, ratio_before, gap, own) :
@@ -141,7 +141,7 @@ static void take_frame(struct player *player, const struct stream *s, const stru
 		pair[1].stamp > pair[0].stamp ? (double)(pair[1].stamp - pair[0].stamp) : 0;
 	const struct kept_mark frame = { .head = pair[0].head,
 					 .ticks = pair[0].stamp,
-					 .cycles = ticks * s->speed.ratio,
+					 .cycles = ticks * s->speed.rate.ratio,
 					 .ns = ticks * player->ns_per_tick };
 
 	stack_add_frame(player->replay, &s->stack, &frame);
@@ -206,14 +206,15 @@ static void take_stamped(struct player *player, struct stream *s, const struct e
 	const enum mark_cost cost = mark_cost_of(event->head);
 	const uint64_t cycles = LOW_BITS(event->stamp - s->cycles, CYCLE_BITS);
 	const uint64_t ticks = LOW_BITS((event->stamp >> CYCLE_BITS) - s->stack.ticks, TICK_BITS);
-	const struct gap gap = { s->has_cycles ? (double)cycles : (double)ticks * s->speed.ratio,
+	const struct gap gap = { s->has_cycles ? (double)cycles :
+						 (double)ticks * s->speed.rate.ratio,
 				 (double)ticks };
 
 	s->cycles += cycles;
 	s->stack.ticks += ticks;
 	if (s->has_cycles)
 		speed_add(&s->speed, gap);
-	add_running(player, s, gap, s->speed.ratio);
+	add_running(player, s, gap, s->speed.rate.ratio);
 	/* Up to its reading, a compiled-in entry costs what any other mark does. */
 	s->next = cost == COST_ENTRY ? COST_OTHER : cost;
 	pass_time(player, s, gap, s->has_cycles);

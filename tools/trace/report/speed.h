@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows the speed of one thread's CPU through a trace. Pure arithmetic. */
+/* Follows the speed of one thread's CPU through a trace, with the clocks' own estimator. */
 #ifndef REPORT_SPEED_H
 #define REPORT_SPEED_H
 
+#include <pmcyc/impl/rate.h>
 #include <stdbool.h>
 
 #include "trace/format.h"
@@ -13,13 +14,14 @@ struct gap {
 };
 
 struct speed {
-	double ratio; /* cycles per tick, now */
+	struct pmcyc_rate_ rate; /* now */
 	bool from_marks; /* the counter sees all of a gap's time, so gaps give the ratio */
 	double timer_read, noise; /* as in struct trace_timing */
 
 	/* Private. */
-	double start, fastest;
-	struct gap steady, recent; /* the ratio is that of their sum */
+	double fastest; /* of all ratios so far */
+	struct gap stretch; /* the sum of the latest gaps */
+	bool was_slow; /* the stretch before it had a pause, or a lower speed */
 };
 
 void speed_init(struct speed *speed, const struct trace_header *header);

@@ -28,26 +28,29 @@ PMCYC_INLINE_ uint64_t module_switches(void *clock)
 
 PMCYC_INLINE_ uint64_t read_perf(void *clock)
 {
-	struct pmcyc_mark now;
+	struct pmcyc_clock *c = clock;
+	struct pmcyc_reading_ now;
 
-	PMCYC_CALL_ROUTINE_((struct pmcyc_clock *)clock, PMCYC_READ_ORDERED_, "", now);
-	return now.cycles_ ?: pmcyc_read_last_(clock, 0).cycles;
+	PMCYC_TRY_READ_(PMCYC_READ_ORDERED_COUNT_, &c->reader, now);
+	return now.cycles != PMCYC_READ_FAILED_ ? now.cycles : pmcyc_source_read_(c).cycles;
 }
 
 PMCYC_INLINE_ uint64_t perf_switches(void *clock)
 {
-	pmcyc_prepare_(clock);
-	return ((const struct pmcyc_clock *)clock)->epoch;
+	struct pmcyc_clock *c = clock;
+
+	pmcyc_catch_up_(c, 0);
+	return c->switches.epoch;
 }
 
 void timer_check_begin(struct rate_meter *meter)
 {
-	meter->first = pmcyc_stamp_now_();
+	meter->first = pmcyc_stamp_after_(0);
 }
 
 double timer_check_end(const struct rate_meter *meter, double *error)
 {
-	return pmcyc_timer_rate_(meter->first, pmcyc_stamp_now_(), meter->step, error);
+	return pmcyc_timer_rate_(meter->first, 0, error);
 }
 
 bool cntfrq_agrees(uint64_t stated, double measured, double error)
@@ -67,7 +70,7 @@ uint64_t measure_step(const struct pmcyc_clock *clock)
 		differences[i] = (double)(pmcyc_source_ticks_(clock) - first);
 	}
 	/* A very slow timer may not have moved; opening the clock waited for it. */
-	return timer_step(differences, STEP_READS) ?: clock->tick_step;
+	return timer_step(differences, STEP_READS) ?: clock->timer.step;
 }
 
 /* A thread's cycles lie on a line only between two switches: take the longest stretch. */
@@ -89,7 +92,7 @@ static void sample_perf(struct rate_meter *meter, struct plan plan)
 /* Cycles do not if they leave out interrupts or a host's time, or are only estimated. */
 static bool lies_on_a_line(const struct pmcyc_clock *clock)
 {
-	return pmcyc_counts(clock) && !clock->misses_time;
+	return pmcyc_counts(clock) & PMCYC_COUNTS_KERNEL && !clock->source.trapped;
 }
 
 static struct fit fit_line(struct rate_meter *meter, uint64_t ns, size_t samples,
@@ -100,7 +103,7 @@ static struct fit fit_line(struct rate_meter *meter, uint64_t ns, size_t samples
 	/* A step of 41.7 ticks is sometimes 42, and the clock's estimate of the rate is rough. */
 	pmcyc_probe_(&meter->clock);
 	plan.step_cycles = (uint64_t)(1.02 * (double)(plan.step + (plan.step > 1)) *
-					      meter->clock.cycles_per_tick +
+					      meter->clock.speed.rate.ratio +
 				      1);
 	if (pmcyc_source_of(&meter->clock) == PMCYC_SOURCE_MODULE)
 		sampler_run((struct counters){ read_module, read_timer, module_switches,
@@ -115,7 +118,7 @@ static struct fit fit_line(struct rate_meter *meter, uint64_t ns, size_t samples
 /* What one estimate of pmcyc_recalibrate() is good to. */
 static double floor_ppm(const struct pmcyc_clock *clock)
 {
-	return pmcyc_counts(clock) && !clock->trapped ? 200 : 5000;
+	return pmcyc_counts(clock) && !clock->source.trapped ? 200 : 5000;
 }
 
 static struct fit repeat_estimates(struct rate_meter *meter, uint64_t ns,
@@ -141,7 +144,7 @@ static struct fit repeat_estimates(struct rate_meter *meter, uint64_t ns,
 		elapsed = pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start;
 		if (err || count == MAX_ESTIMATES || elapsed < count * every)
 			continue;
-		ratios[count] = meter->clock.cycles_per_tick;
+		ratios[count] = meter->clock.speed.rate.ratio;
 		residuals[count] =
 			(struct residual){ (double)(last_tick - first_tick), ratios[count] };
 		count++;
@@ -170,7 +173,7 @@ struct fit measure_rate_quickly(struct rate_meter *meter)
 	if (lies_on_a_line(&meter->clock))
 		return fit_line(meter, QUICK_NS, QUICK_SAMPLES, residuals);
 	err = pmcyc_recalibrate(&meter->clock);
-	ratio = meter->clock.cycles_per_tick;
+	ratio = meter->clock.speed.rate.ratio;
 	while (pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start < QUICK_NS)
 		sampler_delay(10000, 0);
 	/* Three times the floor, as this is one estimate and no median. */

@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 /* The figures of a poll loop and its queues. They are read while they change, so each word is read once. */
-#ifndef PMCYC_IMPL_POLL_LOOP_READ_H
-#define PMCYC_IMPL_POLL_LOOP_READ_H
+#ifndef PMCYC_IMPL_POLL_READ_H
+#define PMCYC_IMPL_POLL_READ_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../histogram.h"
+#include "poll_state.h"
+#include "shared_words.h"
 
 PMCYC_API_ struct pmcyc_poll_loop_summary
 pmcyc_poll_loop_summarise(const struct pmcyc_poll_loop *loop)
@@ -149,6 +157,42 @@ PMCYC_API_ int pmcyc_poll_loop_print(const struct pmcyc_poll_loop *loop, FILE *o
 		fprintf(out, "gap of %.1f us at %.6f s: %s, after %.0f packets of queue %.0f\n",
 			(double)gap->ns / 1e3, (double)gap->start_ns / 1e9,
 			pmcyc_poll_gap_cause(gap), (double)gap->packets, (double)gap->queue);
+	return ferror(out) ? -EIO : 0;
+}
+
+/* The queue's figures, less its spoiled polls, which this meter leaves out of every figure. */
+PMCYC_API_ struct pmcyc_poll_summary pmcyc_poll_summarise(const struct pmcyc_poll *meter)
+{
+	struct pmcyc_poll_summary s = pmcyc_poll_queue_summarise(&meter->queue_, NULL);
+	const uint64_t busy_polls = pmcyc_hist_count(&meter->bursts);
+
+	s.empty_polls = s.polls > s.spoiled + busy_polls ? s.polls - s.spoiled - busy_polls : 0;
+	s.polls = s.empty_polls + busy_polls;
+	s.packets = pmcyc_load_(&meter->bursts.sum_);
+	return s;
+}
+
+PMCYC_API_ int pmcyc_poll_print(const struct pmcyc_poll *meter, FILE *out)
+{
+	const struct pmcyc_poll_summary s = pmcyc_poll_summarise(meter);
+	const uint64_t max = pmcyc_hist_max(&meter->bursts);
+
+	fprintf(out, "polls: %.0f, and %.0f spoiled ones left out\n", (double)s.polls,
+		(double)s.spoiled);
+	if (s.polls)
+		fprintf(out, "empty: %.1f%% of polls, %.1f%% of cycles\n",
+			100 * (double)s.empty_polls / (double)s.polls, 100 * s.empty_share);
+	if (s.packets)
+		fprintf(out, "packets: %.0f, at %.1f cycles each%s\n", (double)s.packets,
+			s.cycles_per_packet, s.flags ? " (estimated from time)" : "");
+	for (uint64_t from = 1; from && from <= max; from *= 2) {
+		const uint64_t to = 2 * from - 1 < max ? 2 * from - 1 : max;
+		const uint64_t count = pmcyc_hist_count_below(&meter->bursts, 2 * from) -
+				       pmcyc_hist_count_below(&meter->bursts, from);
+
+		fprintf(out, "bursts of %3.0f to %3.0f: %5.1f%%\n", (double)from, (double)to,
+			100 * (double)count / (double)(s.polls - s.empty_polls));
+	}
 	return ferror(out) ? -EIO : 0;
 }
 

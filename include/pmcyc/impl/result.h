@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * From a span's two readings to its cycles, its time and the flags that say how far to trust
+ * them. It is pure arithmetic, and changes nothing in the clock.
+ */
+#ifndef PMCYC_IMPL_RESULT_H
+#define PMCYC_IMPL_RESULT_H
+
+#include "clock_state.h"
+
+/* In a virtual machine, the share of a span that the host may take with no flag. */
+#define PMCYC_HOSTS_SHARE_ 0.05
+
+/*
+ * A slow system call can take this many times as long as an empty span; with
+ * randomize_kstack_offset, one call in 48 takes about twice as long.
+ */
+#define PMCYC_SLOWEST_CALL_ 16
+
+/* How far a reading of the timer may be off, in ticks: a step, and the unevenness of a read. */
+static inline double pmcyc_timer_error_(const struct pmcyc_timer_ *timer)
+{
+	return (double)timer->step + timer->read / 2;
+}
+
+/* The cycles that a span's ticks stand for, without the overhead. They can be negative. */
+PMCYC_INLINE_ double pmcyc_timed_cycles_(const struct pmcyc_clock *c, uint64_t ticks)
+{
+	return (double)(int64_t)ticks * c->speed.rate.ratio - c->speed.empty_cycles;
+}
+
+/* The cycles that this value of the timer stands for. The count goes on when the rate changes. */
+static inline uint64_t pmcyc_estimate_(const struct pmcyc_clock *c, uint64_t ticks)
+{
+	return (uint64_t)((double)ticks * c->speed.rate.ratio) + c->speed.estimate_offset;
+}
+
+/* A span whose time is taken from its cycles, which resolve less than a tick. */
+PMCYC_INLINE_ struct pmcyc_span pmcyc_counted_span_(const struct pmcyc_clock *c, int64_t cycles)
+{
+	const int64_t own = cycles < 0 ? 0 : cycles;
+	const struct pmcyc_span span = { (uint64_t)own, (double)own * c->speed.ns_per_cycle, 0, 0 };
+
+	return span;
+}
+
+/* A span whose cycles are taken from its time. */
+PMCYC_INLINE_ struct pmcyc_span pmcyc_estimated_span_(const struct pmcyc_clock *c, uint64_t ticks)
+{
+	const double timed = pmcyc_timed_cycles_(c, ticks), cycles = timed > 0 ? timed : 0;
+	const unsigned int noise = cycles < c->speed.resolved ? PMCYC_BELOW_NOISE : 0;
+	const struct pmcyc_span span = { (uint64_t)(cycles + 0.5), cycles * c->speed.ns_per_cycle,
+					 PMCYC_ESTIMATED | noise, 0 };
+
+	return span;
+}
+
+/*
+ * Makes a span of raw differences, which still include the overhead. "cycles" may be
+ * PMCYC_NO_CYCLES_. The flags for switches and interrupts are the caller's to add.
+ */
+static inline struct pmcyc_span pmcyc_make_span_(const struct pmcyc_clock *c, uint64_t cycles,
+						 uint64_t ticks)
+{
+	const struct pmcyc_speed_ *speed = &c->speed;
+	const int64_t counted = (int64_t)(cycles - c->overhead.counted);
+	const double timed = pmcyc_timed_cycles_(c, ticks), excess = (double)counted - timed;
+	const double whole = (double)(int64_t)ticks * speed->rate.ratio + speed->slack;
+	const double share =
+		c->source.trapped ? PMCYC_HOSTS_SHARE_ : speed->rate.error + PMCYC_WANDER_;
+	const int disagree = __builtin_fabs(excess) > speed->slack + share * whole;
+	struct pmcyc_span span;
+
+	if (cycles == PMCYC_NO_CYCLES_ || (whole > 0 && excess > PMCYC_WIDEST_CHANGE_ * whole))
+		return pmcyc_estimated_span_(c, ticks);
+	/* The count includes the calls that read it, which may not have cost what was subtracted. */
+	if (disagree && c->source.by_call && excess > -(double)c->overhead.counted &&
+	    excess < PMCYC_SLOWEST_CALL_ * (double)c->overhead.counted)
+		return pmcyc_estimated_span_(c, ticks);
+
+	span = pmcyc_counted_span_(c, counted);
+	/* Beyond the slack, the timer is the better clock, unless it has gone back. */
+	if (__builtin_fabs(excess) > speed->slack && (int64_t)ticks >= 0)
+		span.ns = timed > 0 ? timed * speed->ns_per_cycle : 0;
+	if (disagree)
+		span.flags = PMCYC_RATE_CHANGED;
+	if (c->source.by_call && (double)counted < speed->resolved)
+		span.flags |= PMCYC_BELOW_NOISE;
+	return span;
+}
+
+#endif
