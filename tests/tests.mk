@@ -238,6 +238,7 @@ build/bench/pauses: tests/bench/pauses.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -o $@ $<
 
 build/bench/hooks-here build/bench/pauses-here: EXTRA = -finstrument-functions
+build/bench/real-core-here: EXTRA = -lm
 
 build/bench/suite-here: Documentation/examples/suite.c $(HEADERS)
 	$(CC) $(TEST_FLAGS) -o $@ $<
@@ -248,7 +249,7 @@ build/bench/%-here: tests/bench/%.c $(HEADERS)
 bench: guest tool library
 	@scripts/need time uftrace
 	@mkdir -p build/bench
-	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch alarms-here suite-here hooks hooks-here plain pauses pauses-here)
+	@$(QUIET_MAKE) $(addprefix build/bench/,calls rates switch real-core-here alarms-here suite-here hooks hooks-here plain pauses pauses-here)
 	@tests/bench/run $(PARTS)
 
 lint:

@@ -93,12 +93,12 @@ struct pmcyc_event_sample_ {
 	unsigned int flags;
 };
 
-/* Samples that were counted whole are used if there are enough, else the scaled too. */
+/* Samples that were counted whole, and read at the usual cost, are used if there are enough; else all. */
 static inline void pmcyc_bench_sum_event_(struct pmcyc_bench_event *event,
 					  const struct pmcyc_event_sample_ *samples, size_t count,
 					  size_t stride, double *values)
 {
-	unsigned int refused = PMCYC_EVENT_NOT_COUNTED | PMCYC_EVENT_SCALED;
+	unsigned int refused = PMCYC_EVENT_NOT_COUNTED | PMCYC_EVENT_SCALED | PMCYC_EVENT_SLOW_READ;
 
 	for (int pass = 0; pass < 2; pass++, refused = PMCYC_EVENT_NOT_COUNTED) {
 		size_t used = 0;

@@ -31,6 +31,7 @@ static inline void pmcyc_bench_events_json_(FILE *out, const struct pmcyc_bench_
 		fputs(e == r->events ? "{\"name\": " : ", {\"name\": ", out);
 		pmcyc_json_text_(out, e->name);
 		pmcyc_json_bool_(out, "scaled", e->flags & PMCYC_EVENT_SCALED);
+		pmcyc_json_bool_(out, "slow_reads", e->flags & PMCYC_EVENT_SLOW_READ);
 		pmcyc_json_bool_(out, "user_only", e->flags & PMCYC_EVENT_USER_ONLY);
 		pmcyc_json_bool_(out, "unverified", e->flags & PMCYC_EVENT_UNVERIFIED);
 		if (e->error)

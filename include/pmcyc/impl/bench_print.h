@@ -71,7 +71,8 @@ static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_
 		else
 			pmcyc_bench_line_(out, e->name, "", &e->count, 1);
 		if (e->flags & ~PMCYC_EVENT_NOT_COUNTED)
-			fprintf(out, "   %s%s%s\n",
+			fprintf(out, "   %s%s%s%s\n",
+				e->flags & PMCYC_EVENT_SLOW_READ ? " (with slow system calls)" : "",
 				e->flags & PMCYC_EVENT_SCALED ? " (scaled)" : "",
 				e->flags & PMCYC_EVENT_USER_ONLY ? " (user space only)" : "",
 				e->flags & PMCYC_EVENT_UNVERIFIED ? " (0 if the core lacks it)" :

@@ -89,6 +89,7 @@ struct pmcyc_speed_ {
 	uint64_t stretch_epoch;
 	int confirmed; /* the last stretch showed this rate, so no probe is needed */
 	uint64_t probed_at, probe_gap; /* in ticks */
+	int haste; /* how many checks still come early, after a change */
 	uint16_t cpu; /* where the overhead was last checked */
 
 	/* A span that ends before this reading may leave the rate alone. */

@@ -10,6 +10,7 @@
 #include "events_read.h"
 #include "perf.h"
 #include "pmu_list.h"
+#include "rate.h"
 #include "thread.h"
 
 static inline int pmcyc_events_ours_(const struct pmcyc_events *e)
@@ -45,10 +46,13 @@ static inline int pmcyc_events_newly_lost_(struct pmcyc_events *e)
 
 PMCYC_SLOW_PATH_ void pmcyc_events_read_last_(struct pmcyc_events *e)
 {
-	int ours = e->begun_ && pmcyc_events_ours_(e);
+	int ours = e->begun_ && pmcyc_events_ours_(e), slow = 0;
 
 	for (size_t i = 0; i < e->open_ && ours; i++)
 		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].last, &e->sets_[i].first);
+	/* One event's slow read lies within the others' regions too. */
+	for (size_t i = 0; i < e->open_; i++)
+		slow |= e->sets_[i].first.slow | e->sets_[i].last.slow;
 	ours = ours && !pmcyc_events_newly_lost_(e);
 	for (size_t i = 0; i < e->open_; i++) {
 		struct pmcyc_event *event = &e->event[i];
@@ -57,12 +61,15 @@ PMCYC_SLOW_PATH_ void pmcyc_events_read_last_(struct pmcyc_events *e)
 		if (ours)
 			scaled = pmcyc_event_between_(&e->sets_[i]);
 		event->share = scaled.share;
-		event->flags &= ~(PMCYC_EVENT_SCALED | PMCYC_EVENT_NOT_COUNTED);
+		event->flags &=
+			~(PMCYC_EVENT_SCALED | PMCYC_EVENT_NOT_COUNTED | PMCYC_EVENT_SLOW_READ);
 		if (event->share > 0) {
 			const double count = scaled.count - e->sets_[i].overhead;
 
 			event->count = count > 0 ? count : 0;
 			event->flags |= event->share < 1 ? PMCYC_EVENT_SCALED : 0;
+			if (slow && !(event->flags & PMCYC_EVENT_USER_ONLY))
+				event->flags |= PMCYC_EVENT_SLOW_READ;
 		} else {
 			event->count = __builtin_nan("");
 			event->flags |= PMCYC_EVENT_NOT_COUNTED;
@@ -90,31 +97,32 @@ PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e, void (*re
 	__asm__ __volatile__("");
 }
 
-/* Sets each event's overhead to the least that it counts in such a region. The last counts stay. */
+/* Barriers and reads vary in cost, so an overhead is the median of this many empty regions. */
+#define PMCYC_EMPTY_REGIONS_ 21
+
+/* Sets each event's overhead to what it counts in such a region. The last counts stay. */
 PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
 						   void *data)
 {
 	struct pmcyc_event before[PMCYC_MAX_EVENTS];
-	double least[PMCYC_MAX_EVENTS];
+	float counts[PMCYC_MAX_EVENTS][PMCYC_EMPTY_REGIONS_];
+	int counted[PMCYC_MAX_EVENTS] = { 0 };
 
 	if (!pmcyc_events_ours_(e))
 		return;
 	memcpy(before, e->event, sizeof(before));
-	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++) {
+	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++)
 		e->sets_[i].overhead = 0;
-		least[i] = -1;
-	}
-	for (int round = 0; round < 9; round++) {
+	for (int round = 0; round < PMCYC_EMPTY_REGIONS_; round++) {
 		e->measured_by_ = (uintptr_t)pmcyc_events_read_last_;
 		pmcyc_events_empty_region_(e, region, data);
 		for (size_t i = 0; i < e->open_; i++) {
-			if (e->event[i].share >= 1 &&
-			    (least[i] < 0 || e->event[i].count < least[i]))
-				least[i] = e->event[i].count;
+			if (e->event[i].share >= 1 && !(e->event[i].flags & PMCYC_EVENT_SLOW_READ))
+				pmcyc_insert_(counts[i], counted[i]++, e->event[i].count);
 		}
 	}
 	for (size_t i = 0; i < e->open_; i++)
-		e->sets_[i].overhead = least[i] > 0 ? least[i] : 0;
+		e->sets_[i].overhead = counted[i] ? counts[i][counted[i] / 2] : 0;
 	memcpy(e->event, before, sizeof(before));
 	e->begun_ = 0;
 }

@@ -4,6 +4,7 @@
 #define PMCYC_IMPL_EVENTS_READ_H
 
 #include "../pmu.h"
+#include "../raw.h"
 #include "events_state.h"
 #include "perf.h"
 #include "reader.h"
@@ -59,16 +60,33 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 #endif
 }
 
+/*
+ * Whether a read by system calls took over a quarter longer than usual, and more than the timer's
+ * rounding explains. With randomize_kstack_offset, one call in 48 does. The usual time falls at
+ * once and rises slowly, so that it follows a change of the core's speed.
+ */
+static inline int pmcyc_event_read_was_slow_(struct pmcyc_event_set_ *set, uint64_t ticks)
+{
+	const uint64_t usual = set->usual_ticks ? set->usual_ticks : ticks;
+	const uint64_t risen = usual + usual / 16 + 1;
+
+	set->usual_ticks = ticks < risen ? ticks : risen;
+	return ticks > usual + usual / 4 + 2;
+}
+
 /* "like" is the reading that this one will be compared with, or null. */
-static inline void pmcyc_event_read_(const struct pmcyc_event_set_ *set,
+static inline void pmcyc_event_read_(struct pmcyc_event_set_ *set,
 				     struct pmcyc_event_reading_ *reading,
 				     const struct pmcyc_event_reading_ *like)
 {
-	reading->failed = 0;
+	uint64_t start;
+
+	reading->failed = reading->slow = 0;
 	if (pmcyc_event_read_pages_(set, reading) &&
 	    (!like || like->live < 0 || like->live == reading->live))
 		return;
 	reading->live = -1;
+	start = pmcyc_ticks();
 	for (int32_t i = 0; i < set->parts; i++) {
 		uint64_t words[4] = { 0, 0, 0, 0 };
 		const int err = pmcyc_read_event_fd_(&set->fds[i], words, 4);
@@ -78,6 +96,7 @@ static inline void pmcyc_event_read_(const struct pmcyc_event_set_ *set,
 		reading->totals[i].enabled = words[1];
 		reading->totals[i].running = words[2];
 	}
+	reading->slow = pmcyc_event_read_was_slow_(set, pmcyc_ticks() - start);
 }
 
 /* The count between the two readings, summed over the PMUs. */

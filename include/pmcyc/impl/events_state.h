@@ -11,6 +11,7 @@ struct pmcyc_perf_page_;
 struct pmcyc_event_reading_ {
 	struct pmcyc_event_totals totals[PMCYC_MAX_PMUS];
 	int32_t live; /* the one entry whose "enabled" is current, or -1 for all */
+	int32_t slow; /* its system calls took much longer than usual */
 	int32_t failed; /* 0, or as pmcyc_read_event_fd_() */
 };
 
@@ -21,6 +22,7 @@ struct pmcyc_event_set_ {
 	const struct pmcyc_perf_page_ *pages[PMCYC_MAX_PMUS]; /* null without user reads */
 	struct pmcyc_event_reading_ first, last;
 	double overhead;
+	uint64_t usual_ticks; /* of a read by system calls; 0 before the first */
 };
 
 #endif

@@ -27,6 +27,9 @@
 /* While probes find the old rate, as in a loop that waits with WFE, the gap grows to this multiple. */
 #define PMCYC_LONGEST_BACKOFF_ 64
 
+/* A new rate may be the mean of two speeds, so the wait for the next check is halved this often. */
+#define PMCYC_HASTE_ 5
+
 /* A span of this many times the slack is within 25% even if the noise has lengthened it. */
 #define PMCYC_RESOLVED_SLACKS_ 5
 
@@ -156,6 +159,7 @@ PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_readin
 	struct pmcyc_speed_ *speed = &c->speed;
 	const int stretches = pmcyc_has_stretches_(c) && last.cycles != PMCYC_NO_CYCLES_;
 	enum pmcyc_verdict_ verdict = PMCYC_RATE_IN_DOUBT_;
+	uint32_t window;
 	int changed;
 
 	/* A sleep stops the counter, and the governor may have changed the speed meanwhile. */
@@ -173,9 +177,11 @@ PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_readin
 	if (stretches && verdict >= PMCYC_STRETCH_COMPLETE_)
 		pmcyc_begin_stretch_(c);
 
-	speed->check_at.cycles = last.cycles + PMCYC_CHECK_CYCLES_;
+	speed->haste = changed ? PMCYC_HASTE_ : speed->haste - (speed->haste > 0);
+	window = PMCYC_CHECK_CYCLES_ >> speed->haste;
+	speed->check_at.cycles = last.cycles + window;
 	speed->check_at.ticks =
-		stretches ? last.ticks + (uint64_t)(PMCYC_CHECK_CYCLES_ / speed->rate.ratio) :
+		stretches ? last.ticks + (uint64_t)(window / speed->rate.ratio) :
 			    speed->probed_at + speed->probe_gap;
 	/* The inline paths cannot time a call, or rule out a switch for a counter with no page. */
 	if (c->source.by_call || (c->source.counts && !pmcyc_needs_no_timer_(c)))

@@ -73,8 +73,8 @@ static inline int pmcyc_is_trapped_(struct pmcyc_clock *c)
 
 	/* Many things can make a few tries slow, but one quick try rules an exit out. */
 	for (int tries = 0; trapped && tries < 2 * PMCYC_MOST_TRIES_; tries++) {
-		const struct pmcyc_reading_ first = pmcyc_read_after_chain_(c, 1);
-		const struct pmcyc_reading_ last = pmcyc_read_after_chain_(c, 1);
+		const struct pmcyc_timed_reading_ first = pmcyc_read_after_chain_(c, 1);
+		const struct pmcyc_timed_reading_ last = pmcyc_read_after_chain_(c, 1);
 
 		trapped = (double)(last.ticks - first.ticks) * c->timer.ns_per_tick >
 			  (double)(last.cycles - first.cycles) * c->speed.ns_per_cycle +

@@ -23,6 +23,9 @@
 /* A try that was disturbed must not make the next one over this many times too long or too short. */
 #define PMCYC_WIDEST_GUESS_ 8
 
+/* Undisturbed reads of a counter differ by up to this share of their time. */
+#define PMCYC_READS_VARY_ (1.0 / 16)
+
 /* The loop is in assembler where it can be, as an unoptimised build would lengthen the chain. */
 #if PMCYC_HAVE_COUNTER
 #define PMCYC_CHAIN_ "1:\n.rept %c2\nadd %0, %0, %1\n.endr\ncbnz %0, 1b"
@@ -46,18 +49,36 @@ PMCYC_OUTLINE_ void pmcyc_run_chain_(unsigned long rounds)
 	while (left);
 }
 
+/* A reading, and the ticks that reading the counter took. */
+struct pmcyc_timed_reading_ {
+	uint64_t cycles, ticks, took;
+};
+
 /* Runs the chain, and then reads. A counter is read just as the timer changes, to beat its step. */
-PMCYC_OUTLINE_ struct pmcyc_reading_ pmcyc_read_after_chain_(struct pmcyc_clock *c,
-							     unsigned long rounds)
+PMCYC_OUTLINE_ struct pmcyc_timed_reading_ pmcyc_read_after_chain_(struct pmcyc_clock *c,
+								   unsigned long rounds)
 {
-	struct pmcyc_reading_ now;
+	struct pmcyc_timed_reading_ now;
 
 	pmcyc_barrier_();
 	pmcyc_run_chain_(rounds);
 	pmcyc_barrier_();
 	now.ticks = c->source.has_counter ? pmcyc_next_tick_(1) : pmcyc_source_ticks_(c);
 	now.cycles = pmcyc_source_read_(c).cycles;
+	now.took = c->source.has_counter ? pmcyc_ticks_ordered() - now.ticks : 0;
 	return now;
+}
+
+/*
+ * A slow system call or an interrupt within one read adds cycles that the timer has not seen.
+ * Returns the ticks to add for that, so that such a try is too slow, and never too fast.
+ */
+static inline uint64_t pmcyc_uneven_reads_(const struct pmcyc_timer_ *timer, uint64_t one,
+					   uint64_t other)
+{
+	const uint64_t least = one < other ? one : other, gap = one + other - 2 * least;
+
+	return (double)gap > 2 * pmcyc_timer_error_(timer) + PMCYC_READS_VARY_ * (double)least ? gap : 0;
 }
 
 /*
@@ -69,10 +90,12 @@ PMCYC_RARE_ double pmcyc_try_rate_(struct pmcyc_clock *c, double length, double 
 {
 	const unsigned long rounds =
 		(unsigned long)(length * guess / PMCYC_ADDITIONS_PER_ROUND_) + 1;
-	const struct pmcyc_reading_ start = pmcyc_read_after_chain_(c, 1);
-	const struct pmcyc_reading_ middle = pmcyc_read_after_chain_(c, 1);
-	const struct pmcyc_reading_ end = pmcyc_read_after_chain_(c, 1 + rounds);
-	const int64_t ticks = (int64_t)(end.ticks - 2 * middle.ticks + start.ticks);
+	const struct pmcyc_timed_reading_ start = pmcyc_read_after_chain_(c, 1);
+	const struct pmcyc_timed_reading_ middle = pmcyc_read_after_chain_(c, 1);
+	const struct pmcyc_timed_reading_ end = pmcyc_read_after_chain_(c, 1 + rounds);
+	const int64_t ticks = (int64_t)(end.ticks - 2 * middle.ticks + start.ticks +
+		pmcyc_uneven_reads_(&c->timer, start.took, middle.took) +
+		pmcyc_uneven_reads_(&c->timer, middle.took, end.took));
 	int64_t cycles = (int64_t)(end.cycles - 2 * middle.cycles + start.cycles);
 
 	if (!c->source.has_counter)

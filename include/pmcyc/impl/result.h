@@ -8,8 +8,11 @@
 
 #include "clock_state.h"
 
-/* In a virtual machine, the share of a span that the host may take with no flag. */
-#define PMCYC_HOSTS_SHARE_ 0.05
+/*
+ * Some counters leave out the kernel, or the host of a virtual machine. Those may take this
+ * share of a span with no flag, or else every span with a timer interrupt in it would have one.
+ */
+#define PMCYC_UNCOUNTED_SHARE_ 0.05
 
 /*
  * A slow system call can take this many times as long as an empty span; with
@@ -66,8 +69,8 @@ static inline struct pmcyc_span pmcyc_make_span_(const struct pmcyc_clock *c, ui
 	const int64_t counted = (int64_t)(cycles - c->overhead.counted);
 	const double timed = pmcyc_timed_cycles_(c, ticks), excess = (double)counted - timed;
 	const double whole = (double)(int64_t)ticks * speed->rate.ratio + speed->slack;
-	const double share =
-		c->source.trapped ? PMCYC_HOSTS_SHARE_ : speed->rate.error + PMCYC_WANDER_;
+	const int counts_all = c->source.counts & PMCYC_COUNTS_KERNEL && !c->source.trapped;
+	const double share = counts_all ? speed->rate.error + PMCYC_WANDER_ : PMCYC_UNCOUNTED_SHARE_;
 	const int disagree = __builtin_fabs(excess) > speed->slack + share * whole;
 	struct pmcyc_span span;
 

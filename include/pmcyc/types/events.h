@@ -14,6 +14,7 @@
 	2U /* no counter, another thread, or a lost descriptor: count is NaN */
 #define PMCYC_EVENT_UNVERIFIED 4U /* a core without this code would count 0, and not say so */
 #define PMCYC_EVENT_USER_ONLY 8U /* the kernel's part is left out */
+#define PMCYC_EVENT_SLOW_READ 16U /* a system call that read the events was slow, and is counted */
 
 struct pmcyc_event {
 	char name[40]; /* as it was given */

@@ -23,7 +23,8 @@ overheads_are_right() {
 	module | perf) overheads_are_within 100 104 140 ;;
 	# A tick is 16 cycles.
 	timer) overheads_are_within 84 120 156 ;;
-	clock) overheads_are_within 84 120 200 ;;
+	# These two read through the C code of each file, so builds differ within their noise.
+	clock) overheads_are_within 68 120 200 ;;
 	# Its count is given while that is within the noise of its time, with PMCYC_BELOW_NOISE here.
 	perf-syscall) overheads_are_within 45 160 300 ;;
 	esac

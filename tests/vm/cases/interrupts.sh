@@ -41,11 +41,11 @@ test_benchmark_leaves_interrupted_samples_out() {
 	holds '.benchmarks[0] | .with_interrupts and .interrupted == .samples and .cycles.min > 8001000'
 }
 
-# The count must not include what the clock does after some samples.
+# The counts must include neither what the clock does after some samples, nor a slow system call.
 test_each_sample_has_the_same_instructions() {
 	load
 	exits 0 meters interrupted 20000 instructions
-	holds '.benchmarks[0].events[0].count | .p90 == .median and (.median - 20000 | fabs) <= 10'
+	holds '.benchmarks[0].events[0] | .slow_reads == false and (.count | .p99 == .median and (.median - 20000 | fabs) <= 10)'
 }
 
 few_system_calls() {

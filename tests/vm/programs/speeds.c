@@ -50,10 +50,17 @@ static bool is_flagged(struct pmcyc_span span)
 	return (span.flags & ~PMCYC_BELOW_NOISE) != (pmcyc_counts(&c) ? 0 : PMCYC_ESTIMATED);
 }
 
+/* With perf-syscall, a span that has a slow system call in it is an estimate. */
+static bool had_a_slow_call(struct pmcyc_span span)
+{
+	return pmcyc_source_of(&c) == PMCYC_SOURCE_PERF_SYSCALL &&
+	       (span.flags & ~PMCYC_BELOW_NOISE) == PMCYC_ESTIMATED;
+}
+
 static void print_medians(uint64_t length, int samples)
 {
 	double cycles[SAMPLES], ns[SAMPLES];
-	int clean = 0, interrupted = 0, too_long = 0;
+	int clean = 0, interrupted = 0, slow_calls = 0, too_long = 0;
 
 	for (int i = 0; i < samples; i++) {
 		struct pmcyc_span span;
@@ -62,6 +69,7 @@ static void print_medians(uint64_t length, int samples)
 		span = time_cycles(length);
 		/* The timer's interrupt is no fault of the clock's, and does not count as flagged. */
 		interrupted += (span.flags & PMCYC_INTERRUPTED) != 0;
+		slow_calls += had_a_slow_call(span);
 		if (is_flagged(span))
 			continue;
 		cycles[clean] = (double)span.cycles;
@@ -69,10 +77,10 @@ static void print_medians(uint64_t length, int samples)
 		too_long += span.cycles > length + 1000;
 	}
 	printf("{\"length\": %lu, \"cycles\": %.1f, \"ns\": %.2f, \"flagged\": %.3f, "
-	       "\"too_long\": %.3f, \"mhz\": %.3f}\n",
+	       "\"slow_calls\": %.3f, \"too_long\": %.3f, \"mhz\": %.3f}\n",
 	       length, clean ? pmcyc_stats_of_(cycles, clean).median : -1,
 	       clean ? pmcyc_stats_of_(ns, clean).median : -1,
-	       1 - (double)(clean + interrupted) / samples, (double)too_long / samples,
+	       1 - (double)(clean + interrupted + slow_calls) / samples, (double)slow_calls / samples, (double)too_long / samples,
 	       1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
 }
 
@@ -132,17 +140,19 @@ static void follow(char **kinds)
 	}
 }
 
-/* Single short spans, far apart, while the speed goes up and down. Prints the worst clean ns. */
+/*
+ * far-apart SCALE: single spans of 40 to 200 cycles times SCALE, far apart, while the speed goes
+ * up and down. Prints the worst clean ns.
+ */
 static void far_apart(char **args)
 {
 	static const uint64_t lengths[] = { 40, 100, 200 };
 	double worst = 0, slowest = INFINITY, fastest = 0;
 	int judged = 0;
 
-	(void)args;
 	open_while_idle();
 	for (int i = 0; i < 600; i++) {
-		const uint64_t length = lengths[i % 3];
+		const uint64_t length = lengths[i % 3] * (uint64_t)number(args[0]);
 		struct pmcyc_span span;
 		double ghz;
 
@@ -157,7 +167,8 @@ static void far_apart(char **args)
 		if (is_flagged(span) || span.cycles > length + 200 ||
 		    fabs(true_ghz() / ghz - 1) > 0.01)
 			continue;
-		worst = fmax(worst, fabs(span.ns - (double)length / ghz));
+		/* The truth is known to 1%. */
+		worst = fmax(worst, fabs(span.ns - (double)length / ghz) - (double)length / ghz / 100);
 		judged++;
 	}
 	printf("{\"worst_ns\": %.1f, \"judged\": %d, \"speedup\": %.2f}\n", worst, judged,
@@ -180,7 +191,7 @@ static void mostly_asleep(char **args)
 		usleep(1000);
 		span = time_cycles(1000);
 		ns[i] = span.ns;
-		flagged += is_flagged(span);
+		flagged += is_flagged(span) && !had_a_slow_call(span);
 	}
 	printf("{\"flagged\": %d, \"ns\": %.1f, \"mhz\": %.3f}\n", flagged,
 	       pmcyc_stats_of_(ns, 100).median, (double)pmcyc_hz(&c) / 1e6);

@@ -13,7 +13,7 @@ spans_are_right() {
 		slack=4
 		[ $PMCYC_SOURCE != perf-syscall ] || slack=$((4 + $(setting stall 0) * top / 10000))
 		agrees "all(.[]; (.cycles - .length | fabs) <= $slack + .length / 200)"
-		agrees 'all(.[]; .flagged <= 0.05 and (.length > 1000 or .too_long <= 0.01))'
+		agrees 'all(.[]; .flagged <= 0.05 and .slow_calls <= 0.1 and (.length > 1000 or .too_long <= 0.01))'
 		agrees "all(.[]; .cycles / .ns * 1000 | near($top; 2))"
 	else
 		agrees "all(.[]; (.ns - .length * 1000 / $top | fabs) <= $timer_noise_ns + .ns / 100)"
@@ -36,7 +36,10 @@ test_rate_follows_up_and_down_and_across_cores() {
 }
 
 no_clean_span_is_wrong() {
-	exits 0 $way speeds far-apart
+	# perf-syscall flags every shorter span as below its noise.
+	scale=1
+	[ $PMCYC_SOURCE != perf-syscall ] || scale=100
+	exits 0 $way speeds far-apart $scale
 	# The cost of a span is known to this many instructions.
 	cycles=10 uneven_ns=0
 	[ $PMCYC_SOURCE != clock ] || cycles=30

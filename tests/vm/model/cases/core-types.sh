@@ -7,10 +7,10 @@ span_is_right_on_the_other_core() {
 	exits 0 speeds other-core
 	# In a system call, the kernel's own uneven read of the timer is counted.
 	# With two PMUs a read makes four calls, so more spans end in a slow one, and are estimates.
-	slack=3 flagged=0.05
-	[ "$PMCYC_SOURCE" != perf-syscall ] || slack=10 flagged=0.15
+	slack=3
+	[ "$PMCYC_SOURCE" != perf-syscall ] || slack=10
 	agrees "(.cycles - 100 | fabs) <= $slack and (.ns | near(50; $slack + 1))"
-	agrees ".flagged <= $flagged and .too_long <= 0.01 and (.mhz | near(2000; 1))"
+	agrees ".flagged <= 0.05 and .slow_calls <= 0.2 and .too_long <= 0.01 and (.mhz | near(2000; 1))"
 }
 
 test_overhead_and_rate_follow_a_move() {
