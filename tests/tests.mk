@@ -174,7 +174,7 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 # These run in test-newer alone, so that "make test" keeps to 10 minutes.
-NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks dpdk machines moved moved-pmus patch rule testpmd writes)
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks bti dpdk machines moved moved-pmus patch rule testpmd writes)
 
 test: unit fuzzers guest
 	@$(QUIET_MAKE) library

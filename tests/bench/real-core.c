@@ -23,7 +23,8 @@ static double now_ns(void)
 
 static int ascending(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 /* The mean of the middle 80%, because the kernel's clock may move in steps of 10 ns. */

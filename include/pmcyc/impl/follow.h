@@ -180,9 +180,8 @@ PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_readin
 	speed->haste = changed ? PMCYC_HASTE_ : speed->haste - (speed->haste > 0);
 	window = PMCYC_CHECK_CYCLES_ >> speed->haste;
 	speed->check_at.cycles = last.cycles + window;
-	speed->check_at.ticks =
-		stretches ? last.ticks + (uint64_t)(window / speed->rate.ratio) :
-			    speed->probed_at + speed->probe_gap;
+	speed->check_at.ticks = stretches ? last.ticks + (uint64_t)(window / speed->rate.ratio) :
+					    speed->probed_at + speed->probe_gap;
 	/* The inline paths cannot time a call, or rule out a switch for a counter with no page. */
 	if (c->source.by_call || (c->source.counts && !pmcyc_needs_no_timer_(c)))
 		speed->check_at.cycles = speed->check_at.ticks = 0;

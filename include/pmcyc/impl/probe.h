@@ -41,7 +41,7 @@ PMCYC_OUTLINE_ void pmcyc_run_chain_(unsigned long rounds)
 	/* The sum is also the loop's counter. The addend is in a register, which no core folds. */
 	unsigned long left = rounds * PMCYC_ADDITIONS_PER_ROUND_, minus_one = ~0UL;
 
-	do
+	do /* NOLINT(bugprone-infinite-loop): the assembler code counts down */
 		__asm__ __volatile__(PMCYC_CHAIN_
 				     : "+r"(left), "+r"(minus_one)
 				     : "i"(PMCYC_ADDITIONS_PER_ROUND_)
@@ -78,7 +78,9 @@ static inline uint64_t pmcyc_uneven_reads_(const struct pmcyc_timer_ *timer, uin
 {
 	const uint64_t least = one < other ? one : other, gap = one + other - 2 * least;
 
-	return (double)gap > 2 * pmcyc_timer_error_(timer) + PMCYC_READS_VARY_ * (double)least ? gap : 0;
+	return (double)gap > 2 * pmcyc_timer_error_(timer) + PMCYC_READS_VARY_ * (double)least ?
+		       gap :
+		       0;
 }
 
 /*
@@ -94,8 +96,8 @@ PMCYC_RARE_ double pmcyc_try_rate_(struct pmcyc_clock *c, double length, double 
 	const struct pmcyc_timed_reading_ middle = pmcyc_read_after_chain_(c, 1);
 	const struct pmcyc_timed_reading_ end = pmcyc_read_after_chain_(c, 1 + rounds);
 	const int64_t ticks = (int64_t)(end.ticks - 2 * middle.ticks + start.ticks +
-		pmcyc_uneven_reads_(&c->timer, start.took, middle.took) +
-		pmcyc_uneven_reads_(&c->timer, middle.took, end.took));
+					pmcyc_uneven_reads_(&c->timer, start.took, middle.took) +
+					pmcyc_uneven_reads_(&c->timer, middle.took, end.took));
 	int64_t cycles = (int64_t)(end.cycles - 2 * middle.cycles + start.cycles);
 
 	if (!c->source.has_counter)

@@ -70,7 +70,8 @@ static inline struct pmcyc_span pmcyc_make_span_(const struct pmcyc_clock *c, ui
 	const double timed = pmcyc_timed_cycles_(c, ticks), excess = (double)counted - timed;
 	const double whole = (double)(int64_t)ticks * speed->rate.ratio + speed->slack;
 	const int counts_all = c->source.counts & PMCYC_COUNTS_KERNEL && !c->source.trapped;
-	const double share = counts_all ? speed->rate.error + PMCYC_WANDER_ : PMCYC_UNCOUNTED_SHARE_;
+	const double share =
+		counts_all ? speed->rate.error + PMCYC_WANDER_ : PMCYC_UNCOUNTED_SHARE_;
 	const int disagree = __builtin_fabs(excess) > speed->slack + share * whole;
 	struct pmcyc_span span;
 

@@ -277,7 +277,9 @@ static void judge_each(struct pmcyc_span (*time_nops)(void), int timed)
 	for (int i = 0; i < count; i++) {
 		const struct pmcyc_span span = time_nops();
 		const unsigned int flags = span.flags & ~PMCYC_BELOW_NOISE;
-		const double allowed = flags & PMCYC_INTERRUPTED ? INFINITY : flags ? 5 * tick_ns : 10;
+		const double allowed = flags & PMCYC_INTERRUPTED ? INFINITY :
+				       flags			 ? 5 * tick_ns :
+								   10;
 
 		flagged += flags != 0;
 		wrong += fabs((double)span.cycles - 100) > allowed ||

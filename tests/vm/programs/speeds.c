@@ -80,7 +80,8 @@ static void print_medians(uint64_t length, int samples)
 	       "\"slow_calls\": %.3f, \"too_long\": %.3f, \"mhz\": %.3f}\n",
 	       length, clean ? pmcyc_stats_of_(cycles, clean).median : -1,
 	       clean ? pmcyc_stats_of_(ns, clean).median : -1,
-	       1 - (double)(clean + interrupted + slow_calls) / samples, (double)slow_calls / samples, (double)too_long / samples,
+	       1 - (double)(clean + interrupted + slow_calls) / samples,
+	       (double)slow_calls / samples, (double)too_long / samples,
 	       1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
 }
 
@@ -168,7 +169,8 @@ static void far_apart(char **args)
 		    fabs(true_ghz() / ghz - 1) > 0.01)
 			continue;
 		/* The truth is known to 1%. */
-		worst = fmax(worst, fabs(span.ns - (double)length / ghz) - (double)length / ghz / 100);
+		worst = fmax(worst,
+			     fabs(span.ns - (double)length / ghz) - (double)length / ghz / 100);
 		judged++;
 	}
 	printf("{\"worst_ns\": %.1f, \"judged\": %d, \"speedup\": %.2f}\n", worst, judged,

@@ -39,7 +39,8 @@ static inline long number(const char *text)
 
 static inline int ascending(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static inline void sort(double *values, size_t count)
