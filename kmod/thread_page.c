@@ -48,8 +48,7 @@ static struct watched_thread *find_running(const struct task_struct *task)
 {
 	struct watched_thread *thread;
 
-	hash_for_each_possible_rcu_notrace(threads, thread, node, (unsigned long)task)
-	{
+	hash_for_each_possible_rcu_notrace(threads, thread, node, (unsigned long)task) {
 		if (thread->task != task || thread->ended)
 			continue;
 		if (thread->mm == task->mm)

@@ -15,7 +15,7 @@ first_span_is_right() {
 	out=$(echo "$out" | jq -s 'map(select(.preempted == 0))')
 	holds 'map([.timed, .used]) | unique | length == 4'
 	# perf-syscall's count then disagrees with the timer, whose tick is 16 cycles, and is not used.
-	if [ $PMCYC_SOURCE = perf-syscall ]; then
+	if [ "$PMCYC_SOURCE" = perf-syscall ]; then
 		holds 'map(select((.cycles - 100 | fabs) > 16 or .flags < 16)) | length <= 1'
 	else
 		holds 'map(select(.flags != 0 or (.cycles - 100 | fabs) > 3 or
