@@ -74,6 +74,8 @@ PMCYC_OUTLINE_ struct pmcyc_overhead_ pmcyc_measure_overhead_(struct pmcyc_clock
 
 	spans.count = 0;
 	do {
+		/* Sorting the last span in can take so long that the routine would not start. */
+		pmcyc_catch_up_(c, 0);
 		/* A pause of varying length keeps the spans out of step with the timer's ticks. */
 		for (int pause = spans.count % 16; pause; pause--)
 			__asm__ __volatile__("");
@@ -85,7 +87,6 @@ PMCYC_OUTLINE_ struct pmcyc_overhead_ pmcyc_measure_overhead_(struct pmcyc_clock
 			first.cycles = mark.cycles_;
 			first.ticks = mark.ticks_;
 		}
-		pmcyc_catch_up_(c, last.ticks);
 		pmcyc_add_empty_span_(&spans, (uint32_t)(last.cycles - first.cycles),
 				      (uint32_t)(last.ticks - first.ticks), c->speed.rate.ratio);
 	} while (spans.count < most &&
