@@ -59,7 +59,7 @@ constants() {
 layouts() {
 	compile -I"$1" -fsyntax-only -Xclang -fdump-record-layouts-complete | awk '
 		/^ *0 \| (struct|union) / { name = $4 ~ /^pmcyc_[a-z_]*[a-z]$/ ? $4 : "" }
-		name && name !~ /^pmcyc_(clock|bench|poll|poll_loop|poll_queue)$/ && /\[sizeof=/ { print name, $2 }
+		name && name !~ /^pmcyc_(clock|bench|events|poll|poll_loop|poll_queue)$/ && /\[sizeof=/ { print name, $2 }
 		name && name != "pmcyc_clock" && /\|   [^ ]/ && !/_$/ { print name, $1, $NF }'
 }
 

@@ -49,7 +49,8 @@ regions_are_exact() {
 
 test_regions_by_system_call() {
 	regions_are_exact regions
-	holds 'all(.[][]; .flags == 0)'
+	# A count with a slow system call in it has PMCYC_EVENT_SLOW_READ, which is 16.
+	holds 'all(.[][]; .flags % 16 == 0) and any(.[][]; .flags == 0)'
 	is "$(as_user regions count cycles 2)" 'EACCES cycles'
 	paranoid 2
 	exits 0 as_user regions count instructions 1000
@@ -82,7 +83,7 @@ test_regions_in_user_space_beside_the_module() {
 
 multiplexed_counts_are_marked() {
 	exits 0 regions count r8,r8,r8,r8,r8,r8,r8,r8,r8 60000000
-	holds 'all(.[][]; (.count / 6e7 - 1 | fabs) < 0.02) and any(.[][]; .flags == 1)'
+	holds 'all(.[][]; (.count / 6e7 - 1 | fabs) < 0.02) and any(.[][]; .flags % 16 == 1)'
 	exits 0 regions count r8,r8,r8,r8,r8,r8,r8,r8,r8 100
 	holds 'any(.[][]; .flags == 2) and all(.[][]; (.flags == 2) == (.count == -1) and .count != 0)'
 }
@@ -97,5 +98,5 @@ test_what_the_core_lacks_is_no_zero() {
 	is "$(regions count LLC-stores 2)" 'EOPNOTSUPP LLC-stores'
 	is "$(regions count cycels 2) $(regions count r10000 2)" 'ENOENT cycels ERANGE r10000'
 	exits 0 regions count 0xc0 2
-	holds 'all(.[][]; .flags == 4)'
+	holds 'all(.[][]; .flags % 16 == 4)'
 }

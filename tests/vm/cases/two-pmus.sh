@@ -25,7 +25,7 @@ test_both_are_served() {
 counts_events_on_both() {
 	exits 0 regions hop instructions,cycles
 	# One core type's share, lost or counted twice, would give 1e6 or 3e6.
-	holds 'all(.[][]; .count > 2e6 and .count < 2.5e6 and .flags <= 1) and all(.[:4][][]; .flags == 0)'
+	holds 'all(.[][]; .count > 2e6 and .count < 2.5e6 and .flags % 16 <= 1) and all(.[:4][][]; .flags % 16 == 0)'
 	# Another CPU's work may fall into one region.
 	holds 'map(select(any(.[]; .count >= 2.2e6))) | length <= 1'
 }
