@@ -119,7 +119,8 @@ static struct kobj_attribute access_attr = __ATTR_RO(access);
 static struct kobj_attribute repair_attr = __ATTR_RO(repair);
 static struct kobj_attribute state_attr = __ATTR_RO(state);
 static struct kobj_attribute cause_attr = __ATTR_RO(cause);
-static struct kobj_attribute holder_attr = __ATTR_RO(holder);
+/* It names a process, which hidepid may hide from other users. */
+static struct kobj_attribute holder_attr = __ATTR_RO_MODE(holder, 0400);
 static struct kobj_attribute repairs_attr = __ATTR_RO(repairs);
 
 static struct attribute *root_attrs[] = {

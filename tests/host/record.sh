@@ -123,6 +123,17 @@ test_it_says_why_nothing_was_recorded() {
 	has "$err" -finstrument-functions
 }
 
+# A trace has the command line, and the program's addresses.
+test_a_trace_and_its_working_file_are_private() {
+	build calls.c calls
+	umask 0
+	for filter in '' '--depth 5'; do
+		: >.pmcyc.trace.recording
+		exits 0 pmcyc record $filter -- sh -c './calls fib 5 >/dev/null; stat -c %a pmcyc.trace .pmcyc.trace.recording'
+		is "$(echo $out) $(stat -c %a pmcyc.trace)" '600 600 600'
+	done
+}
+
 test_an_old_file_is_never_lost() {
 	cd "$scratch" || exit
 	echo old >trace

@@ -10,7 +10,8 @@ test_no_cpu_to_serve() {
 	start rival rival pinned 0 1
 	exits 1 load
 	has "$err" 'busy'
-	is "$(dmesg | grep -c "pmcyc: no CPU to serve: .*holder: $(pidof rival) rival")" 1
+	# Any user may be able to read the kernel's log, so it names no process.
+	is "$(dmesg | grep -c "pmcyc: no CPU to serve: .*(holder: a process)")" 1
 	no_files_are_left
 	exits 1 pmcyc status --json
 	holds 'all(.cpus[]; .state == "taken" and (.fix | contains("nmi_watchdog=0")))'
@@ -32,6 +33,16 @@ test_taken_at_load_and_taken_back() {
 	eventually state_is 1 on
 	start reader reader 1 300
 	finish reader
+}
+
+test_only_root_learns_who_holds_the_counter() {
+	start rival rival pinned 1
+	load
+	exits 1 as_user cat $sys/cpu1/holder
+	exits 1 as_user pmcyc status --json
+	holds '.cpus[1] | .state == "taken" and .holder == "" and (.fix | contains("sudo pmcyc status"))'
+	holds "tostring | contains(\"rival\") or contains(\"$(pidof rival)\") | not"
+	finish rival
 }
 
 test_holders_name_stays_text() {

@@ -13,6 +13,9 @@
 #include "lib/base/file.h"
 #include "trace/report/chunks.h"
 
+/* A trace has the command line, with any password in it, and the program's addresses. */
+#define PRIVATE_MODE 0600
+
 size_t write_chunk(int fd, uint64_t at, struct chunk chunk, const void *body)
 {
 	chunk_sign(&chunk);
@@ -68,10 +71,16 @@ static bool is_placeholder(const char *path)
 static bool lock_working_file(struct trace_files *files, const char *output, struct error *error)
 {
 	for (int tries = 0; tries < 8; tries++) {
-		const int fd =
-			open(files->working, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+		/* Only a new file will do, as another user may have an old one open. */
+		int fd = open(files->working, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
+		const bool created = fd >= 0;
 		struct stat own, named;
 
+		if (!created && errno == EEXIST) {
+			fd = open(files->working, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+			if (fd < 0 && errno == ENOENT)
+				continue;
+		}
 		if (fd < 0)
 			return set_error(error, "cannot write %s: %s", output, strerror(errno));
 		if (flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
@@ -81,9 +90,10 @@ static bool lock_working_file(struct trace_files *files, const char *output, str
 		if (!fstat(fd, &own) && !stat(files->working, &named) &&
 		    own.st_ino == named.st_ino) {
 			files->working_fd = fd;
-			if (!own.st_size)
+			if (created)
 				return true;
-			if (!is_placeholder(files->path) || rename(files->working, files->path))
+			if (!own.st_size || !is_placeholder(files->path) ||
+			    rename(files->working, files->path))
 				unlink(files->working);
 		}
 		close(fd);
@@ -134,7 +144,7 @@ static bool start_visible_file(struct trace_files *files, const struct trace_hea
 		files->had_old = false;
 		return false;
 	}
-	files->visible_fd = open(files->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	files->visible_fd = open(files->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	return files->visible_fd >= 0 &&
 	       pwrite(files->visible_fd, &files->visible, sizeof(*header), 0) == sizeof(*header);
 }

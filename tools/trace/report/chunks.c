@@ -65,6 +65,9 @@ bool trace_open(struct trace_file *file, int fd, struct error *error)
 	ssize_t got;
 
 	*file = (struct trace_file){ .fd = fd, .body = zeroed(1, CHUNK_MAX_BODY) };
+	if (fd < 0 && errno == EACCES)
+		return set_error(error, "%s; a trace is private to the user who recorded it",
+				 strerror(EACCES));
 	if (fd < 0 || fstat(fd, &status))
 		return set_error(error, "%s", strerror(errno));
 	if (!S_ISREG(status.st_mode))
