@@ -16,9 +16,12 @@
 /* The index that the driver would give this event on an empty PMU. */
 static int first_index(struct perf_event *event)
 {
-	struct pmu_hw_events empty = {};
+	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
+	/* It starts as a copy, because the driver may keep more there than the counters in use. */
+	struct pmu_hw_events empty = *per_cpu_ptr(pmu->hw_events, event->cpu);
 
-	return to_arm_pmu(event->pmu)->get_event_idx(&empty, event);
+	bitmap_zero(empty.used_mask, ARMPMU_MAX_HWEVENTS);
+	return pmu->get_event_idx(&empty, event);
 }
 
 /*

@@ -7,6 +7,7 @@
 
 #include <clocksource/arm_arch_timer.h>
 #include <linux/cpu.h>
+#include <linux/ctype.h>
 #include <linux/workqueue.h>
 #include <asm/arch_timer.h>
 
@@ -31,7 +32,8 @@ const char *pmcyc_cause(enum pmcyc_state state)
 		[PMCYC_STATE_NO_PMU] = "the CPU has no PMUv3",
 		[PMCYC_STATE_NO_DRIVER] =
 			"firmware does not describe the PMU, so perf has no driver",
-		[PMCYC_STATE_WITHHELD] = "the kernel does not use PMCCNTR on this core",
+		[PMCYC_STATE_WITHHELD] =
+			"the kernel does not use PMCCNTR here, as on cores with SMT",
 		[PMCYC_STATE_FAILED] = "the module could not create its perf event",
 		[PMCYC_STATE_STOPPED] = "a program or another module has stopped the counter",
 		[PMCYC_STATE_DIVIDED] = "a program or another module has divided the counter by 64",
@@ -207,8 +209,9 @@ static int check_any_served(void)
 			worst = pc;
 	}
 	if (worst->state == PMCYC_STATE_TAKEN) {
+		/* Any user may be able to read the log, so it does not name a process. */
 		pr_err("no CPU to serve: %s (holder: %s)\n", pmcyc_cause(worst->state),
-		       worst->holder);
+		       isdigit(worst->holder[0]) ? "a process" : worst->holder);
 		return -EBUSY;
 	}
 	pr_err("no CPU to serve: %s\n", pmcyc_cause(worst->state));

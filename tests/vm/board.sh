@@ -3,7 +3,7 @@
 # What --board can add to QEMU's virt machine. Each feature has up to two parts:
 # machine_NAME changes QEMU's options, and tree_NAME the device tree in $dtb.
 
-board_features='caches, el2, model, retention, power-down, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq, pi5, server, phone'
+board_features='caches, el2, model, retention, power-down, smt, two-pmus, undescribed-pmu, trapped-timer, wrong-cntfrq, pi5, server, phone'
 
 put() {
 	fdtput -p -t "$1" "$dtb" "${@:2}"
@@ -12,6 +12,11 @@ put() {
 # For KVM. The CPU "max" has VHE, and the Cortex cores do not.
 machine_el2() {
 	machine+=,virtualization=on
+}
+
+# Two hardware threads in each core.
+machine_smt() {
+	qemu+=(-smp threads=2)
 }
 
 # Cores that change speed and stop counting in idle: see Documentation/model.md.

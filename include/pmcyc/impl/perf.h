@@ -28,6 +28,7 @@ enum {
 	PMCYC_PERF_PINNED_ = 1 << 2,
 	PMCYC_PERF_USER_ONLY_ = 1 << 5 | 1 << 6, /* exclude_kernel, exclude_hv */
 	PMCYC_PERF_KERNEL_ONLY_ = 1 << 4 | 1 << 6, /* exclude_user, exclude_hv */
+	PMCYC_PERF_NO_GUESTS_ = 1 << 20, /* exclude_guest */
 	PMCYC_PERF_WITH_TIMES_ = 3, /* in read_format: enabled and running */
 	PMCYC_PERF_WITH_ID_ = 4,
 	PMCYC_PERF_HAS_TIME_ = 1 << 3 | 1 << 5, /* cap_user_time, cap_user_time_short */
@@ -39,12 +40,20 @@ enum {
 #define PMCYC_PERF_IOC_ID_ (0x80002407U | (uint32_t)sizeof(void *) << 16)
 
 /* Opens an event of this thread, whose reads end with its ID. Returns its descriptor, or -errno. */
-static inline int pmcyc_perf_event_(struct pmcyc_perf_attr_ *attr, int leader)
+static inline int pmcyc_perf_event_(const struct pmcyc_perf_attr_ *attr, int leader)
 {
-	attr->size = sizeof(*attr);
-	attr->read_format |= PMCYC_PERF_WITH_ID_;
-	return (int)pmcyc_sys_(SYS_perf_event_open, (long)attr, 0, -1, leader,
-			       PMCYC_PERF_FD_CLOEXEC_);
+	struct pmcyc_perf_attr_ own = *attr;
+	int fd = -EOPNOTSUPP;
+
+	own.size = sizeof(own);
+	own.read_format |= PMCYC_PERF_WITH_ID_;
+	/* Apple's PMU driver, in Linux 6.12 for one, refuses an event that would count KVM guests. */
+	for (int tries = 0; tries < 2 && fd == -EOPNOTSUPP; tries++) {
+		fd = (int)pmcyc_sys_(SYS_perf_event_open, (long)&own, 0, -1, leader,
+				     PMCYC_PERF_FD_CLOEXEC_);
+		own.flags |= PMCYC_PERF_NO_GUESTS_;
+	}
+	return fd;
 }
 
 /*

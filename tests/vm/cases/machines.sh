@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # What fleets have: odd descriptions of PMUs, made by mounts over sysfs; few rights; and a need to see the module's health.
-# boot: --with util-linux:setpriv
+# boot: --other-module --with util-linux:setpriv
 
 pmus=/sys/bus/event_source/devices
 
@@ -28,6 +28,18 @@ test_apples_pmu_is_found_and_never_read_directly() {
 	has "$(as_on_asahi pmcyc status || :)" "Apple's cores"
 	exits 0 as_on_asahi pmcyc monitor -e cycles,inst_retired --no-ipc --count 1 --interval 50ms --json
 	holds '.groups[0].events | .[0].count > 0 and .[1].state == "unsupported"'
+}
+
+test_a_driver_that_cannot_count_guests() {
+	insmod other.ko no_guests=1
+	source=$(clocks open 2 || :)
+	counted=$(example-events cycles || :)
+	monitored=$(pmcyc monitor -e cycles --no-ipc --count 1 --interval 50ms --json || :)
+	rmmod other
+	has "$source" perf-syscall
+	has "$counted" cycles
+	out=$monitored
+	holds '.groups[0].events[0].count > 0'
 }
 
 test_cap_perfmon_is_enough_up_to_paranoid_2() {

@@ -5,8 +5,31 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/klog.h>
+#include <sys/utsname.h>
 
 #include "lib/base/file.h"
+
+enum {
+	KLOG_READ_ALL = 3,
+	KLOG_SIZE = 10
+};
+
+bool machine_last_logged(const char *prefix, const char *words)
+{
+	const int size = klogctl(KLOG_SIZE, NULL, 0);
+	char *log = size > 0 ? calloc((size_t)size + 1, 1) : NULL;
+	const char *last = NULL;
+	bool found;
+
+	if (log && klogctl(KLOG_READ_ALL, log, size) > 0) {
+		for (const char *at = log; (at = strstr(at, prefix)); at++)
+			last = at;
+	}
+	found = last && memmem(last, strcspn(last, "\n"), words, strlen(words));
+	free(log);
+	return found;
+}
 
 void machine_cpus(struct cpuset *set, const char *list)
 {
@@ -36,6 +59,25 @@ bool machine_has_pmuv3(void)
 
 	return PMCYC_HAVE_COUNTER && pmcyc_find_pmus(pmus) != -ENODEV &&
 	       strncmp(pmus[0].name, "apple", strlen("apple")) != 0;
+}
+
+bool machine_has_sibling(int cpu)
+{
+	char threads[64];
+
+	read_line(threads, sizeof(threads), CPU_FOLDER "/cpu%d/topology/thread_siblings_list", cpu);
+	return strpbrk(threads, ",-") != NULL;
+}
+
+/* Mainline does so since 6.19, even while the cores' other threads are offline. */
+bool machine_withholds_counter(void)
+{
+	struct utsname system;
+	char control[32];
+
+	read_line(control, sizeof(control), CPU_FOLDER "/smt/control");
+	return !uname(&system) && strverscmp(system.release, "6.19") >= 0 &&
+	       (machine_has_sibling(sched_getcpu()) || strstr(control, "off"));
 }
 
 struct core_type core_type_of(uint32_t midr)
@@ -147,6 +189,11 @@ bool machine_governors(struct named_cpus *governors, const struct cpuset *cpus)
 double machine_top_hz(int cpu)
 {
 	return 1e3 * (double)read_number(0, CPU_FOLDER "/cpu%d/cpufreq/scaling_max_freq", cpu);
+}
+
+double machine_highest_hz(int cpu)
+{
+	return 1e3 * (double)read_number(0, CPU_FOLDER "/cpu%d/cpufreq/cpuinfo_max_freq", cpu);
 }
 
 /* schedutil has the first file, and ondemand and conservative the second: for each CPU, or for all. */

@@ -8,6 +8,9 @@
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
+/* Whether the last line of the kernel's log with this prefix has these words. False without rights. */
+bool machine_last_logged(const char *prefix, const char *words);
+
 /* One of the kernel's lists, such as "online" or "isolated"; empty if it has none. */
 void machine_cpus(struct cpuset *set, const char *list);
 
@@ -20,6 +23,12 @@ void machine_affinity(struct cpuset *set);
 /* Whether perf has a driver for the cores' PMU; and whether that is Arm's PMUv3, which Apple's is not. */
 bool machine_has_pmu(void);
 bool machine_has_pmuv3(void);
+
+/* Whether the CPU shares its core with another hardware thread that is online. */
+bool machine_has_sibling(int cpu);
+
+/* Whether this is a kernel that leaves PMCCNTR unused because the cores have SMT. */
+bool machine_withholds_counter(void);
 
 struct core_type {
 	char name[40];
@@ -50,7 +59,8 @@ bool machine_core_types(struct named_cpus *types, const char *root, const struct
 bool machine_governors(struct named_cpus *governors, const struct cpuset *cpus);
 
 /* From cpufreq's files; 0 where there are none. */
-double machine_top_hz(int cpu);
+double machine_top_hz(int cpu); /* that the governor may choose now */
+double machine_highest_hz(int cpu); /* that the core can have */
 uint64_t machine_governor_period_ns(int cpu);
 
 #endif

@@ -7,12 +7,16 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/machine/machine.h"
 
 /* The kernel gives idle time in hundredths of a second, so this much is within 2.5%. */
 #define LEAST_BUSY_SECONDS 0.4
 
 /* No core runs this slowly, so a lower rate shows that the counter stops in idle. */
 #define SLOWEST_HZ 50e6
+
+/* The account of idle time is within 2.5%, and a core's clock may be a little above its rating. */
+#define ABOVE_HIGHEST 1.05
 
 /* Adds each CPU's idle time to its group's. Its line has: user, nice, system, idle, waiting for I/O. */
 static bool add_idle_times(const struct cpu_groups *groups, double *seconds)
@@ -39,6 +43,38 @@ static bool add_idle_times(const struct cpu_groups *groups, double *seconds)
 	return true;
 }
 
+/* The counters of these CPUs have stopped in idle, and so will those of all cores of their types. */
+static void note_stopped_counters(struct monitor *m, const struct cpuset *cpus)
+{
+	cpuset_for_each(cpu, cpus) {
+		uint32_t midr;
+
+		if (cpuset_has(&m->seen_idle, cpu))
+			continue;
+		midr = machine_midr("", cpu);
+		cpuset_for_each(other, &m->groups.all) {
+			if (machine_midr("", other) != midr)
+				continue;
+			cpuset_add(&m->seen_idle, other);
+			if (!machine_has_sibling(other))
+				cpuset_add(&m->stops_in_idle, other);
+		}
+	}
+}
+
+/* The speed of a group that was busy for this share of the time, or NAN if it cannot be known. */
+static double busy_hz(const struct monitor *m, const struct cpuset *cpus, double hz, double share)
+{
+	double highest = 0;
+
+	cpuset_for_each(cpu, cpus) {
+		if (share < 0.98 && !cpuset_has(&m->stops_in_idle, cpu))
+			return NAN;
+		highest = fmax(highest, machine_highest_hz(cpu));
+	}
+	return highest > 0 && hz / share > ABOVE_HIGHEST * highest ? NAN : hz / share;
+}
+
 void busy_read(struct monitor *m)
 {
 	const double seconds = (double)m->interval_ns / 1e9;
@@ -52,18 +88,20 @@ void busy_read(struct monitor *m)
 		free(now);
 		now = NULL;
 	}
-	for (size_t g = 0; g < m->groups.count && m->readings; g++)
-		m->stops_in_idle |= m->states[g].hz < SLOWEST_HZ;
+	for (size_t g = 0; g < m->groups.count && m->readings; g++) {
+		if (m->states[g].hz < SLOWEST_HZ)
+			note_stopped_counters(m, &m->groups.groups[g].cpus);
+	}
 	for (size_t g = 0; g < m->groups.count; g++) {
 		struct group_state *state = &m->states[g];
 		const bool whole =
 			now && before && state->online == cpuset_count(&m->groups.groups[g].cpus);
 		const double share =
 			whole ? 1 - (now[g] - before[g]) / (double)state->online / seconds : 0;
-		const bool known = share * seconds >= LEAST_BUSY_SECONDS && share <= 1 &&
-				   (m->stops_in_idle || share >= 0.98);
+		const bool known = share * seconds >= LEAST_BUSY_SECONDS && share <= 1;
 
-		state->busy_hz = known ? state->hz / share : NAN;
+		state->busy_hz =
+			known ? busy_hz(m, &m->groups.groups[g].cpus, state->hz, share) : NAN;
 	}
 	free(before);
 	m->idle_seconds = now;

@@ -45,7 +45,9 @@ struct monitor {
 	struct cpu_events *cpus;
 	size_t cpu_count, cycles, instructions, readings;
 	double *idle_seconds; /* of each group, at the last reading; or null */
-	bool stops_in_idle; /* the counter has been seen to */
+	struct cpuset
+		seen_idle; /* the CPUs whose counter, or that of a core of their type, has stopped */
+	struct cpuset stops_in_idle; /* those of them that have no SMT sibling to keep it running */
 };
 
 /* Starts counting. An event that does not open is a warning, unless none does. */

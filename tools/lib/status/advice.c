@@ -56,8 +56,17 @@ static int source_error(enum pmcyc_source source)
 	return err;
 }
 
+/* Vendors' older kernels may withhold it too, which only the module's own message shows. */
+bool module_is_withheld(void)
+{
+	return access(PMCYC_SYSFS, F_OK) &&
+	       (machine_withholds_counter() || machine_last_logged("pmcyc: ", "not use PMCCNTR"));
+}
+
 static const char *module_fix(int err)
 {
+	if (err == -ENOENT && module_is_withheld())
+		return "it needs PMCCNTR, which this kernel does not use on these cores";
 	switch (err) {
 	case -ENOENT:
 		return access(PMCYC_SYSFS, F_OK) ? "load the module: sudo modprobe pmcyc" :

@@ -16,6 +16,9 @@ struct source_advice {
 struct source_advice advise_source(bool in_guest,
 				   const char *how_to_join /* or null, with no rule */);
 
+/* Whether loading the module is bound to fail, or has failed, because the kernel does not use PMCCNTR. */
+bool module_is_withheld(void);
+
 /* The fix for this error, which opening that source returned. */
 const char *source_fix(enum pmcyc_source source, int err);
 

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/klog.h>
 
 #include "lib/machine/cost.h"
 #include "lib/base/file.h"
@@ -11,14 +10,11 @@
 
 #define LOAD "sudo modprobe pmcyc (or, in the source tree: sudo insmod kmod/pmcyc.ko)"
 #define FREE_WATCHDOG "sudo sysctl kernel.nmi_watchdog=0"
+#define USE_PERF \
+	"use the source perf: sudo sysctl kernel.perf_user_access=1 kernel.perf_event_paranoid=2"
 #define NO_PMU_FIX                                                                                \
 	"in a virtual machine, give it a PMU (QEMU: -cpu host,pmu=on); on a board, describe the " \
 	"PMU in the device tree or ACPI"
-
-enum {
-	KLOG_READ_ALL = 3,
-	KLOG_SIZE = 10
-};
 
 static struct cpu_status verdict(const char *state, const char *cause, const char *fix)
 {
@@ -28,23 +24,6 @@ static struct cpu_status verdict(const char *state, const char *cause, const cha
 	snprintf(status.cause, sizeof(status.cause), "%s", cause);
 	snprintf(status.fix, sizeof(status.fix), "%s", fix);
 	return status;
-}
-
-/* Whether the kernel's last line with this prefix has these words. False without rights. */
-static bool last_logged(const char *prefix, const char *words)
-{
-	const int size = klogctl(KLOG_SIZE, NULL, 0);
-	char *log = size > 0 ? calloc((size_t)size + 1, 1) : NULL;
-	const char *last = NULL;
-	bool found;
-
-	if (log && klogctl(KLOG_READ_ALL, log, size) > 0) {
-		for (const char *at = log; (at = strstr(at, prefix)); at++)
-			last = at;
-	}
-	found = last && memmem(last, strcspn(last, "\n"), words, strlen(words));
-	free(log);
-	return found;
 }
 
 static bool signatures_enforced(void)
@@ -67,20 +46,25 @@ static struct cpu_status why_not_loaded(void)
 	if (!machine_has_pmuv3())
 		return verdict("no-pmu", "Apple's cores have a PMU of their own, with no PMCCNTR",
 			       "use the source perf-syscall or timer");
+	if (module_is_withheld())
+		return verdict(
+			"withheld",
+			"the module cannot load: the kernel does not use PMCCNTR here, as on cores with SMT",
+			USE_PERF);
 	if (signatures_enforced())
 		return verdict(
 			"signature-refused",
 			"the module is not loaded, and this kernel refuses a module without a trusted signature (\"Key was rejected by service\")",
 			"sign pmcyc.ko and enrol the key with mokutil --import, as under \"Secure Boot\" in Documentation/install.md");
-	if (last_logged("pmcyc: ", "(holder: "))
+	if (machine_last_logged("pmcyc: ", "(holder: "))
 		return verdict(
 			"taken",
 			"the module is not loaded: when last tried, a pinned perf event held the cycle counter (see dmesg)",
-			"end that event's program or, for the NMI watchdog, " FREE_WATCHDOG
+			"end that event's program (sudo find /proc/[0-9]*/fd -lname '*perf_event*') or, for the NMI watchdog, " FREE_WATCHDOG
 			"; then " LOAD);
 	/* The setting alone does not tell: some watchdogs use no counter. */
 	if (read_number(0, "/proc/sys/kernel/nmi_watchdog") > 0 &&
-	    last_logged("NMI watchdog: ", "hw-PMU counter"))
+	    machine_last_logged("NMI watchdog: ", "hw-PMU counter"))
 		return verdict(
 			"not-loaded",
 			"the module is not loaded, and the NMI watchdog holds the cycle counter",
@@ -95,7 +79,9 @@ static struct cpu_status why_taken(int cpu, const char *cause)
 	char holder[sizeof(status.holder)], *name;
 	long pid;
 
-	read_line(holder, sizeof(holder), PMCYC_SYSFS "/cpu%d/holder", cpu);
+	if (read_line(holder, sizeof(holder), PMCYC_SYSFS "/cpu%d/holder", cpu) == -EACCES)
+		snprintf(status.fix, sizeof(status.fix),
+			 "end the event's program, which sudo pmcyc status names");
 	/* A process chooses its name, which need not be UTF-8. */
 	for (char *at = holder; *at; at++)
 		*at = *at & 0x80 ? '?' : *at;
@@ -128,8 +114,7 @@ static struct cpu_status ask_module(int cpu)
 			"sudo rmmod pmcyc, and load it without cpus= or with this CPU listed",
 		[PMCYC_STATE_NO_PMU] = NO_PMU_FIX,
 		[PMCYC_STATE_NO_DRIVER] = "describe this core's PMU in the device tree or ACPI",
-		[PMCYC_STATE_WITHHELD] =
-			"use perf's own read: sudo sysctl kernel.perf_user_access=1",
+		[PMCYC_STATE_WITHHELD] = USE_PERF,
 	};
 	const char *fix = "try again with sudo pmcyc enable, and see dmesg";
 	char state[32], cause[256];
