@@ -27,21 +27,23 @@ static int run(int argc, char **argv)
 {
 	static const struct option options[] = { { "cpus", required_argument, NULL, 'c' },
 						 { "json", no_argument, NULL, 'j' },
+						 { "timing", no_argument, NULL, 't' },
 						 { 0 } };
 	struct cpu_choice choice = { 0 };
 	const char *list = NULL;
-	bool json = false, good;
+	bool json = false, timing_only = false, good;
 	struct selftest test;
 	int option;
 
 	while ((option = next_option(&selftest_command, argc, argv, options)) != -1) {
 		list = option == 'c' ? optarg : list;
 		json |= option == 'j';
+		timing_only |= option == 't';
 	}
 	choose_cpus(&choice, list, CPUS_TO_RUN_ON);
-	if (!list)
+	if (!list && !timing_only)
 		skip_excluded(&choice);
-	if (!selftest_run(&test, &choice.cpus))
+	if (!selftest_run(&test, &choice.cpus, timing_only))
 		fail("out of memory; try fewer --cpus");
 	if (json)
 		print_json(selftest_json(&test, &choice), false);
@@ -55,8 +57,9 @@ static int run(int argc, char **argv)
 
 const struct command selftest_command = {
 	.name = "selftest",
-	.summary = "Check the counter on each CPU, and print a block for a bug report",
+	.summary = "Check the counter and each source, and print a block for a bug report",
 	.options = "  --cpus LIST  such as 0,2-5 or all (default: those allowed and not isolated)\n"
+		   "  --timing     only time work of known length, which needs no module\n"
 		   "  --json       print JSON\n",
 	.run = run,
 };

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "lib/base/units.h"
+#include "timing.h"
 
 #define CALLS 100
 #define TIME_LIMIT_SECONDS 30
@@ -80,19 +81,6 @@ static bool survives_perf(uint64_t *last, bool *refused)
 			      (double)(pmcyc_read_ordered() - start) / CALLS); \
 	}
 
-/* A read of the timer takes the same time at any speed, and so more cycles on a busy core. */
-static void wait_for_a_steady_speed(struct pmcyc_clock *c)
-{
-	struct pmcyc_bench b;
-
-	pmcyc_bench_init(&b, c, NULL);
-	b.samples = 10;
-	b.repetitions = 100000;
-	PMCYC_BENCH_LOOP(&b)
-		PMCYC_KEEP(c);
-	pmcyc_bench_free(&b);
-}
-
 static void measure_costs(struct pmcyc_clock *c, double *costs)
 {
 	struct timespec now;
@@ -125,6 +113,7 @@ static void examine(int cpu, volatile struct probe *shared)
 	shared->reached = STAGE_ADVANCES;
 	if (!still_runs(&last))
 		return;
+	/* A read of the timer takes the same time at any speed, and so more cycles on a busy core. */
 	wait_for_a_steady_speed(&c);
 	measure_costs(&c, probe->costs);
 	shared->reached = STAGE_SLEEP;

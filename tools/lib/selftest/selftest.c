@@ -118,7 +118,54 @@ static bool test_cpus(struct selftest *test, const struct cpuset *cpus, struct p
 	return true;
 }
 
-bool selftest_run(struct selftest *test, const struct cpuset *cpus)
+static const char *why_unavailable(const struct cpu_timing *timing, enum pmcyc_source source)
+{
+	if (timing->err == -ENOTSUP)
+		return "there is no work of known length for this architecture";
+	if (timing->err)
+		return timing->err == -EINVAL ? "cannot run on this CPU" : strerror(-timing->err);
+	return timing->sources[source].err ? source_fix(source, timing->sources[source].err) : NULL;
+}
+
+static bool time_core_type(struct selftest *test, int cpu, uint32_t midr)
+{
+	const struct cpu_timing timing = time_known_work(cpu);
+
+	for (enum pmcyc_source source = 0; source < PMCYC_SOURCES; source++) {
+		struct timed_source *timed = TRY_APPEND(test->timed);
+
+		if (!timed)
+			return false;
+		*timed = (struct timed_source){ .cpu = cpu,
+						.midr = midr,
+						.source = source,
+						.unavailable = why_unavailable(&timing, source),
+						.timing = timing.sources[source] };
+		for (enum timing_check check = 0; check < TIMING_CHECKS; check++)
+			timed->checks[check] =
+				timed->unavailable ?
+					outcome(CHECK_SKIPPED, timed->unavailable) :
+					judge_timing(&timed->timing, check, timing.signal);
+	}
+	return true;
+}
+
+/* The core types take turns, so that they do not compete for power or for a shared clock. */
+static bool time_each_core_type(struct selftest *test, const struct cpuset *cpus)
+{
+	cpuset_for_each(cpu, cpus) {
+		const uint32_t midr = machine_midr("", cpu);
+		bool done = false;
+
+		array_for_each(timed, test->timed)
+			done |= timed->midr == midr;
+		if (!done && !time_core_type(test, cpu, midr))
+			return false;
+	}
+	return true;
+}
+
+bool selftest_run(struct selftest *test, const struct cpuset *cpus, bool timing_only)
 {
 	struct probe *probes = calloc(cpuset_count(cpus), sizeof(*probes));
 	struct calibration runs[2] = { 0 };
@@ -128,7 +175,8 @@ bool selftest_run(struct selftest *test, const struct cpuset *cpus)
 		.perf_event_paranoid = read_number(-9, "/proc/sys/kernel/perf_event_paranoid"),
 		.perf_user_access = read_number(0, "/proc/sys/kernel/perf_user_access"),
 	};
-	good = probes && test_cpus(test, cpus, probes, runs);
+	good = probes && (timing_only || test_cpus(test, cpus, probes, runs)) &&
+	       time_each_core_type(test, cpus);
 	free(runs[0].cpus);
 	free(runs[1].cpus);
 	free(probes);
@@ -140,6 +188,7 @@ void selftest_free(struct selftest *test)
 	diagnosis_free(&test->diagnosis);
 	free(test->governors.all.items);
 	free(test->cpus.items);
+	free(test->timed.items);
 	warnings_free(&test->warnings);
 }
 
@@ -150,6 +199,10 @@ size_t selftest_count(const struct selftest *test, enum check_result result)
 	array_for_each(tested, test->cpus) {
 		for (int i = 0; i < CHECKS; i++)
 			count += tested->checks[i].result == result;
+	}
+	array_for_each(timed, test->timed) {
+		for (int i = 0; i < TIMING_CHECKS; i++)
+			count += timed->checks[i].result == result;
 	}
 	return count;
 }

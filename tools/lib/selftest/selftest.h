@@ -6,20 +6,10 @@
 #include "lib/machine/machine.h"
 #include "lib/status/diagnose.h"
 #include "probe.h"
+#include "verdicts.h"
 
 /* One for each stage of a probe, and one for the calibrations. */
 #define CHECKS (STAGES + 1)
-
-enum check_result {
-	CHECK_OK,
-	CHECK_FAILED,
-	CHECK_SKIPPED
-};
-
-struct check_outcome {
-	enum check_result result;
-	const char *why; /* empty if it is ok */
-};
 
 struct tested_cpu {
 	int cpu;
@@ -33,16 +23,27 @@ struct tested_cpu {
 	uint64_t timer_step;
 };
 
+/* One source, on the first CPU of one core type. */
+struct timed_source {
+	int cpu;
+	uint32_t midr;
+	enum pmcyc_source source;
+	const char *unavailable; /* why it could not be tried, or null */
+	struct check_outcome checks[TIMING_CHECKS];
+	struct source_timing timing;
+};
+
 struct selftest {
 	struct diagnosis diagnosis;
 	struct named_cpus governors;
 	long long perf_event_paranoid, perf_user_access;
 	ARRAY(struct tested_cpu) cpus;
+	ARRAY(struct timed_source) timed;
 	struct warnings warnings; /* of the second calibration */
 };
 
-/* Fails without memory. Free the result either way. */
-bool selftest_run(struct selftest *test, const struct cpuset *cpus);
+/* "timing_only" leaves out the checks of the module. Fails without memory. Free the result either way. */
+bool selftest_run(struct selftest *test, const struct cpuset *cpus, bool timing_only);
 void selftest_free(struct selftest *test);
 
 size_t selftest_count(const struct selftest *test, enum check_result result);

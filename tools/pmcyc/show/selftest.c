@@ -7,8 +7,8 @@
 #include <sys/utsname.h>
 
 #include "status.h"
+#include "timing.h"
 
-static const char *const result_names[] = { "ok", "failed", "skipped" };
 static const char *const check_names[CHECKS] = { "readable", "advances", "sleep", "perf",
 						 "repeats" };
 static const char *const cost_names[COSTS] = { "read", "read_ordered", "ticks",	       "now_ns",
@@ -50,10 +50,7 @@ static json_t *cpu_json(const struct tested_cpu *tested)
 				"checks", checks, "cost_cycles", costs);
 
 	for (int i = 0; i < CHECKS; i++)
-		json_object_set_new(checks, check_names[i],
-				    json_pack("{ss ss}", "result",
-					      result_names[tested->checks[i].result], "why",
-					      tested->checks[i].why));
+		json_object_set_new(checks, check_names[i], check_json(tested->checks[i]));
 	for (int i = 0; i < COSTS && tested->has_costs; i++)
 		json_object_set_new(costs, cost_names[i], json_real(tested->costs[i]));
 	if (tested->has_idle_share)
@@ -73,9 +70,9 @@ json_t *selftest_json(const struct selftest *test, const struct cpu_choice *choi
 
 	array_for_each(tested, test->cpus)
 		json_array_append_new(rows, cpu_json(tested));
-	return json_pack("{si so so so so}", "format", 1, "machine", machine_json(test), "cpus",
-			 rows, "warnings", warnings_json(&test->warnings), "skipped",
-			 skipped_json(choice));
+	return json_pack("{si so so so so so}", "format", 1, "machine", machine_json(test), "cpus",
+			 rows, "timing", timing_json(test), "warnings",
+			 warnings_json(&test->warnings), "skipped", skipped_json(choice));
 }
 
 static void print_machine(const struct selftest *test)
@@ -146,8 +143,7 @@ static void print_alike(const struct selftest *test, const struct tested_cpu *fi
 	printf("CPU %s: %s, MIDR 0x%08x\n", cpuset_format(&cpus, &list),
 	       core_type_of(first->midr).name, first->midr);
 	for (int i = 0; i < CHECKS; i++)
-		printf("  %-9s %s%s%s\n", check_names[i], result_names[first->checks[i].result],
-		       *first->checks[i].why ? ": " : "", first->checks[i].why);
+		check_print("  ", check_names[i], first->checks[i]);
 	print_figures(first);
 }
 
@@ -160,6 +156,7 @@ void selftest_print(const struct selftest *test, const struct cpu_choice *choice
 		if (!cpuset_has(&done, tested->cpu))
 			print_alike(test, tested, &done);
 	}
+	timing_print(test);
 	array_for_each(each, choice->skipped)
 		printf("%s%d (%s)", each == choice->skipped.items ? "Skipped CPU " : ", ",
 		       each->cpu, each->reason);

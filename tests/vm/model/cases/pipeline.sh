@@ -81,6 +81,18 @@ test_a_loop_that_waits_with_wfe_is_left_in_peace() {
 	holds '. >= 1 and . <= 30'
 }
 
+# tests/mutations/list misplaces a barrier, to show that this then fails.
+test_selftest_passes_with_each_source() {
+	load
+	paranoid 2
+	user_access 1
+	go_idle
+	exits 0 as_user pmcyc selftest --timing --json
+	holds '(.timing | length) == 5 and all(.timing[]; .unavailable == null and .checks.flags.result == "ok" and .checks.wfe.result == "ok")'
+	holds 'all(.timing[:2][]; all(.checks[]; .result == "ok") and (.divisions.expected - 80 | fabs) < 1)'
+	agrees "all(.timing[]; (.hz | near(${top}e6; 1)) and (.cost_cycles.span / .cost_ns.span * 1000 | near($top; 1)))"
+}
+
 test_first_steps_from_idle_give_the_truth() {
 	load
 	go_idle
