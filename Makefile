@@ -4,7 +4,8 @@
 #   make run           load the module, calibrate, and time a loop
 #   make static        build/static/pmcyc: one ARM64 file for any board
 #   make install, uninstall, install-dkms, modules_install, dist, deb, rpm    see Documentation/install.md
-#   make test, test-newer, test-model, lint    what CI runs
+#   make test, test-newer, test-model, test-distributions, lint    what CI runs
+#   make test-native   time work of known length on this machine, with no module
 #   make test-kernels, test-in-tree, test-install, test-mutations, test-packages, test-patching, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
@@ -62,7 +63,12 @@ $(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o $(O)/tools
 		$(if $(HAS_LIBDW),$(LIBDW_LIBS)) -lm
 
 # These run inside other programs: so no sanitizer, no lazy binding, and always optimised.
-LINK_PRELOAD = $(CC) $(TOOL_FLAGS) $(filter-out -fsanitize%,$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) -O2 -U_FORTIFY_SOURCE \
+# Link-time optimisation would drop or rename what only their assembler code refers to. Fortifying
+# would rename the functions that they wrap. -Bsymbolic would make the recorder's calls of its own
+# hooks cheaper than the program's, which they stand for.
+NOT_FOR_PRELOADS := -fsanitize% -flto% -ffat-lto-objects -Wl,-Bsymbolic%
+LINK_PRELOAD = $(CC) $(TOOL_FLAGS) $(filter-out $(NOT_FOR_PRELOADS),$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) \
+	-O2 -fno-lto -Wp,-U_FORTIFY_SOURCE \
 	$(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
 
 $(RECORDER): $(wildcard tools/trace/record/*.[ch]) $(addprefix tools/trace/,format.h patch/plan.h \
@@ -132,12 +138,12 @@ CROSS_CC = aarch64-linux-gnu-gcc --sysroot=$$(scripts/sysroot)
 CROSS_MAKE = $(MAKE) --no-print-directory -s -j$$(nproc) CC="$(CROSS_CC)" JANSSON_CFLAGS= \
 	JANSSON_LIBS=-ljansson AR=aarch64-linux-gnu-ar
 
-STATIC_LIBDW := -ldw -lelf -lz -llzma -lbz2 -lstdc++
+STATIC_SETTINGS ?= STATIC=1 LIBDW_LIBS='-ldw -lelf -lz -llzma -lbz2 -lstdc++'
 
 static:
 	@scripts/need cross
 	@scripts/sysroot >/dev/null
-	@$(CROSS_MAKE) O=build/static STATIC=1 LIBDW_LIBS='$(STATIC_LIBDW)' tool
+	@$(CROSS_MAKE) O=build/static $(STATIC_SETTINGS) tool
 	@echo build/static/pmcyc
 
 clean:

@@ -79,3 +79,22 @@ debian_unpack() {
 		ln -sfnr "$dir$(readlink "$link")" "$link"
 	done
 }
+
+# use_own_loader DIR FINAL: programs from a newer Debian need its C library, so each one in DIR is
+# started through that library's loader. FINAL is the name that DIR has when they run.
+use_own_loader() {
+	local dir=$1 final=$2 program libs
+	libs=$final/usr/lib/$(gcc -dumpmachine)
+	find "$dir/usr" -type f -executable \( -path "$dir/usr/bin/*" -o -path "$dir/usr/libexec/*" -o \
+		-path "$dir/usr/lib/linux-kbuild-*" \) | while read -r program; do
+		readelf -l "$program" 2>/dev/null | grep 'program interpreter' >/dev/null || continue
+		[[ $program != *.so* ]] || continue
+		mv "$program" "$program.elf"
+		cat >"$program" <<-END
+			#!/bin/sh
+			exec "$libs"/ld-linux-*.so.? --library-path "$libs" --argv0 "\$0" \\
+			"$final${program#"$dir"}.elf" "\$@"
+		END
+		chmod +x "$program"
+	done
+}

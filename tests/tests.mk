@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-packages test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-distributions test-native test-packages test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -28,10 +28,15 @@ RELEASES := b67f9c2 44afa26
 
 PATCHED := traps traps-static libshapes.so unwinds unwinds-clang later.so later-unseen.so later-stripped.so timed-plain
 
-guest-files: $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
+GUEST_FILES := $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
 	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme guarded.so $(RELEASES:%=%-loop) $(RELEASES:%=%-regions)) \
 	$(addprefix build/guest/cxx-,costs google) $(LIBRARY_BUILDS:%=build/guest/library-%.so) $(PATCHED:%=build/guest/%)
+
+# WITHOUT_PEERS=1 leaves out what needs Debian 12's DPDK, oneDNN, OpenMP, Google Benchmark or collectd.
+NEED_PEERS := $(addprefix build/guest/,dpdk-loop example-dpdk-poll reader-dpdk onednn openmp cxx-google)
+
+guest-files: $(filter-out $(if $(WITHOUT_PEERS),$(NEED_PEERS)),$(GUEST_FILES))
 
 STRIP := -s
 
@@ -91,8 +96,10 @@ build/guest/traps-static: tests/vm/programs/workload.c
 build/guest/unwinds: tests/vm/programs/patched/unwinds.cpp
 	aarch64-linux-gnu-g++ $(filter-out -std=%,$(PATCHED_FLAGS)) -rdynamic -o $@ $<
 
+# With BTI, an exception crashes this program even without pmcyc: clang 19 gives its handlers no landing pads.
 build/guest/unwinds-clang: tests/vm/programs/patched/unwinds.cpp
-	clang++ --target=aarch64-linux-gnu -march=armv8.3-a $(filter-out -std=%,$(PATCHED_FLAGS)) -rdynamic -no-pie -o $@ $<
+	clang++ --target=aarch64-linux-gnu -march=armv8.3-a $(filter-out -std=%,$(PATCHED_FLAGS)) \
+		-mbranch-protection=pac-ret -rdynamic -no-pie -o $@ $<
 
 build/guest/later.so build/guest/later-unseen.so: tests/vm/programs/patched/later.c
 	$(CROSS_CC) $(TEST_FLAGS) -fPIC -shared $(if $(findstring unseen,$@),-nostartfiles) -o $@ $<
@@ -137,8 +144,10 @@ guest:
 	@scripts/need test
 	@mkdir -p build/guest
 	@$(MAKE) --no-print-directory -s static >/dev/null
+ifndef WITHOUT_PEERS
 	@$(CROSS_MAKE) O=build/arm64 COLLECTD_CFLAGS="$(COLLECTD)" build/arm64/arm_pmu.so
 	@cp -u build/arm64/arm_pmu.so build/guest
+endif
 	@$(QUIET_MAKE) guest-files
 
 # The host's programs, under ASan and UBSan.
@@ -174,10 +183,10 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 # These run in test-newer alone, so that "make test" keeps to 10 minutes.
-NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks bti dpdk machines moved moved-pmus patch rule testpmd writes)
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks bti dpdk machines moved moved-pmus patch rule smt testpmd writes)
 
 test: unit fuzzers guest
-	@$(QUIET_MAKE) library
+	@$(QUIET_MAKE) tool library
 	@tests/run --host 6.1:cortex-a72 $(filter-out $(NEWER_ONLY),$(wildcard tests/vm/cases/*.sh))
 
 test-newer: unit guest
@@ -186,6 +195,17 @@ test-newer: unit guest
 test-model: guest
 	@tests/vm/model/qemu >/dev/null
 	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/model/cases/*.sh
+
+test-distributions:
+	@scripts/need test
+	@tests/run tests/host/long/flags.sh
+	@tests/vm/debian-13
+
+# The checks of pmcyc selftest that need no module, on this machine's own cores.
+test-native:
+	@scripts/need tool jq
+	@$(QUIET_MAKE) tool
+	@tests/run tests/host/native.sh
 
 test-viewers: tool
 	@scripts/need chromium && { command -v npm >/dev/null || scripts/need npm; }

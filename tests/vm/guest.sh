@@ -102,6 +102,11 @@ each_counting_source() {
 	done
 }
 
+# The cycles by which compilers can make a span differ, where it reads through C code and not a routine.
+compilers_share() {
+	[ "$PMCYC_SOURCE" = perf-syscall ] && echo 4 || echo 0
+}
+
 each_source() {
 	each_counting_source "$@"
 	for PMCYC_SOURCE in timer clock; do

@@ -63,7 +63,7 @@ lay_out_base() {
 	add_program "$base/usr/bin/gojq"
 	ln -s gojq "$root/usr/bin/jq"
 
-	cp "$top/build/static/pmcyc" "$root/usr/bin"
+	add_program "$top/build/static/pmcyc"
 	install -D -t "$root/usr/lib/pmcyc" "$top"/build/static/libpmcyc-{record,dpdk}.so
 	cp -r "$top/include/." "$root/usr/include"
 }

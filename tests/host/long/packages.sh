@@ -2,6 +2,7 @@
 # shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # Packages are built and looked into, but not installed. "make test-packages" runs it.
 
+. tests/distribution-flags.sh
 unset MAKEFLAGS MAKELEVEL
 
 in_a_copy() {
@@ -9,9 +10,9 @@ in_a_copy() {
 	cd "$scratch" || exit
 }
 
-test_rpm_packages() {
+test_rpm_packages_with_fedoras_flags() {
 	in_a_copy
-	exits 0 make rpm RPMBUILD_FLAGS="--nodeps --with collectd --define 'optflags -O0' --define '_lib lib64' --define '_libdir /usr/lib64'"
+	exits 0 make rpm RPMBUILD_FLAGS="--nodeps --with collectd --define 'optflags $fedora_cflags' --define 'build_ldflags $fedora_ldflags' --define '_lib lib64' --define '_libdir /usr/lib64'"
 	cd build/rpm/RPMS || return
 	is "$(rpm -qp --qf '%{name}\n' ./*/*.rpm | sort | xargs)" 'pmcyc pmcyc-collectd pmcyc-devel pmcyc-dkms pmcyc-libs'
 	has "$(rpm -qp --requires ./*/pmcyc-0*.rpm)" libjansson
@@ -24,17 +25,18 @@ test_rpm_packages() {
 		rpm2cpio $package | cpio -id
 	done
 	for file in lib/pmcyc/libpmcyc-dpdk.so lib64/libpmcyc.so.0 lib64/collectd/arm_pmu.so include/pmcyc/pmcyc.hpp \
-		src/pmcyc-0.2.0/dkms.conf src/pmcyc-0.1.0/kmod/Kbuild lib/systemd/system/pmcyc-monitor.service; do
+		src/pmcyc-0.2.0/dkms.conf src/pmcyc-0.2.0/kmod/Kbuild lib/systemd/system/pmcyc-monitor.service; do
 		[ -s usr/$file ] || fail "no $file"
 	done
 	has "$(cat usr/share/pkgconfig/libpmcyc.pc usr/share/cmake/pmcyc/pmcyc-config.cmake | grep -c /lib64)" 2
 	exits 0 usr/bin/pmcyc caches --json
 }
 
-test_debian_packages_without_collectd() {
+test_debian_packages_with_ubuntus_flags_and_without_collectd() {
 	in_a_copy
-	mkdir source && mv Documentation LICENSES Makefile README.md debian dkms.conf include kmod scripts tests tools source
-	exits 0 sh -c 'cd source && DEB_BUILD_OPTIONS="noopt parallel=2" dpkg-buildpackage -b --no-sign -Ppkg.pmcyc.nocollectd'
+	mkdir source && mv CHANGELOG.md Documentation LICENSES Makefile README.md debian dkms.conf include kmod scripts tests tools source
+	exits 0 sh -c 'cd source && DEB_BUILD_OPTIONS=parallel=2 DEB_CFLAGS_SET="$1" DEB_LDFLAGS_SET="$2" dpkg-buildpackage -b --no-sign -Ppkg.pmcyc.nocollectd' \
+		- "$ubuntu_cflags" "$ubuntu_ldflags"
 	is "$(for package in ./*.deb; do dpkg-deb -f $package Package; done | grep -v dbgsym | sort | xargs)" 'libpmcyc-dev libpmcyc0 pmcyc pmcyc-dkms'
 	has "$(dpkg-deb -c pmcyc_*.deb)" lib/systemd/system/pmcyc-monitor.service
 	# It is enabled again only where it was before.

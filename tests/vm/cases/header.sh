@@ -38,9 +38,10 @@ test_source_can_be_named() {
 
 nops_are_exact() {
 	exits 0 "$@" nops
-	holds 'length == 7 and all(.[]; (.cycles - .n | fabs) <= 3 and (.untimed - .n | fabs) <= 3)'
+	within=$((3 + $(compilers_share)))
+	holds "length == 7 and all(.[]; (.cycles - .n | fabs) <= $within and (.untimed - .n | fabs) <= $within)"
 	# A tick is 16 ns.
-	holds 'all(.[] | select(.n <= 1000); (.ns - .n | fabs) <= 3.2) and all(.[]; (.ns / (.n + 100) < 1.001))'
+	holds "all(.[] | select(.n <= 1000); (.ns - .n | fabs) <= $within.2) and all(.[]; (.ns / (.n + 100) < 1.001))"
 }
 
 test_nops_are_counted_exactly() {

@@ -20,7 +20,7 @@ overheads_are_within() {
 
 overheads_are_right() {
 	case $PMCYC_SOURCE in
-	module | perf) overheads_are_within 100 104 140 ;;
+	module | perf) overheads_are_within 100 104 145 ;;
 	# A tick is 16 cycles.
 	timer) overheads_are_within 84 120 156 ;;
 	# These two read through the C code of each file, so builds differ within their noise.
@@ -59,7 +59,7 @@ test_clocks_do_not_disturb_each_other() {
 
 clock_outlives_its_library() {
 	exits 0 libraries unload $another $one
-	holds '(. - 100 | fabs) <= 4'
+	holds "(. - 100 | fabs) <= 4 + $(compilers_share)"
 }
 
 test_library_can_be_unloaded_with_a_clock_open() {

@@ -51,6 +51,7 @@ __asm__(".pushsection .text\n"
 	"	mov x0, x30\n"
 	"	bl before_vfork\n"
 	"	blr x0\n"
+	"	hint #36\n" /* bti j: the child of glibc 2.41 comes back with "br" */
 	"	str x0, [sp, -16]!\n"
 	"	bl after_vfork\n"
 	"	mov x30, x0\n"
