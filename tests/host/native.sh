@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2034,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # This machine's own cores, with the sources that this user has. Nothing here loads the module.
 # The tool is the optimised build, as a sanitizer's code would lengthen each span.
 

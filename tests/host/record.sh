@@ -130,7 +130,7 @@ test_a_trace_and_its_working_file_are_private() {
 	for filter in '' '--depth 5'; do
 		: >.pmcyc.trace.recording
 		exits 0 pmcyc record $filter -- sh -c './calls fib 5 >/dev/null; stat -c %a pmcyc.trace .pmcyc.trace.recording'
-		is "$(echo $out) $(stat -c %a pmcyc.trace)" '600 600 600'
+		is "$(echo "$out" | xargs) $(stat -c %a pmcyc.trace)" '600 600 600'
 	done
 }
 

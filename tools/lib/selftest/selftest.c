@@ -130,6 +130,9 @@ static const char *why_unavailable(const struct cpu_timing *timing, enum pmcyc_s
 static bool time_core_type(struct selftest *test, int cpu, uint32_t midr)
 {
 	const struct cpu_timing timing = time_known_work(cpu);
+	/* A source that this user lacks is no failure, but a child that could not run is one. */
+	const enum check_result untried =
+		timing.err && timing.err != -ENOTSUP ? CHECK_FAILED : CHECK_SKIPPED;
 
 	for (enum pmcyc_source source = 0; source < PMCYC_SOURCES; source++) {
 		struct timed_source *timed = TRY_APPEND(test->timed);
@@ -144,7 +147,7 @@ static bool time_core_type(struct selftest *test, int cpu, uint32_t midr)
 		for (enum timing_check check = 0; check < TIMING_CHECKS; check++)
 			timed->checks[check] =
 				timed->unavailable ?
-					outcome(CHECK_SKIPPED, timed->unavailable) :
+					outcome(untried, timed->unavailable) :
 					judge_timing(&timed->timing, check, timing.signal);
 	}
 	return true;

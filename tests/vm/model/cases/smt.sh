@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=sh disable=SC2154,SC2086 # the harness sets the variables; lists split on purpose
+# shellcheck shell=sh disable=SC2034,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # When pmcyc monitor may divide a CPU's cycles by the share of time in which it was busy.
 # boot: --model mhz=1000-1000
 # boot: --model mhz=1000-1000 --board smt
