@@ -49,8 +49,8 @@ struct pmcyc_switches_ {
 	uintptr_t *owner; /* from pmcyc_map_owner_(), or else spare_owner */
 	uintptr_t spare_owner, nobody;
 	struct pmcyc_empty_section_ *section; /* null unless rseq_cs reports switches */
-	unsigned int
-		count_flags; /* for pmcyc_cycles(); they change when the count restarts from 0 */
+	uint64_t asking_takes; /* the ticks that asking for the count of switches last took */
+	unsigned int count_flags; /* for pmcyc_cycles(); they change when the count restarts */
 	int32_t thread_id;
 	uint16_t cpu;
 	uint8_t handed_over; /* more than one thread has used the clock */

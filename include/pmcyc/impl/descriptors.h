@@ -80,12 +80,12 @@ static inline int pmcyc_fd_is_marked_(const struct pmcyc_fd_ *fd)
 	return fd->number && pmcyc_fcntl_(fd->number, PMCYC_F_GETSIG_, 0) == PMCYC_FD_MARK_;
 }
 
-static inline int pmcyc_fd_is_ours_(const struct pmcyc_fd_ *fd, uint32_t id_request)
+PMCYC_RARE_ int pmcyc_fd_is_ours_(const struct pmcyc_fd_ *fd, uint32_t id_request)
 {
 	return pmcyc_fd_is_marked_(fd) && pmcyc_fd_id_(fd->number, id_request) == fd->id;
 }
 
-static inline void pmcyc_close_fd_(struct pmcyc_fd_ *fd, uint32_t id_request)
+PMCYC_RARE_ void pmcyc_close_fd_(struct pmcyc_fd_ *fd, uint32_t id_request)
 {
 	if (pmcyc_fd_is_ours_(fd, id_request))
 		pmcyc_close_file_(fd->number);

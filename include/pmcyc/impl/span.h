@@ -72,7 +72,7 @@ PMCYC_HOT_ struct pmcyc_count pmcyc_end_cycles(struct pmcyc_clock *c, struct pmc
 		count.cycles = (int64_t)count.cycles < 0 ? 0 : count.cycles;
 		return count;
 	}
-	first.ticks = c->source.paged ? 0 : first.ticks;
+	first.ticks = pmcyc_needs_no_timer_(c) ? 0 : first.ticks;
 	span = pmcyc_finish_(c, mark.epoch_, mark.interrupts_, first, last);
 	count.cycles = span.cycles;
 	/* Cycles that were counted do not depend on the rate. */

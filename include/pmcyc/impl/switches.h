@@ -29,7 +29,7 @@ struct pmcyc_empty_section_ {
 };
 
 /* Sets the reader's word, and how long a gap it allows, for a clock with no page from the kernel. */
-static inline void pmcyc_watch_without_page_(struct pmcyc_clock *c)
+PMCYC_OUTLINE_ void pmcyc_watch_without_page_(struct pmcyc_clock *c)
 {
 	volatile uint64_t *rseq_cs = c->switches.section ? pmcyc_rseq_cs_(NULL) : NULL;
 
@@ -53,6 +53,7 @@ PMCYC_RARE_ void pmcyc_ask_kernel_(struct pmcyc_clock *c)
 	const int new_owner = !pmcyc_owned_(c) || (thread_id > 0 && thread_id != known->thread_id);
 	uint64_t generation = (known->epoch >> PMCYC_GENERATION_SHIFT_) + (uint64_t)new_owner;
 	int64_t count;
+	int restarted;
 
 	known->thread_id = thread_id;
 	if (new_owner) {
@@ -62,10 +63,10 @@ PMCYC_RARE_ void pmcyc_ask_kernel_(struct pmcyc_clock *c)
 		/* If this fails, spans are estimates, and refreshing the source tries again. */
 		pmcyc_open_counter_(c);
 	}
-	if (pmcyc_source_refresh_(c)) {
-		generation++;
+	restarted = pmcyc_source_refresh_(c);
+	generation += (uint64_t)restarted;
+	if (restarted || (new_owner && c->source.counts & PMCYC_COUNTS_THREAD))
 		known->count_flags ^= PMCYC_PREEMPTED;
-	}
 	if (pmcyc_reads_pmu_(&c->source))
 		c->reader.rseq_cs = pmcyc_rseq_cs_(&c->reader.spare_rseq_cs);
 	c->reader.longest_gap = UINT64_MAX;
@@ -96,6 +97,31 @@ static inline int pmcyc_page_shows_no_switch_(struct pmcyc_clock *c)
 }
 
 /*
+ * With no page: asks for the count of switches, and makes the end of that call the last moment
+ * that is known to be clean. The thread can be preempted as the call returns, after the kernel
+ * has given the count. The call then takes longer than usual, and is made again.
+ */
+PMCYC_RARE_ void pmcyc_rule_out_a_switch_(struct pmcyc_clock *c)
+{
+	for (int tries = 0; tries < PMCYC_READ_TRIES_ && !c->source.paged; tries++) {
+		const uint64_t longest = c->switches.asking_takes + c->timer.shortest_switch;
+		const uint64_t start = pmcyc_source_ticks_(c);
+		const int64_t count = pmcyc_count_switches_();
+		const uint64_t end = pmcyc_source_ticks_(c), took = end - start;
+
+		/* One preempted call must not raise the usual time by much. */
+		c->switches.asking_takes = took < 2 * longest ? took : 2 * longest;
+		if (count != (int64_t)(uint32_t)c->switches.epoch)
+			pmcyc_ask_kernel_(c);
+		if (count < 0 ||
+		    (count == (int64_t)(uint32_t)c->switches.epoch && took <= longest)) {
+			c->reader.clean_at = count < 0 ? pmcyc_source_ticks_(c) : end;
+			return;
+		}
+	}
+}
+
+/*
  * Makes the clock's epoch, count of interrupts and reader current. "now" is a value of the timer
  * that the caller has just read, or 0.
  */
@@ -107,23 +133,26 @@ PMCYC_OUTLINE_ void pmcyc_catch_up_(struct pmcyc_clock *c, uint64_t now)
 	if (same_source && c->source.paged && pmcyc_page_shows_no_switch_(c))
 		return;
 	if (same_source && !c->source.paged) {
-		const int cleared = *reader->word != reader->expected;
+		int cleared;
 
+		/* The timer is read first, so that a switch before that reading shows in the word. */
 		now = now ? now : pmcyc_source_ticks_(c);
-		/* A signal or another user of rseq may have cleared rseq_cs, with no switch. */
-		if (cleared)
+		cleared = *reader->word != reader->expected;
+		/* A signal or another user of rseq also clears rseq_cs. The timer then has to decide. */
+		if (cleared) {
 			pmcyc_watch_without_page_(c);
+			now = pmcyc_source_ticks_(c);
+		}
 		if ((reader->longest_gap == UINT64_MAX && !cleared) ||
 		    now <= reader->clean_at + c->timer.shortest_switch) {
 			reader->clean_at = now > reader->clean_at ? now : reader->clean_at;
 			return;
 		}
 	}
-	/* One system call is enough where the gap was only long, if a fork would have been seen. */
-	if (!same_source || c->source.paged || c->switches.owner == &c->switches.spare_owner ||
-	    pmcyc_count_switches_() != (int64_t)(uint32_t)c->switches.epoch)
+	/* The count of switches alone is enough where the gap was only long, if a fork would show. */
+	if (!same_source || c->source.paged || c->switches.owner == &c->switches.spare_owner)
 		pmcyc_ask_kernel_(c);
-	reader->clean_at = pmcyc_source_ticks_(c);
+	pmcyc_rule_out_a_switch_(c);
 }
 
 /* PMCYC_MIGRATED and PMCYC_PREEMPTED, for the time from that epoch until the clock last caught up. */

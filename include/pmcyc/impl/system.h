@@ -73,7 +73,7 @@ static inline uint64_t pmcyc_kernel_ns_(int id)
 }
 
 /* How often this thread has left a CPU, willingly or not; or -1 if the kernel does not say. */
-static inline int64_t pmcyc_count_switches_(void)
+PMCYC_OUTLINE_ int64_t pmcyc_count_switches_(void)
 {
 #ifdef __x86_64__
 	int64_t usage[PMCYC_RUSAGE_WORDS_] = { 0 };

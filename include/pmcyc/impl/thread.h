@@ -46,7 +46,7 @@ static inline uintptr_t *pmcyc_map_owner_(void)
 }
 
 /* The field rseq_cs in this thread's rseq area, or "otherwise" if the thread has no rseq. */
-static inline volatile uint64_t *pmcyc_rseq_cs_(volatile uint64_t *otherwise)
+PMCYC_OUTLINE_ volatile uint64_t *pmcyc_rseq_cs_(volatile uint64_t *otherwise)
 {
 	volatile uint64_t *rseq_cs;
 

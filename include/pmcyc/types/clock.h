@@ -25,7 +25,7 @@ enum pmcyc_source {
 /* A span's flags. */
 #define PMCYC_MIGRATED 1U /* it ended on another CPU: discard it */
 #define PMCYC_PREEMPTED 2U /* the thread left the CPU meanwhile: discard it */
-#define PMCYC_RATE_CHANGED 4U /* the speed changed, or the counter paused; each figure is right */
+#define PMCYC_RATE_CHANGED 4U /* the speed changed, or the counter paused */
 #define PMCYC_ESTIMATED 8U /* the cycles were scaled from time */
 #define PMCYC_BELOW_NOISE 16U /* the source cannot resolve so short a span to 25% */
 #define PMCYC_INTERRUPTED 32U /* an interrupt fell into it; only the module reports these */

@@ -66,3 +66,24 @@ test_nor_do_they_without_rseq() {
 	export GLIBC_TUNABLES=glibc.pthread.rseq=0
 	each_source few_system_calls
 }
+
+no_preemption_is_lost() {
+	exits 0 catching-up nested
+	is "$out" 0
+	exits 0 env GLIBC_TUNABLES=glibc.pthread.rseq=0 catching-up nested
+	is "$out" 0
+}
+
+test_a_preemption_during_an_inner_span_flags_the_outer_one() {
+	each_source no_preemption_is_lost
+}
+
+test_counts_from_before_a_fork_are_told_apart() {
+	each_counting_source catching-up counts-after-fork
+}
+
+test_a_cycles_only_span_is_an_estimate_once_the_module_is_forced_off() {
+	load
+	exits 0 catching-up forced-off
+	holds '(.cycles / 100000 - 1 | fabs) < 0.1 and .flags == 8'
+}
