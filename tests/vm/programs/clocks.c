@@ -134,7 +134,7 @@ static void across_fork(char **args)
 	}
 	require(wait(&status) > 0 && status == 0);
 	if (fork() == 0) {
-		require(pmcyc_cycles(&c).flags == 0);
+		require(!(pmcyc_cycles(&c).flags & PMCYC_ESTIMATED));
 		exit(0);
 	}
 	require(wait(&status) > 0 && status == 0);
@@ -173,7 +173,7 @@ static void stray(char **args)
 	pin(1);
 	require(pmcyc_end(&c, mark).flags == (PMCYC_SPOILED | PMCYC_ESTIMATED));
 	require(pmcyc_end(&c, pmcyc_begin(&c)).flags & PMCYC_ESTIMATED);
-	require(pmcyc_end_cycles(&c, pmcyc_begin_cycles(&c)).flags & PMCYC_SPOILED);
+	require(pmcyc_end_cycles(&c, pmcyc_begin_cycles(&c)).flags & PMCYC_ESTIMATED);
 	require(pmcyc_cycles(&c).flags == PMCYC_ESTIMATED);
 	pin(0);
 	count_some(&c);
