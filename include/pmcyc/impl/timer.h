@@ -130,6 +130,10 @@ static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 		uint64_t first = pmcyc_next_tick_(generic), last = pmcyc_next_tick_(generic);
 
 		step = last - first < step ? last - first : step;
+		/* A timer that moves during every read shows a smaller bound, in two reads in a row. */
+		first = pmcyc_source_ticks_(c);
+		last = pmcyc_source_ticks_(c);
+		step = last != first && last - first < step ? last - first : step;
 		first = pmcyc_source_ticks_(c);
 		for (int i = 0; i < PMCYC_TIMER_READS_; i++)
 			last = pmcyc_source_ticks_(c);
