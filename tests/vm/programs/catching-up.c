@@ -71,13 +71,15 @@ static void forced_off(char **args)
 	(void)args;
 	require(write(open(PMCYC_SYSFS "/enable", O_WRONLY), "force-off", 9) == 9);
 	keep_the_cpu();
-	const struct pmcyc_mark first = pmcyc_begin_cycles(&c);
+	/* This read makes the clock notice that its counter is gone. */
+	pmcyc_cycles(&c);
+	/* The page still reports interrupts, and a span with one in it is rightly longer. */
+	do {
+		const struct pmcyc_mark mark = pmcyc_begin_cycles(&c);
 
-	pmcyc_end_cycles(&c, first);
-	const struct pmcyc_mark mark = pmcyc_begin_cycles(&c);
-
-	spin(50000);
-	count = pmcyc_end_cycles(&c, mark);
+		spin(50000);
+		count = pmcyc_end_cycles(&c, mark);
+	} while (count.flags & PMCYC_INTERRUPTED);
 	printf("{\"cycles\": %lu, \"flags\": %u}\n", count.cycles, count.flags);
 }
 
