@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * PMUSERENR_EL0, which opens the counter to user space. It has our bits exactly
- * while our event is on PMCCNTR and the rule, if there is one, admits the task.
+ * Manages PMUSERENR_EL0, the register that lets user space access the counter. The module's bits in
+ * it are set exactly while the module's perf event is on PMCCNTR and the access rule, if there is
+ * one, admits the running task.
  */
 #include "module.h"
 
@@ -17,9 +18,9 @@ DEFINE_PER_CPU(struct pmcyc_cpu, pmcyc_cpus);
 bool pmcyc_has_rule;
 
 /*
- * The only writer of the register. perf owns it too, for its own user reads,
- * and under VHE it may hold KVM's value for a guest: so change just the bits
- * asked for. Returns whether anything changed.
+ * This is the only function in the module that writes PMUSERENR_EL0. The register is shared: perf
+ * sets it for its own user-space reads, and under VHE it may contain KVM's value for a guest. So
+ * change only the bits that the caller asks for. Returns whether the value changed.
  */
 static bool update_access(u64 clear, u64 set)
 {
@@ -54,7 +55,7 @@ void pmcyc_access_close(void)
 	update_access(access_bits(), 0);
 }
 
-/* Opens access if it should be open. True if it was not. */
+/* Opens access if it is closed but should be open. Returns whether that repair was needed. */
 bool pmcyc_access_repair(void)
 {
 	struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
@@ -66,8 +67,11 @@ bool pmcyc_access_repair(void)
 }
 
 /*
- * After the driver has rewritten the register. As a task with perf's user reads
- * leaves the CPU, the driver opens access once more, and the next task would get that.
+ * Called after the PMU driver has rewritten PMUSERENR_EL0, to set the module's bits again.
+ *
+ * While there is an access rule, pc->task differs from current during a context switch. If the
+ * outgoing task uses perf's user-space reads, the driver opens access once more at that point. The
+ * incoming task would inherit that access, so clear the register first.
  */
 void pmcyc_access_after_start(void)
 {
@@ -81,7 +85,7 @@ void pmcyc_access_after_start(void)
 	grant(pc);
 }
 
-/* Applies the rule's answer to the task that runs. */
+/* Updates PMUSERENR_EL0 to match the access rule's decision for the running task. */
 void pmcyc_access_apply(void)
 {
 	const struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
@@ -104,7 +108,10 @@ static bool may_hold_a_vcpu(const struct task_struct *task)
 #endif
 }
 
-/* At each context switch while there is a rule, before perf and KVM see the switch. */
+/*
+ * Called at each context switch while there is an access rule, before perf and KVM handle the
+ * switch.
+ */
 void pmcyc_access_switch(const struct task_struct *prev, const struct task_struct *next,
 			 bool admitted)
 {
@@ -113,17 +120,21 @@ void pmcyc_access_switch(const struct task_struct *prev, const struct task_struc
 	pc->task = next;
 	pc->denied = !admitted;
 	pc->perf_opened = false;
-	barrier(); /* a pseudo-NMI reads them */
+	barrier(); /* a pseudo-NMI can read the three fields above */
 	pmcyc_access_apply();
-	/* KVM is about to put back the value that it saved for the vCPU's thread. */
+	/*
+	 * If the outgoing task runs a vCPU, KVM is about to restore the PMUSERENR_EL0 value that it
+	 * saved for that task. Queue an irq_work to apply the rule again afterwards.
+	 */
 	if (may_hold_a_vcpu(prev))
 		irq_work_queue(&pc->after_kvm);
 }
 
 /*
- * Leaves this CPU with the bits that are due, and with nobody else's. In a kernel
- * thread, no vCPU is loaded, whose saved value KVM would put back over ours, and
- * no task needs perf's bits.
+ * Sets the bits of this CPU's PMUSERENR_EL0 that the module should have set, and clears all others.
+ * This must run in a kernel thread, for two reasons. No vCPU is loaded there, so KVM will not
+ * overwrite the result with a value that it saved. And the running task does not need the bits that
+ * perf sets for user-space reads.
  */
 void pmcyc_access_reset(void)
 {

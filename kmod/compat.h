@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The only place that knows how kernels differ. */
+/* All differences between kernel versions are handled in this header. */
 #ifndef PMCYC_COMPAT_H
 #define PMCYC_COMPAT_H
 
@@ -17,7 +17,7 @@
 #include <linux/perf/arm_pmu.h>
 #include <linux/sched.h>
 
-/* For sparse. */
+/* sparse does not provide __has_include. */
 #ifndef __has_include
 #define __has_include(...) 0
 #endif
@@ -26,7 +26,10 @@
 #include <linux/perf/arm_pmuv3.h>
 #endif
 
-/* Only a driver that knows PMUv3p9 sets PMUSERENR.UEN and needs this flag. */
+/*
+ * Only a PMU driver that supports PMUv3p9 sets PMUSERENR.UEN, and only with that driver does the
+ * module's event need perf's user-read flag.
+ */
 #ifdef ARMV8_PMU_USERENR_UEN
 #define PMCYC_USER_READ_FLAG PERF_EVENT_FLAG_USER_READ_CNT
 #else
@@ -39,7 +42,10 @@
 #define PMCYC_UNBOUND_WQ system_dfl_wq
 #endif
 
-/* Before 5.11, programs keep running on a CPU while its hotplug callbacks do. */
+/*
+ * Before Linux 5.11, user tasks keep running on a CPU that is going offline while its hotplug
+ * teardown callbacks run.
+ */
 #define PMCYC_TASKS_OUTLIVE_TEARDOWN (LINUX_VERSION_CODE < KERNEL_VERSION(5, 11, 0))
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 18, 0)
@@ -51,7 +57,12 @@
 		unsigned int prev_state
 #endif
 
-/* Work that runs in the interrupt itself, with PREEMPT_RT too. */
+/* Linux 5.14 added task_is_running(), and renamed the field "state" to "__state". */
+#ifndef task_is_running
+#define task_is_running(task) (READ_ONCE((task)->state) == TASK_RUNNING)
+#endif
+
+/* Initialises an irq_work that runs in hard interrupt context, even with PREEMPT_RT. */
 static inline void pmcyc_init_hard_irq_work(struct irq_work *work,
 					    void (*run)(struct irq_work *work))
 {
@@ -67,7 +78,7 @@ static inline void pmcyc_init_hard_irq_work(struct irq_work *work,
 #include <linux/rseq.h>
 #endif
 
-/* If the running task was interrupted in an rseq critical section, makes that section abort. */
+/* If the current task was interrupted in an rseq critical section, this aborts the section. */
 static inline void pmcyc_rseq_restart_current(void)
 {
 #if __has_include(<linux/rseq_types.h>) && defined(CONFIG_RSEQ)
@@ -77,7 +88,10 @@ static inline void pmcyc_rseq_restart_current(void)
 #endif
 }
 
-/* From Linux 6.3, and with a backport of per-VMA locks, only helpers may change vm_flags. */
+/*
+ * From Linux 6.3, and in older kernels with a backport of per-VMA locks, vm_flags may be changed
+ * only through helper functions.
+ */
 static inline void pmcyc_change_vm_flags(struct vm_area_struct *area, unsigned long set,
 					 unsigned long clear)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The pinned perf event through which one CPU's PMCCNTR is held. */
+/* The module holds each CPU's PMCCNTR through a pinned perf event, which this file manages. */
 #include "module.h"
 
 #include <linux/rcupdate.h>
@@ -7,17 +7,20 @@
 
 #define CONFIG1_64_BIT BIT(0)
 
-/* perf's private mark for an event that the kernel itself created. */
+/* The value of event->owner for an event that the kernel created. perf does not export it. */
 #define OWNER_KERNEL ((void *)-1L)
 
 #define CODE_CACHE_REFILL 0x03
 #define CODE_MASK GENMASK(15, 0)
 
-/* The index that the driver would give this event on an empty PMU. */
+/* Returns the counter index that the driver would give this event if no counter were in use. */
 static int first_index(struct perf_event *event)
 {
 	struct arm_pmu *pmu = to_arm_pmu(event->pmu);
-	/* It starts as a copy, because the driver may keep more there than the counters in use. */
+	/*
+	 * Start from a copy of the real structure, because the driver may store more in it than
+	 * which counters are in use.
+	 */
 	struct pmu_hw_events empty = *per_cpu_ptr(pmu->hw_events, event->cpu);
 
 	bitmap_zero(empty.used_mask, ARMPMU_MAX_HWEVENTS);
@@ -25,8 +28,9 @@ static int first_index(struct perf_event *event)
 }
 
 /*
- * Kernels number PMCCNTR 0 or 31, and no version or macro tells which. So ask the
- * driver: it is the counter that cycles get, and another event does not.
+ * PMCCNTR has index 0 in some kernels and 31 in others, and no version number or macro says which.
+ * So ask the driver where it would place a cycles event, and where a cache-refill event. If the
+ * answers differ, the first is PMCCNTR's index. If they are the same, return -1.
  */
 static int find_cycle_index(struct perf_event *event)
 {
@@ -40,11 +44,14 @@ static int find_cycle_index(struct perf_event *event)
 	return idx != other ? idx : -1;
 }
 
-/* From a kernel thread on the CPU. */
+/* Must be called from a kernel thread on the CPU that pc describes. */
 static enum pmcyc_state create_event(struct pmcyc_cpu *pc)
 {
 	const unsigned int version = pmcyc_pmu_version();
-	/* Disabled, because the wrappers must know it before it first starts. */
+	/*
+	 * Create the event disabled, because the wrappers in hooks.c must be able to recognise it
+	 * in pc->event before it first starts.
+	 */
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
@@ -69,8 +76,8 @@ static enum pmcyc_state create_event(struct pmcyc_cpu *pc)
 	}
 
 	/*
-	 * On PMUv3p9, while a task uses perf's user read, counters without this
-	 * flag read as 0. Untested: QEMU has no such PMU.
+	 * On PMUv3p9, while a task uses perf's user-space reads, the counters of events without
+	 * this flag read as 0. This is untested, because QEMU has no PMUv3p9.
 	 */
 	if (version >= PMUVER_V3P9)
 		event->hw.flags |= PMCYC_USER_READ_FLAG;
@@ -80,7 +87,11 @@ static enum pmcyc_state create_event(struct pmcyc_cpu *pc)
 	return PMCYC_STATE_OFF;
 }
 
-/* From any CPU: the event on a counter if it is a rival, one that can keep ours out. */
+/*
+ * Returns the event on counter idx if that event is a rival, or else NULL. A rival is another
+ * CPU-wide event in a pinned group, which can keep the module's event off PMCCNTR. This may be
+ * called from any CPU.
+ */
 static const struct perf_event *rival_at(const struct pmcyc_cpu *pc, unsigned int idx)
 {
 	const struct pmu_hw_events *hw = per_cpu_ptr(pc->pmu->hw_events, pc->event->cpu);
@@ -92,7 +103,10 @@ static const struct perf_event *rival_at(const struct pmcyc_cpu *pc, unsigned in
 	return READ_ONCE(event->group_leader)->attr.pinned ? event : NULL;
 }
 
-/* Changes when a rival comes or goes, and is 0 if there is none. */
+/*
+ * Returns the sum of the rivals' IDs, or 0 if there is no rival. The sum changes when a rival is
+ * added or removed.
+ */
 static u64 rivals(const struct pmcyc_cpu *pc)
 {
 	unsigned int idx;
@@ -108,7 +122,10 @@ static u64 rivals(const struct pmcyc_cpu *pc)
 	return sum;
 }
 
-/* Names the rival on PMCCNTR or, failing that, one that crowds ours out. */
+/*
+ * Stores in pc->holder who owns the rival on PMCCNTR. If PMCCNTR has no rival on it, names the
+ * owner of a rival on another counter, which crowds the module's event out of the PMU.
+ */
 static void name_holder(struct pmcyc_cpu *pc)
 {
 	const struct task_struct *owner = NULL;
@@ -134,7 +151,10 @@ static void name_holder(struct pmcyc_cpu *pc)
 	spin_unlock(&pmcyc_status_lock);
 }
 
-/* Reads memory only, so that waiting for a counter never disturbs its CPU. */
+/*
+ * Returns whether the rivals have gone or changed since the last claim failed. This only reads
+ * memory, so polling for a taken counter never interrupts that counter's CPU.
+ */
 bool pmcyc_counter_worth_claiming(const struct pmcyc_cpu *pc)
 {
 	const u64 now = rivals(pc);
@@ -149,9 +169,11 @@ static void read_counting(void *counting)
 }
 
 /*
- * Whether our event is on PMCCNTR. perf takes every event off and puts it back when it
- * reschedules, so another CPU can see "counting" false for a moment. perf has interrupts off
- * meanwhile, so an IPI sees the lasting value. It is sent only then, to spare isolated CPUs.
+ * Returns whether the module's event is on PMCCNTR.
+ *
+ * When perf reschedules events, it removes them all and adds them again, so another CPU can see
+ * pc->counting false for a moment. perf does that with interrupts off, so a read from an IPI gets
+ * the settled value. To spare isolated CPUs, the IPI is sent only if the first read gives false.
  */
 bool pmcyc_counter_is_ours(struct pmcyc_cpu *pc)
 {
@@ -163,7 +185,10 @@ bool pmcyc_counter_is_ours(struct pmcyc_cpu *pc)
 	return counting;
 }
 
-/* Returns the CPU's new state. With no event yet, call it from a kernel thread on the CPU. */
+/*
+ * Tries to put the module's event on PMCCNTR, and returns the CPU's new state. If the event does
+ * not exist yet, the caller must be a kernel thread on that CPU.
+ */
 enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc)
 {
 	pmcyc_assert_locked();
@@ -176,7 +201,10 @@ enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc)
 	if (pc->cycle_idx < 0)
 		return PMCYC_STATE_WITHHELD;
 
-	/* An event that took the counter while we were off or offline moves to another. */
+	/*
+	 * Another event may have taken PMCCNTR while access was off or the CPU was offline. If the
+	 * module is entitled to PMCCNTR, reserving it makes that event move to another counter.
+	 */
 	WRITE_ONCE(pc->reserved, pc->entitled);
 	perf_event_enable(pc->event);
 	if (pmcyc_counter_is_ours(pc)) {
@@ -186,14 +214,17 @@ enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc)
 		return PMCYC_STATE_ON;
 	}
 
-	/* On any other counter, our event would only be in perf's way. */
+	/*
+	 * The module's event did not get PMCCNTR. On any other counter it would only take room from
+	 * other perf events, so disable it.
+	 */
 	pmcyc_counter_release(pc);
 	pc->rivals = rivals(pc);
 	name_holder(pc);
 	return PMCYC_STATE_TAKEN;
 }
 
-/* Frees the counter, and leaves perf a PMU that works. */
+/* Gives up PMCCNTR, after restoring the PMU's registers so that perf is left with a working PMU. */
 void pmcyc_counter_release(struct pmcyc_cpu *pc)
 {
 	pmcyc_assert_locked();
@@ -214,7 +245,11 @@ void pmcyc_counter_destroy(struct pmcyc_cpu *pc)
 	pc->base += local64_read(&event->count);
 	WRITE_ONCE(pc->event, NULL);
 
-	/* perf did not count us among its user readers, and must not uncount us. */
+	/*
+	 * create_event() may have set this flag directly, so perf never counted the event among
+	 * those with user-space reads. Clear the flag, or perf would decrement that count on
+	 * release.
+	 */
 	event->hw.flags &= ~PMCYC_USER_READ_FLAG;
 	perf_event_release_kernel(event);
 }

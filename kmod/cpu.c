@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Brings each CPU to the state that it should have: at load, on hotplug, when
- * root switches access, and when a counter that was taken comes free.
+ * Brings each CPU to the state that it should have. That is needed at load, on hotplug, when root
+ * turns access on or off, and when another perf event frees a cycle counter that it had taken.
  */
 #include "module.h"
 
@@ -21,7 +21,7 @@ static int hotplug_state;
 static bool unloading;
 static struct delayed_work recheck_work;
 
-const char *pmcyc_cause(enum pmcyc_state state)
+const char *pmcyc_state_cause(enum pmcyc_state state)
 {
 	static const char *const causes[PMCYC_STATES] = {
 		[PMCYC_STATE_ON] = "",
@@ -42,7 +42,7 @@ const char *pmcyc_cause(enum pmcyc_state state)
 	return causes[state];
 }
 
-/* The kernel keeps unbound work off isolated CPUs. */
+/* Use an unbound workqueue, because the kernel keeps unbound work off isolated CPUs. */
 static void recheck_after(unsigned long delay)
 {
 	mod_delayed_work(PMCYC_UNBOUND_WQ, &recheck_work, delay);
@@ -72,7 +72,7 @@ static void update_state(struct pmcyc_cpu *pc)
 		recheck_after(RECHECK_INTERVAL);
 }
 
-/* From a kernel thread on the CPU. */
+/* Must be called from a kernel thread on the CPU that is to be updated. */
 static long update_cpu(void *unused)
 {
 	update_state(this_cpu_ptr(&pmcyc_cpus));
@@ -93,8 +93,10 @@ static void unlock_all(void)
 }
 
 /*
- * Runs after a wrapper saw an event that may have pushed ours out, and while a counter
- * is taken. It waits for no thread on that CPU, where a real-time task may never yield.
+ * Checks whether each CPU has lost its cycle counter or can get it back. This runs after a wrapper
+ * in hooks.c has seen an event that may have displaced the module's event, and periodically while
+ * any counter is taken. It never waits for a thread on the affected CPU, because a real-time task
+ * there might never yield.
  */
 static void recheck(struct work_struct *work)
 {
@@ -124,7 +126,7 @@ static void recheck_now(struct irq_work *work)
 	recheck_after(0);
 }
 
-/* Turning off fails with EBUSY while /dev/pmcyc is open, unless forced. */
+/* Turning access off fails with EBUSY while /dev/pmcyc is open, unless "force" is set. */
 int pmcyc_set_enabled(bool on, bool force)
 {
 	unsigned int cpu;
@@ -162,7 +164,7 @@ void pmcyc_set_timer_access(bool on)
 	unlock_all();
 }
 
-/* Never fails: a CPU comes online whether or not we can serve it. */
+/* This hotplug callback never fails: the CPU comes online even if the module cannot serve it. */
 static int cpu_arrives(unsigned int cpu)
 {
 	if (!cpumask_test_cpu(cpu, &pmcyc_listed))
@@ -209,12 +211,12 @@ static int check_any_served(void)
 			worst = pc;
 	}
 	if (worst->state == PMCYC_STATE_TAKEN) {
-		/* Any user may be able to read the log, so it does not name a process. */
-		pr_err("no CPU to serve: %s (holder: %s)\n", pmcyc_cause(worst->state),
+		/* Any user may be able to read the kernel log, so do not name the process here. */
+		pr_err("no CPU to serve: %s (holder: %s)\n", pmcyc_state_cause(worst->state),
 		       isdigit(worst->holder[0]) ? "a process" : worst->holder);
 		return -EBUSY;
 	}
-	pr_err("no CPU to serve: %s\n", pmcyc_cause(worst->state));
+	pr_err("no CPU to serve: %s\n", pmcyc_state_cause(worst->state));
 	return -ENODEV;
 }
 
@@ -255,7 +257,10 @@ void pmcyc_cpus_exit(void)
 	unloading = true;
 	mutex_unlock(&pmcyc_lock);
 
-	/* Each of these can start the next, so they are stopped in this order. */
+	/*
+	 * The hotplug callbacks can run the wrappers, the wrappers can queue the recheck work, and
+	 * the recheck work can queue the reset work. So stop them in that order.
+	 */
 	cpuhp_remove_state(hotplug_state);
 	pmcyc_hooks_exit();
 	cancel_delayed_work_sync(&recheck_work);

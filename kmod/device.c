@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/pmcyc: lets a program ask for the counter, and keep it. */
+/*
+ * /dev/pmcyc lets a program check that it can read the counter. While the device is open, the
+ * module stays loaded, and access can be turned off only by force.
+ */
 #include "module.h"
 
 #include <linux/fs.h>
@@ -10,7 +13,7 @@ static int check_cpu(unsigned int cpu)
 {
 	switch (READ_ONCE(per_cpu(pmcyc_cpus, cpu).state)) {
 	case PMCYC_STATE_ON:
-	case PMCYC_STATE_OFFLINE: /* it is served when it comes online */
+	case PMCYC_STATE_OFFLINE: /* the CPU will be served when it comes online */
 		return 0;
 	case PMCYC_STATE_EXCLUDED:
 		return -ENXIO;
@@ -21,7 +24,11 @@ static int check_cpu(unsigned int cpu)
 	}
 }
 
-/* Repairs access on the way, with or without kprobes. In a guest, a look at the registers is slow. */
+/*
+ * Returns 0 if the calling thread can read the counter on this CPU. If access was lost, this also
+ * repairs it, which needs no kprobe. Reading the PMU's registers is slow in a guest, so unless
+ * "always_look" is set, they are read only if they may have been tampered with.
+ */
 static int check_this_cpu(bool always_look)
 {
 	const struct pmcyc_cpu *pc;
@@ -45,7 +52,10 @@ static int check_this_cpu(bool always_look)
 	return err;
 }
 
-/* The lock orders this against turning off, which looks at pmcyc_users. */
+/*
+ * Checks every online CPU that the calling thread may run on. pmcyc_status_lock orders this check
+ * against pmcyc_set_enabled(), which tests pmcyc_users under that lock before it turns access off.
+ */
 static int check_affinity(void)
 {
 	unsigned int cpu;
@@ -74,6 +84,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return put_user((uintptr_t)file->private_data, (u64 __user *)argument);
 	case PMCYC_IOC_CHECK_THREAD_PAGE:
 		return pmcyc_thread_pages_offered() ? 0 : -EOPNOTSUPP;
+	case PMCYC_IOC_TRACK_DELAYS:
+		return pmcyc_thread_page_track_delays();
 	default:
 		return -ENOTTY;
 	}
@@ -96,7 +108,10 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-/* At any other offset, the mapping is empty. Either kind holds the file, and so the module. */
+/*
+ * A mapping at PMCYC_THREAD_PAGE_OFFSET gets the calling thread's page, and a mapping at any other
+ * offset is empty. Both kinds hold a reference to the file, and so keep the module loaded.
+ */
 static int device_mmap(struct file *file, struct vm_area_struct *area)
 {
 	if (area->vm_pgoff == PMCYC_THREAD_PAGE_OFFSET >> PAGE_SHIFT)

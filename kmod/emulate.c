@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* access=emulate: a PMU with a cycle counter that always runs, and no other counter. */
+/* For access=emulate: emulates a PMU whose only counter is a cycle counter that always runs. */
 #include "module.h"
 
 #include <asm/sysreg.h>
@@ -7,7 +7,11 @@
 #define PMCR_RESET_CYCLES BIT(2)
 #define PMCR_IDENTITY GENMASK(31, 16)
 
-/* Sets what a read gives. Returns what the access asks for and does not get, or null. */
+/*
+ * Emulates one access to a PMU register, and stores in *value what a read should return. If the
+ * access asks for something that is not emulated, returns a description of that request for the
+ * log. Otherwise returns NULL.
+ */
 const char *pmcyc_emulate(const struct pmcyc_instruction *insn, u64 *value)
 {
 	const u64 written = insn->reads ? 0 : insn->value;

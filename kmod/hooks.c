@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Wrappers around the PMU driver's operations. They keep our event on PMCCNTR, and
- * tell access.c whenever it comes or goes, or the driver has rewritten PMUSERENR.
+ * Wrappers around the PMU driver's operations. They keep the module's perf event on PMCCNTR. They
+ * also call access.c, so that access follows when that event is added or removed, and when the
+ * driver has rewritten PMUSERENR.
  *
- * Every wrapper runs with interrupts off, some in pseudo-NMI or on the way out
- * of idle, so none takes a lock.
+ * Every wrapper runs with interrupts off, and some run in a pseudo-NMI or on the way out of idle,
+ * so no wrapper takes a lock.
  */
 #include "module.h"
 
 #include <linux/smp.h>
 
-/* perf may hold the run queue's lock in a wrapper, so no other work can be queued there. */
+/*
+ * perf may call a wrapper with the run queue's lock held, so a wrapper can queue an irq_work but no
+ * other kind of work.
+ */
 static struct irq_work recheck_work;
 
-/* All PMUv3 instances share one driver, and so these. */
+/* The driver's original operations. All PMUv3 instances share one driver, so one copy is enough. */
 static struct {
 	int (*add)(struct perf_event *event, int flags);
 	void (*del)(struct perf_event *event, int flags);
@@ -23,9 +27,12 @@ static struct {
 } driver;
 
 /*
- * perf places pinned events oldest first, so an older one could push ours off
- * PMCCNTR. While such an event is placed, the counter looks busy, and it gets
- * another. It may still fill the PMU and keep ours out: look afterwards.
+ * Adds another event while PMCCNTR is reserved but the module's event is not on it.
+ *
+ * perf places pinned events oldest first, so an older event could take PMCCNTR before the module's
+ * event is placed. To prevent that, mark PMCCNTR as used while the driver places the other event,
+ * which then gets a different counter. That event may still fill the PMU and keep the module's
+ * event out, so queue a recheck.
  */
 static int add_ahead_of_ours(const struct pmcyc_cpu *pc, struct perf_event *event, int flags)
 {
@@ -34,13 +41,19 @@ static int add_ahead_of_ours(const struct pmcyc_cpu *pc, struct perf_event *even
 	int err = driver.add(event, flags);
 
 	if (!was_busy) {
-		/* The driver's start() expects an event behind each bit. */
+		/* The driver's start() expects an event for each bit that is set in used_mask. */
 		clear_bit(pc->cycle_idx, used);
-		/* If there is no other counter, perf's numbers come before ours. */
+		/*
+		 * If no other counter is free, let the event have PMCCNTR after all: the counts of
+		 * perf's users take priority over the module's.
+		 */
 		if (err)
 			err = driver.add(event, flags);
 	}
-	/* The running thread's clocks must check again; one may be between its check and its read. */
+	/*
+	 * The module may have lost PMCCNTR, so make the running thread's clocks check again. A
+	 * clock may already be between its check and its read, so abort its rseq section too.
+	 */
 	pmcyc_thread_page_invalidate();
 	pmcyc_rseq_restart_current();
 	irq_work_queue(&recheck_work);
@@ -74,14 +87,14 @@ static void hook_del(struct perf_event *event, int flags)
 	driver.del(event, flags);
 }
 
-/* The driver's start() rewrites PMUSERENR, after scheduling and after idle. */
+/* The driver's start() rewrites PMUSERENR. It runs after perf schedules events, and after idle. */
 static void hook_start(struct arm_pmu *pmu)
 {
 	driver.start(pmu);
 	pmcyc_access_after_start();
 }
 
-/* Its interrupt handler calls start() directly, past the wrapper. */
+/* The driver's interrupt handler calls the driver's start() directly, bypassing hook_start(). */
 static irqreturn_t hook_handle_irq(struct arm_pmu *pmu)
 {
 	const irqreturn_t handled = driver.handle_irq(pmu);
@@ -91,8 +104,9 @@ static irqreturn_t hook_handle_irq(struct arm_pmu *pmu)
 }
 
 /*
- * Each time perf starts an event, it loads the counter with minus the period.
- * Ours goes on from its total instead: it starts at zero and never goes back.
+ * Each time perf starts an event, it loads the counter with the negated sampling period. For the
+ * module's event, load the total count so far instead. The value that user space reads then starts
+ * at zero and never goes back.
  */
 static void hook_write_counter(struct perf_event *event, u64 value)
 {
@@ -122,7 +136,10 @@ static bool is_wrapped_by(const struct module *other)
 	return false;
 }
 
-/* A module that wraps our wrappers calls our code, so we stay loaded until it has gone. */
+/*
+ * A module that is loaded later may wrap the same operations, and then calls pmcyc's wrappers from
+ * its own. Hold a reference to pmcyc until that module is unloaded.
+ */
 static int on_module_change(struct notifier_block *block, unsigned long state, void *other)
 {
 	static void *wrapper;
@@ -137,14 +154,18 @@ static int on_module_change(struct notifier_block *block, unsigned long state, v
 
 static struct notifier_block module_watch = { .notifier_call = on_module_change };
 
-/* "recheck" is called soon after another event may have pushed ours off the PMU. */
+/* "recheck" will be called soon after another event may have displaced the module's event. */
 void pmcyc_hooks_init(void (*recheck)(struct irq_work *work))
 {
 	init_irq_work(&recheck_work, recheck);
 	register_module_notifier(&module_watch);
 }
 
-/* Fails with EBUSY if someone else has wrapped one PMU and not another. */
+/*
+ * Wraps this PMU's operations, unless that has been done already. Fails with EBUSY if they differ
+ * from the operations saved from the first PMU, which means that other code has wrapped one PMU and
+ * not the other.
+ */
 int pmcyc_hooks_attach(struct arm_pmu *pmu)
 {
 	unsigned int cpu;
@@ -161,7 +182,7 @@ int pmcyc_hooks_attach(struct arm_pmu *pmu)
 		driver.start = pmu->start;
 		driver.handle_irq = pmu->handle_irq;
 		driver.write_counter = pmu->write_counter;
-		/* Every CPU must see these before it can see a wrapper. */
+		/* Every CPU must see the saved operations before it can call a wrapper. */
 		kick_all_cpus_sync();
 	} else if (pmu->pmu.add != driver.add || pmu->pmu.del != driver.del ||
 		   pmu->start != driver.start || pmu->handle_irq != driver.handle_irq ||
@@ -178,8 +199,11 @@ int pmcyc_hooks_attach(struct arm_pmu *pmu)
 }
 
 /*
- * Call it once all our events are gone. On return, no wrapper or recheck runs. An
- * operation that is not ours stays: what we saved for it may have been unloaded.
+ * Restores the driver's operations. Call this after all of the module's events are released. On
+ * return, no wrapper is running, and neither is the irq_work that starts a recheck.
+ *
+ * An operation that no longer points to pmcyc's wrapper is left as it is, because the function that
+ * was saved for it may belong to a module that has since been unloaded.
  */
 void pmcyc_hooks_exit(void)
 {
@@ -197,7 +221,11 @@ void pmcyc_hooks_exit(void)
 		cmpxchg(&pmu->handle_irq, hook_handle_irq, driver.handle_irq);
 		cmpxchg(&pmu->write_counter, hook_write_counter, driver.write_counter);
 	}
-	/* An IPI waits for interrupts to come on, also in idle, which RCU ignores. */
+	/*
+	 * Wait for wrappers that are still running. They run with interrupts off, so a CPU handles
+	 * this IPI only after it has left them. An RCU grace period would not do, because RCU
+	 * ignores idle CPUs, and wrappers also run on the way out of idle.
+	 */
 	kick_all_cpus_sync();
 	irq_work_sync(&recheck_work);
 }

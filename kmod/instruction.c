@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A task's access to a PMU register, in 64-bit, ARM or Thumb code: decoding it, and completing it. */
+/*
+ * Decodes a user instruction that accesses a PMU register, and completes it on the task's behalf.
+ * The instruction may be 64-bit, ARM or Thumb code.
+ */
 #include "module.h"
 
 #include <linux/bitfield.h>
@@ -12,7 +15,7 @@ static bool fetch(void *to, u64 address, size_t size)
 	return !copy_from_user_nofault(to, (void __user *)address, size);
 }
 
-/* MRS or MSR with op0 = op1 = 3. */
+/* Accepts an MRS or MSR instruction with op0 = op1 = 3. */
 static bool decode_64(const struct pt_regs *user, struct pmcyc_instruction *found)
 {
 	__le32 word;
@@ -27,7 +30,7 @@ static bool decode_64(const struct pt_regs *user, struct pmcyc_instruction *foun
 	return (insn & 0xffdf0000) == 0xd51b0000;
 }
 
-/* MRC or MCR of coprocessor 15 with opc1 = 0; or MRRC or MCRR of PMCCNTR. */
+/* Accepts an MRC or MCR of coprocessor 15 with opc1 = 0, and an MRRC or MCRR of PMCCNTR. */
 static bool decode_32(const struct pt_regs *user, struct pmcyc_instruction *found)
 {
 	__le32 word;
@@ -35,7 +38,7 @@ static bool decode_32(const struct pt_regs *user, struct pmcyc_instruction *foun
 
 	if (!fetch(&word, user->pc, sizeof(word)))
 		return false;
-	/* Thumb has the same bits, with the halves the other way round. */
+	/* The Thumb encoding is the same as ARM's, but with the two halfwords swapped. */
 	insn = compat_thumb_mode(user) ? ror32(le32_to_cpu(word), 16) : le32_to_cpu(word);
 	found->reg = PMU_REG(insn >> 16 & 15, insn & 15, insn >> 5 & 7);
 	found->reads = insn & BIT(20);
@@ -50,7 +53,7 @@ static bool decode_32(const struct pt_regs *user, struct pmcyc_instruction *foun
 	       found->rt_high != 15;
 }
 
-/* Returns whether the instruction at the task's PC is such an access. */
+/* Decodes the instruction at the task's PC, and returns whether it accesses a PMU register. */
 bool pmcyc_instruction_decode(const struct pt_regs *user, struct pmcyc_instruction *found)
 {
 	found->rt_high = -1;
@@ -61,7 +64,10 @@ bool pmcyc_instruction_decode(const struct pt_regs *user, struct pmcyc_instructi
 	       (found->reg >= PMU_REG(14, 8, 0) && found->reg <= REG_PMCCFILTR);
 }
 
-/* Thumb's If-Then state has its two low bits at 25, and the other six at 10. */
+/*
+ * Advances Thumb's If-Then (IT) state by one instruction. PSTATE has the two low bits of that state
+ * in bits 26:25, and the other six in bits 15:10.
+ */
 static u64 advance_if_then(u64 pstate)
 {
 	u64 state = FIELD_GET(GENMASK(15, 10), pstate) << 2 | FIELD_GET(GENMASK(26, 25), pstate);
@@ -70,7 +76,10 @@ static u64 advance_if_then(u64 pstate)
 	return (pstate & ~(u64)PSR_AA32_IT_MASK) | (state >> 2) << 10 | (state & 3) << 25;
 }
 
-/* Moves the task past it. A read gets this value. */
+/*
+ * Advances the task past the instruction. If the instruction is a read, "value" is stored in its
+ * destination registers.
+ */
 void pmcyc_instruction_complete(struct pt_regs *user, const struct pmcyc_instruction *insn,
 				u64 value)
 {

@@ -3,8 +3,9 @@
 #include "module.h"
 
 /*
- * The rule and the repair are in place before any CPU opens. /dev/pmcyc comes last: anyone
- * can open it, and no step may fail while someone has.
+ * The steps of loading, which unloading undoes in reverse. The access rule and the kprobe that
+ * repairs access are set up before access is opened on any CPU. /dev/pmcyc comes last, because any
+ * user can open it, and loading must not fail while the device is open.
  */
 static const struct {
 	int (*init)(void);
@@ -49,7 +50,7 @@ static void __exit pmcyc_exit(void)
 	undo(ARRAY_SIZE(steps));
 }
 
-/* Built in, this must run after the PMU driver has probed. */
+/* When pmcyc is built into the kernel, pmcyc_init() must run after the PMU driver has probed. */
 late_initcall(pmcyc_init);
 module_exit(pmcyc_exit);
 

@@ -18,7 +18,7 @@
 
 #define PMCYC_HOLDER_LEN (16 + 4 * TASK_COMM_LEN)
 
-/* A PMU register's CRn, CRm and op2, which are the same for 32-bit code. */
+/* Identifies a PMU register by CRn, CRm and op2, which are the same in 32-bit and 64-bit code. */
 #define PMU_REG(crn, crm, op2) ((crn) << 7 | (crm) << 3 | (op2))
 #define REG_PMCR PMU_REG(9, 12, 0)
 #define REG_PMCCNTR PMU_REG(9, 13, 0)
@@ -41,20 +41,30 @@ struct pmcyc_cpu {
 	struct perf_event *event;
 	struct arm_pmu *pmu;
 	int cycle_idx; /* PMCCNTR's index among perf's counters, or -1 */
-	u64 base; /* cycles that this CPU's earlier events counted */
-	u64 rivals; /* the sum of the IDs of the pinned events that last kept ours out */
-	char holder[PMCYC_HOLDER_LEN]; /* "kernel" or "PID NAME"; under pmcyc_status_lock too */
-	bool entitled; /* no other event had the counter first */
-	bool reserved; /* perf must place other events on other counters */
-	bool leaving; /* was on, and is on its way offline */
+	u64 base; /* cycles counted by the module's earlier events on this CPU */
+	/* The sum of the IDs of the pinned events that last kept the module's event off PMCCNTR. */
+	u64 rivals;
+	/*
+	 * Who owns the event that took the counter: "kernel", "PID NAME" or "unknown". Writing this
+	 * field also takes pmcyc_status_lock.
+	 */
+	char holder[PMCYC_HOLDER_LEN];
+	/*
+	 * No other event had PMCCNTR first: either this CPU was offline when the module was loaded,
+	 * or the module has held the counter here before.
+	 */
+	bool entitled;
+	bool reserved; /* the wrappers steer other events away from PMCCNTR */
+	bool leaving; /* the CPU was in the state "on", and is going offline */
 
 	/* Written by this CPU alone, with interrupts off. */
-	bool counting; /* our event is on PMCCNTR */
-	enum pmcyc_state health; /* on, stopped or divided, when last checked */
-	unsigned long repairs, changes; /* of PMUSERENR */
-	const struct task_struct *task; /* that runs, or is about to; null with no rule */
-	bool denied; /* the rule leaves that task out */
-	bool perf_opened; /* perf gave that task user reads */
+	bool counting; /* the module's event is on PMCCNTR */
+	enum pmcyc_state health; /* result of the last register check: on, stopped or divided */
+	unsigned long repairs, changes; /* how often PMUSERENR was repaired, and changed at all */
+	/* The task that is running or being switched in. NULL if there is no access rule. */
+	const struct task_struct *task;
+	bool denied; /* the access rule does not admit that task */
+	bool perf_opened; /* perf has enabled its own user-space reads for that task */
 
 	struct irq_work after_kvm;
 	struct work_struct reset;
@@ -79,7 +89,10 @@ extern spinlock_t pmcyc_status_lock;
 int pmcyc_params_init(void);
 bool pmcyc_inject_fault(void);
 
-/* Its holder may be waiting for this thread's work, so lockdep cannot tell. */
+/*
+ * The holder of pmcyc_lock may be another thread, which waits in work_on_cpu() for this one.
+ * lockdep_assert_held() would then fail, so check only that the mutex is locked.
+ */
 #define pmcyc_assert_locked() WARN_ON_ONCE(!mutex_is_locked(&pmcyc_lock))
 
 /* cpu.c: which CPUs are served. */
@@ -89,7 +102,7 @@ int pmcyc_cpus_init(void);
 void pmcyc_cpus_exit(void);
 int pmcyc_set_enabled(bool on, bool force);
 void pmcyc_set_timer_access(bool on);
-const char *pmcyc_cause(enum pmcyc_state state);
+const char *pmcyc_state_cause(enum pmcyc_state state);
 
 /* counter.c: one CPU's perf event. */
 enum pmcyc_state pmcyc_counter_claim(struct pmcyc_cpu *pc);
@@ -128,10 +141,14 @@ ssize_t pmcyc_rule_show(char *buf);
 
 /* instruction.c, emulate.c, trap.c */
 struct pmcyc_instruction {
-	unsigned int reg; /* as PMU_REG() */
+	unsigned int reg; /* the PMU register, encoded by PMU_REG() */
 	bool reads;
-	int rt, rt_high; /* the task's registers; the second is -1 if there is one */
-	u64 value; /* that a write has */
+	/*
+	 * The numbers of the general-purpose registers that the instruction uses. rt_high is -1 if
+	 * the instruction uses only one.
+	 */
+	int rt, rt_high;
+	u64 value; /* the value to be written, if the instruction is a write */
 };
 
 bool pmcyc_instruction_decode(const struct pt_regs *user, struct pmcyc_instruction *found);
@@ -146,17 +163,60 @@ const char *pmcyc_trap_state(void);
 struct pmcyc_hook {
 	const char *name;
 	void *probe;
-	struct tracepoint *point; /* while it is hooked */
+	struct tracepoint *point; /* set only while the probe is registered */
 };
 
 int pmcyc_tracepoints_hook(struct pmcyc_hook *hooks);
 void pmcyc_tracepoints_unhook(struct pmcyc_hook *hooks);
+
+/* delays.c */
+struct pmcyc_task_label {
+	kuid_t owner;
+	pid_t tgid;
+	const struct pid_namespace *pid_namespace; /* only compared, never dereferenced */
+	bool is_idle, is_kernel_thread;
+	char name[TASK_COMM_LEN];
+};
+
+/* Times are ticks of the generic timer. */
+struct pmcyc_delay_tracker {
+	struct pmcyc_thread_page *page; /* NULL until the thread asks for delay tracking */
+	u64 charged; /* the sum of all delays */
+
+	/* These fields are used while the thread is switched out. */
+	u64 left_at, left_at_cycles, waits_since;
+	int waits_on; /* the CPU that the thread waits for, or -1 if it is not waiting to run */
+	bool is_asleep, was_preempted;
+	struct pmcyc_task_label preempted_by;
+	unsigned long turns_at_preemption;
+
+	/* These fields are used while an interrupt handler or a softirq interrupts the thread. */
+	u64 handler_start, softirq_start;
+	const char *ipi_reason;
+	u32 softirqs_at_entry; /* the mask of those that were pending when the handler began */
+	u32 raised_softirqs; /* the mask of those that a handler has raised, until they run */
+	bool in_softirq;
+};
+
+void pmcyc_delays_start(struct pmcyc_delay_tracker *tracker, struct pmcyc_thread_page *page);
+void pmcyc_delays_end_wait(struct pmcyc_delay_tracker *tracker);
+void pmcyc_delays_note_turn(struct task_struct *prev);
+void pmcyc_delays_switch_out(struct pmcyc_delay_tracker *tracker, bool runnable,
+			     struct task_struct *next, u64 cycles);
+void pmcyc_delays_wake(struct pmcyc_delay_tracker *tracker, int cpu);
+void pmcyc_delays_switch_in(struct pmcyc_delay_tracker *tracker, struct task_struct *thread,
+			    u64 cycles);
+void pmcyc_delays_handler_entry(struct pmcyc_delay_tracker *tracker);
+void pmcyc_delays_handler_exit(struct pmcyc_delay_tracker *tracker, int irq, const char *name);
+void pmcyc_delays_softirq_entry(struct pmcyc_delay_tracker *tracker, unsigned int vector);
+void pmcyc_delays_softirq_exit(struct pmcyc_delay_tracker *tracker, unsigned int vector);
 
 /* thread_page.c */
 int pmcyc_thread_pages_init(void);
 void pmcyc_thread_pages_exit(void);
 bool pmcyc_thread_pages_offered(void);
 int pmcyc_thread_page_map(struct vm_area_struct *area);
+int pmcyc_thread_page_track_delays(void);
 void pmcyc_thread_page_invalidate(void);
 
 /* sysfs.c, device.c, pmuctl.c */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The parameters that are fixed once the module is loaded, and what all files share. */
+/* The parameters that are fixed once the module is loaded, and the state that all files share. */
 #include "module.h"
 
 struct cpumask pmcyc_listed;
@@ -7,9 +7,15 @@ enum pmcyc_access_mode pmcyc_access;
 const char *const pmcyc_access_names[PMCYC_ACCESS_MODES] = { "read", "emulate", "full" };
 atomic_t pmcyc_users;
 
-/* Guards changes of the CPUs' states. Its holder can be held up by a real-time task ... */
+/*
+ * Protects changes of the CPUs' states. The holder may wait for a kernel thread on another CPU, so
+ * a real-time task on that CPU can keep this mutex locked for a long time.
+ */
 DEFINE_MUTEX(pmcyc_lock);
-/* ... so what any user may ask needs only this one: pmcyc_enabled, and the holders' names. */
+/*
+ * Protects pmcyc_enabled and each CPU's "holder" string. Queries that any user can make take only
+ * this lock, so that they never wait for pmcyc_lock.
+ */
 DEFINE_SPINLOCK(pmcyc_status_lock);
 
 static char *cpus;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/pmuctl: the interface of the module that DPDK's profiling guide names. */
+/* /dev/pmuctl has the same interface as the PMU module that DPDK's profiling guide refers to. */
 #include "module.h"
 
 #include <linux/fs.h>
@@ -39,7 +39,10 @@ static ssize_t pmuctl_write(struct file *file, const char __user *from, size_t l
 	if (copy_from_user(text, from, len))
 		return -EFAULT;
 	text[len] = '\0';
-	/* C programs often write a string with its terminator, or a padded buffer. */
+	/*
+	 * Accept trailing NUL bytes, but nothing after them: C programs often write a string with
+	 * its terminator, or a padded buffer.
+	 */
 	if (memchr_inv(text + strlen(text), 0, len - strlen(text)))
 		return -EINVAL;
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What other enablers, and programs under access=full, can leave in the PMU. */
+/*
+ * Detects and undoes changes to the PMU's registers. Other modules that enable the counter can
+ * leave changes behind, and so can programs under access=full.
+ */
 #include "module.h"
 
 #include <linux/bitfield.h>
@@ -13,7 +16,7 @@ unsigned int pmcyc_pmu_version(void)
 	return FIELD_GET(GENMASK(11, 8), read_sysreg(id_aa64dfr0_el1));
 }
 
-/* Notes whether this CPU's counter is stopped or divided. */
+/* Records in pc->health whether this CPU's cycle counter is stopped or divided by 64. */
 void pmcyc_registers_check(void *unused)
 {
 	struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
@@ -32,7 +35,10 @@ void pmcyc_registers_check(void *unused)
 	WRITE_ONCE(pc->health, found);
 }
 
-/* Sets PMCR as the driver does at a reset, less the zeroing, and each of perf's counters again. */
+/*
+ * Sets PMCR as the driver does when it resets the PMU, but without zeroing the counters. Then has
+ * the driver program and enable the counter of each running perf event again.
+ */
 void pmcyc_registers_restore(void *unused)
 {
 	struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who may read: everyone, the members of a group, or the tasks in and below a cgroup. */
+/*
+ * The access rule, which decides who may read the counter: everyone, the members of a group, or the
+ * tasks in and below a cgroup.
+ */
 #include "module.h"
 
 #include <linux/bsearch.h>
@@ -10,7 +13,7 @@
 
 struct rule {
 	kgid_t gid;
-	struct cgroup *cgroup; /* null for a group */
+	struct cgroup *cgroup; /* NULL if the rule names a group */
 	char path[];
 };
 
@@ -22,7 +25,10 @@ static char *cgroup;
 module_param(cgroup, charp, 0444);
 MODULE_PARM_DESC(cgroup, "let only the tasks in and below this cgroup read, such as /bench.slice");
 
-/* Null for everyone. It changes under stop_machine(): hold the lock, or keep interrupts off. */
+/*
+ * The current rule, or NULL if everyone may read. It is replaced under stop_machine(), so a reader
+ * must either hold rule_lock or have interrupts off.
+ */
 static struct rule *rule;
 static DEFINE_MUTEX(rule_lock);
 
@@ -54,9 +60,11 @@ static bool admits(struct task_struct *task)
 }
 
 /*
- * Whether the rule admits this task now. One that has joined since its last switch
- * becomes due access. One that has left keeps it until its next switch, which is
- * what tells its clocks to ask again.
+ * Returns whether the rule admits the current task now.
+ *
+ * If the task has joined the group or cgroup since its last context switch, this also marks the
+ * task as admitted, so that access can be opened for it. A task that has left keeps its access
+ * until its next context switch, because that switch is what makes its clocks check again.
  */
 bool pmcyc_rule_admits_current(void)
 {
@@ -77,7 +85,10 @@ static void on_switch(PMCYC_SWITCH_PARAMETERS)
 		pmcyc_access_switch(prev, next, admits(next));
 }
 
-/* su and its like change the groups and start a program, perhaps with no switch between. */
+/*
+ * Programs such as su change their groups and then call exec, possibly with no context switch in
+ * between. So apply the rule at exec too.
+ */
 static void on_exec(void *unused, struct task_struct *task, pid_t old, struct linux_binprm *file)
 {
 	unsigned long flags;
@@ -96,7 +107,10 @@ static struct pmcyc_hook hooks[] = {
 	{},
 };
 
-/* On every CPU, in a thread that no real-time task can hold up. Each then switches tasks. */
+/*
+ * stop_machine() runs this on every CPU, in a stopper thread, which no real-time task can delay.
+ * Each CPU then switches to another task, and on_switch() applies the new rule to that task.
+ */
 static int install(void *new)
 {
 	WRITE_ONCE(rule, new);
@@ -114,7 +128,7 @@ static void free_rule(struct rule *old)
 	kfree(old);
 }
 
-/* Takes the new rule over, also if it fails. */
+/* Installs a new rule. This takes ownership of "new", and frees it on failure. */
 static int replace(struct rule *new)
 {
 	struct rule *unused = new;
@@ -186,7 +200,7 @@ static int set_rule(const char *number, const char *path)
 	return err;
 }
 
-/* Takes "all", "group=GID" or "cgroup=PATH". A failure leaves the old rule. */
+/* Sets the rule from "all", "group=GID" or "cgroup=PATH". On failure, the old rule stays. */
 int pmcyc_rule_store(const char *text)
 {
 	if (str_has_prefix(text, "group="))
@@ -231,7 +245,7 @@ int pmcyc_rule_init(void)
 	return group || cgroup ? set_rule(group, cgroup) : 0;
 }
 
-/* Once no CPU is served. */
+/* Call this only after the module has stopped serving all CPUs. */
 void pmcyc_rule_exit(void)
 {
 	unsigned int cpu;

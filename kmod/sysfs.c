@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /sys/kernel/pmcyc. Reads disturb no other CPU, unless its counter may have been tampered with. */
+/*
+ * The files in /sys/kernel/pmcyc. Reading them interrupts no other CPU, unless that CPU's counter
+ * may have been tampered with.
+ */
 #include "module.h"
 
 #include <linux/kobject.h>
@@ -93,7 +96,7 @@ static ssize_t state_show(struct kobject *kobj, struct kobj_attribute *attr, cha
 
 static ssize_t cause_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%s\n", pmcyc_cause(state_of(kobj)));
+	return sysfs_emit(buf, "%s\n", pmcyc_state_cause(state_of(kobj)));
 }
 
 static ssize_t holder_show(struct kobject *kobj, struct kobj_attribute *attr, char *buf)
@@ -119,7 +122,7 @@ static struct kobj_attribute access_attr = __ATTR_RO(access);
 static struct kobj_attribute repair_attr = __ATTR_RO(repair);
 static struct kobj_attribute state_attr = __ATTR_RO(state);
 static struct kobj_attribute cause_attr = __ATTR_RO(cause);
-/* It names a process, which hidepid may hide from other users. */
+/* Only root may read "holder": it names a process, which hidepid may hide from other users. */
 static struct kobj_attribute holder_attr = __ATTR_RO_MODE(holder, 0400);
 static struct kobj_attribute repairs_attr = __ATTR_RO(repairs);
 
@@ -159,7 +162,7 @@ int pmcyc_sysfs_init(void)
 	return err;
 }
 
-/* kobject_del() waits for readers and writers that are under way. */
+/* kobject_del() waits for reads and writes that are in progress. */
 static void remove_folder(struct kobject *folder)
 {
 	kobject_del(folder);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Hooking the kernel's tracepoints, which are not exported, by name. */
+/*
+ * Attaches probes to kernel tracepoints. The tracepoints are not exported to modules, so they are
+ * looked up by name.
+ */
 #include "module.h"
 
 #include <linux/tracepoint.h>
@@ -12,7 +15,7 @@ static void find(struct tracepoint *point, void *data)
 		hook->point = point;
 }
 
-/* On return, none of the probes runs. */
+/* Unregisters the probes in the array. On return, none of them is still running. */
 void pmcyc_tracepoints_unhook(struct pmcyc_hook *hooks)
 {
 	if (!IS_ENABLED(CONFIG_TRACEPOINTS) || !hooks->point)
@@ -24,7 +27,10 @@ void pmcyc_tracepoints_unhook(struct pmcyc_hook *hooks)
 	tracepoint_synchronize_unregister();
 }
 
-/* Hooks all of a list that ends with no name, or none. Fails with EOPNOTSUPP or ENOMEM. */
+/*
+ * Registers every probe in the array, which ends with an entry that has no name. On failure, no
+ * probe stays registered, and the error is EOPNOTSUPP or ENOMEM.
+ */
 int pmcyc_tracepoints_hook(struct pmcyc_hook *hooks)
 {
 	struct pmcyc_hook *hook;

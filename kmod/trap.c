@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A kprobe sees a task's SIGILL coming. KVM and kernel.perf_user_access close access
- * without going through the driver's operations: it opens that again, and completes
- * the read. Under access=emulate, it answers other accesses too.
+ * A kprobe intercepts the SIGILL that a task is about to get for accessing a PMU register.
+ *
+ * KVM and the kernel.perf_user_access sysctl close access without calling the driver operations
+ * that hooks.c wraps. When a read of the counter traps as a result, the kprobe's handler opens
+ * access again and completes the read. Under access=emulate, the handler also emulates accesses to
+ * the other PMU registers.
  */
 #include "module.h"
 
@@ -30,9 +33,9 @@ struct retry {
 static DEFINE_PER_CPU(struct retry, last_retry);
 
 /*
- * Under access=full, an access traps because access was closed, which perf may have
- * opened again by now, or because it is illegal. Only an illegal one traps twice in a
- * row with no change of access between.
+ * Under access=full, an instruction can trap for two reasons. Either access was closed, and perf
+ * may have opened it again since, or the instruction is illegal. Only an illegal instruction traps
+ * twice in a row with no change of PMUSERENR in between, so retry unless that has happened.
  */
 static bool is_worth_retrying(const struct pt_regs *user, const struct pmcyc_cpu *pc)
 {
@@ -43,13 +46,16 @@ static bool is_worth_retrying(const struct pt_regs *user, const struct pmcyc_cpu
 	return is_new;
 }
 
-/* PMUSERENR and the interrupt enables, which no access opens to user space. */
+/*
+ * Returns whether the instruction accesses PMUSERENR or the interrupt enable registers, which no
+ * access mode opens to user space.
+ */
 static bool is_privileged(const struct pmcyc_instruction *insn)
 {
 	return insn->reg >= PMU_REG(9, 14, 0) && insn->reg <= PMU_REG(9, 14, 2);
 }
 
-/* Returns whether the task can go on without its signal. */
+/* Handles a trapped PMU access. Returns whether the task can continue without getting SIGILL. */
 static bool mend(struct pt_regs *user, const struct pmcyc_instruction *insn)
 {
 	const struct pmcyc_cpu *pc = this_cpu_ptr(&pmcyc_cpus);
@@ -62,14 +68,20 @@ static bool mend(struct pt_regs *user, const struct pmcyc_instruction *insn)
 			"gets SIGILL for a PMU access, as the rule leaves it out; see pmcyc allow\n");
 		return false;
 	}
-	/* The counter is gone. The task tries again until it is moved away. */
+	/*
+	 * This CPU is going offline, and the module has already released its counter. Let the task
+	 * retry the read until the scheduler moves it to another CPU.
+	 */
 	if (PMCYC_TASKS_OUTLIVE_TEARDOWN && reads_cycles && READ_ONCE(pc->leaving) && !pc->counting)
 		return true;
 	if (!pc->counting || is_privileged(insn))
 		return false;
 
 	if (reads_cycles) {
-		/* A retry could find access closed again, and again. */
+		/*
+		 * Complete the read here. If the task retried it instead, access could be closed
+		 * again before every attempt.
+		 */
 		pmcyc_access_repair();
 		pmcyc_instruction_complete(user, insn, read_sysreg(pmccntr_el0));
 		return true;
@@ -88,7 +100,7 @@ static bool mend(struct pt_regs *user, const struct pmcyc_instruction *insn)
 	return true;
 }
 
-/* On entry to force_signal_inject(signal, code, ...), with interrupts off. */
+/* Runs on entry to force_signal_inject(signal, code, ...), with interrupts off. */
 static int before_signal(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct pt_regs *user = current_pt_regs();
@@ -99,13 +111,19 @@ static int before_signal(struct kprobe *probe, struct pt_regs *regs)
 	if (!user_mode(user) || !pmcyc_instruction_decode(user, &insn) || !mend(user, &insn))
 		return 0;
 
-	/* No instruction of the function has run, so x30 is its plain return address. */
+	/*
+	 * Skip force_signal_inject() by returning to its caller. None of its instructions has run
+	 * yet, so x30 still contains the plain return address.
+	 */
 	instruction_pointer_set(regs, regs->regs[30]);
 	regs->pstate &= ~PSR_BTYPE_MASK;
 	return 1;
 }
 
-/* debugfs can disarm every kprobe unannounced. A probe on this shows it. */
+/*
+ * All kprobes can be disarmed through debugfs, and the module is not notified. To detect that,
+ * pmcyc_trap_state() calls this function and checks whether the kprobe on it fires.
+ */
 static noinline void pmcyc_canary(void)
 {
 	atomic_add(0, &canary_hits);
@@ -129,7 +147,7 @@ static struct kprobe canary_probe = {
 
 static struct kprobe *probes[] = { &signal_probe, &canary_probe };
 
-/* The word for sysfs. */
+/* Returns the text of /sys/kernel/pmcyc/repair. */
 const char *pmcyc_trap_state(void)
 {
 	const int before = atomic_read(&canary_hits);
@@ -143,8 +161,10 @@ const char *pmcyc_trap_state(void)
 }
 
 /*
- * Link-time optimisation can inline the probed function into the handler of undefined
- * instructions, and still leave a copy to probe. So look for the call.
+ * Link-time optimisation can inline force_signal_inject() into do_el0_undef(), the handler of
+ * undefined instructions, and still leave an out-of-line copy. The kprobe would then register on
+ * that copy, but miss the traps. So search the code of do_el0_undef() for a branch to the probed
+ * address.
  */
 static bool probed_function_is_called(void)
 {
@@ -157,14 +177,14 @@ static bool probed_function_is_called(void)
 		return false;
 	code = (const __le32 *)handler.addr;
 	unregister_kprobe(&handler);
-	/* It gives NAME+OFFSET/SIZE. */
+	/* sprint_symbol() writes NAME+OFFSET/SIZE, which gives the size of the function. */
 	sprint_symbol(symbol, (unsigned long)code);
 	if (!strchr(symbol, '/') || kstrtoul(strchr(symbol, '/') + 1, 0, &size))
 		return false;
 	for (; size >= sizeof(*code); size -= sizeof(*code), code++) {
 		const u32 insn = le32_to_cpu(*code);
 
-		/* B or BL. */
+		/* Look for a B or BL instruction whose destination is the probed function. */
 		if ((insn & 0x7c000000) == 0x14000000 &&
 		    code + sign_extend32(insn, 25) == (const __le32 *)signal_probe.addr)
 			return true;
@@ -172,7 +192,10 @@ static bool probed_function_is_called(void)
 	return false;
 }
 
-/* Only emulation needs the probe: the module does most of its job without. */
+/*
+ * Loading fails for lack of the kprobe only under access=emulate. In the other modes, the module
+ * does most of its job without the kprobe.
+ */
 int pmcyc_trap_init(void)
 {
 	registered = repair && !register_kprobes(probes, ARRAY_SIZE(probes));

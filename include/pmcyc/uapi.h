@@ -36,6 +36,49 @@
 #define PMCYC_IOC_CHECK_THREAD_PAGE 0xF183U /* _IO(0xF1, 0x83) */
 
 /*
+ * Starts to add up the calling thread's delays in its page, for as long as that is mapped. Other
+ * users' tasks are named only while the thread has CAP_SYS_ADMIN. Fails with ENOENT if the thread
+ * has no page.
+ */
+#define PMCYC_IOC_TRACK_DELAYS 0xF184U /* _IO(0xF1, 0x84) */
+
+/* Where a thread's time went. The module measures the interrupts, the tasks and the sleep. */
+enum pmcyc_cause {
+	PMCYC_CAUSE_UNKNOWN,
+	PMCYC_CAUSE_WORK, /* the thread's own, with its system calls and page faults */
+	PMCYC_CAUSE_INTERRUPT,
+	PMCYC_CAUSE_TASK, /* the thread was ready to run, and waited for a CPU */
+	PMCYC_CAUSE_ASLEEP,
+	PMCYC_CAUSE_PAUSED, /* time passed with no cycles: firmware, a hypervisor, WFE or a slower clock */
+	PMCYC_CAUSES
+};
+
+static inline const char *pmcyc_cause_name(enum pmcyc_cause cause)
+{
+	static const char *const names[PMCYC_CAUSES] = { "unknown", "work",   "interrupt",
+							 "task",    "asleep", "paused" };
+
+	return names[cause];
+}
+
+/* These take the place of a task's name. */
+#define PMCYC_NAME_IDLE "(idle)"
+#define PMCYC_NAME_KERNEL_THREAD "(kernel thread)"
+#define PMCYC_NAME_OTHER_USER "(another user)"
+
+/* All the time that one interrupt, the tasks of one name, or sleep has taken from a thread. */
+struct pmcyc_delay {
+	unsigned long long ticks; /* of the generic timer */
+	unsigned long long changed_at; /* the page's delay_changes, when the ticks last grew */
+	unsigned int serial; /* grows when the entry starts from 0 for another cause */
+	unsigned int cause;
+	int irq; /* as numbered in /proc/interrupts; -1 if it has no number there */
+	char name[36]; /* empty for sleep, and for tasks that are not known */
+};
+
+#define PMCYC_DELAYS 48
+
+/*
  * One page of the device, mapped for reading at this offset, describes the thread that
  * mapped it. A forked child does not inherit the mapping.
  */
@@ -50,6 +93,15 @@ struct pmcyc_thread_page {
 	unsigned long long interrupts; /* handlers that ran while the thread had the CPU */
 	unsigned long long handler_cycles; /* spent in those handlers */
 	int last_irq; /* as numbered in /proc/interrupts; -1 before the first */
+
+	/* The rest is zero until PMCYC_IOC_TRACK_DELAYS. */
+	unsigned int delay_count; /* the entries in use, which is at least 1 from then on */
+	unsigned long long delay_changes;
+	unsigned long long
+		away_cycles; /* the counter at each return to a CPU, less that at leaving */
+	unsigned long long
+		uncounted_switches; /* those that away_cycles lacks, for want of a counter */
+	struct pmcyc_delay delays[PMCYC_DELAYS];
 };
 
 #define PMCYC_ONE_SWITCH (1ULL << 32)
