@@ -6,7 +6,7 @@
 #   make install, uninstall, install-dkms, modules_install, dist, deb, rpm    see Documentation/install.md
 #   make test, test-newer, test-model, test-distributions, lint    what CI runs
 #   make test-native   time work of known length on this machine, with no module
-#   make test-kernels, test-in-tree, test-install, test-mutations, test-packages, test-patching, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
+#   make test-kernels, test-in-tree, test-install, test-mutations, test-packages, test-patching, test-forwarders, test-viewers, soak, fuzz, bench    longer; see Documentation/testing.md
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -31,19 +31,21 @@ COLLECTD_CFLAGS ?= -idirafter /usr/include/collectd
 # Parts whose libraries are optional.
 has_header = $(shell $(CC) $(2) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
 HAS_LIBDW := $(call has_header,elfutils/libdwfl.h)
+HAS_LIBIBERTY := $(filter /%,$(shell $(CC) -print-file-name=libiberty.a 2>/dev/null))
 HAS_COLLECTD = $(call has_header,collectd/core/daemon/plugin.h,$(COLLECTD_CFLAGS))
 NEEDS_LIBDW := $(addprefix tools/trace/,report/binary_file.c report/symbols.c patch/code.c patch/planner.c \
-	patch/safety.c) tools/pmcyc/cmd_report.c tools/pmcyc/record_functions.c
-TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT)
+	patch/safety.c patch/by_name.c patch/copies.c) tools/pmcyc/cmd_report.c tools/pmcyc/cmd_latency.c tools/pmcyc/record/functions.c
+TOOL_FLAGS += $(if $(HAS_LIBDW),,-DWITHOUT_REPORT) $(if $(HAS_LIBIBERTY),-DWITH_LIBIBERTY)
 
+ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 HEADERS := include/pmcyc.h $(wildcard include/pmcyc/*.h* include/pmcyc/*/*.h)
 LIB_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/lib/*/*.c tools/lib/*/*/*.c \
-	tools/pmcyc/show/*.c tools/trace/collect/*.c tools/trace/patch/*.c tools/trace/report/*.c))
-TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c)) $(if $(HAS_LIBDW),$(NEEDS_LIBDW))
+	tools/pmcyc/show/*.c tools/pmcyc/show/*/*.c tools/trace/collect/*.c tools/trace/patch/*.c tools/trace/report/*.c))
+TOOL_SOURCES := $(filter-out $(NEEDS_LIBDW),$(wildcard tools/pmcyc/*.c tools/pmcyc/record/*.c)) \
+	$(if $(HAS_LIBDW),$(NEEDS_LIBDW) $(if $(ARM64),$(wildcard tools/trace/attach/*.c)))
 RECORDER := $(O)/libpmcyc-record.so
 DPDK_METER := $(O)/libpmcyc-dpdk.so
 SONAME := libpmcyc.so.0
-ARM64 := $(filter aarch64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 HAS_KERNEL := $(and $(ARM64),$(wildcard $(KDIR)/Makefile))
 NO_KERNEL = there are no kernel headers in $(KDIR); install them (make run does), or set KDIR.
 
@@ -55,27 +57,31 @@ all: tool library plugin $(if $(HAS_KERNEL),module)
 
 tool: $(O)/pmcyc $(RECORDER) $(DPDK_METER)
 	@$(if $(HAS_LIBDW),:,echo "Leaving out pmcyc report: it needs libdw (libdw-dev).")
+	@$(if $(HAS_LIBIBERTY),:,echo "Leaving out Rust's names: they need libiberty (libiberty-dev).")
 
 STATIC_FLAGS := -static -s -Wl,--wrap=dlopen,--wrap=getgrnam,--wrap=getgrgid
 
 $(O)/pmcyc: $(TOOL_SOURCES:%.c=$(O)/%.o) $(if $(STATIC),$(O)/static.o $(O)/tools/pmcyc/static/groups.o) $(O)/lib.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(STATIC),$(STATIC_FLAGS)) -pthread -o $@ $^ $(JANSSON_LIBS) \
-		$(if $(HAS_LIBDW),$(LIBDW_LIBS)) -lm
+		$(if $(HAS_LIBDW),$(LIBDW_LIBS)) $(if $(HAS_LIBIBERTY),-liberty) -lm
 
 # These run inside other programs: so no sanitizer, no lazy binding, and always optimised.
 # Link-time optimisation would drop or rename what only their assembler code refers to. Fortifying
 # would rename the functions that they wrap. -Bsymbolic would make the recorder's calls of its own
-# hooks cheaper than the program's, which they stand for.
-NOT_FOR_PRELOADS := -fsanitize% -flto% -ffat-lto-objects -Wl,-Bsymbolic%
+# hooks cheaper than the program's, which they stand for. The recorder writes into its own
+# unwinding tables, which gold would put on a page with code.
+NOT_FOR_PRELOADS := -fsanitize% -flto% -ffat-lto-objects -Wl,-Bsymbolic% -fuse-ld=%
 LINK_PRELOAD = $(CC) $(TOOL_FLAGS) $(filter-out $(NOT_FOR_PRELOADS),$(CPPFLAGS) $(CFLAGS) $(LDFLAGS)) \
 	-O2 -fno-lto -Wp,-U_FORTIFY_SOURCE \
 	$(if $(STATIC),-s) -shared -Wl,-z,now,-z,nodelete -o $@ $(filter %.c,$^) -ldl
 
-$(RECORDER): $(wildcard tools/trace/record/*.[ch]) $(addprefix tools/trace/,format.h patch/plan.h \
-	patch/arm64.c patch/arm64.h) $(HEADERS) $(O)/flags
-	$(LINK_PRELOAD)
+# A mark in a patched function saves only the general registers, so the recorder may use no others.
+# record --pid finds the recorder's one function for it as the file's entry point.
+$(RECORDER): $(wildcard tools/trace/record/*.[ch]) $(addprefix tools/trace/,format.h channel.h attach/request.h \
+	patch/plan.h patch/arm64.c patch/arm64.h) $(HEADERS) $(O)/flags
+	$(LINK_PRELOAD) -Wl,--eh-frame-hdr,--entry=attach_entry $(if $(ARM64),-mgeneral-regs-only -mno-outline-atomics)
 
-$(DPDK_METER): $(wildcard tools/dpdk/*.[ch]) $(HEADERS) $(O)/flags
+$(DPDK_METER): $(wildcard tools/dpdk/*.[ch]) tools/lib/machine/direct_clock.h $(HEADERS) $(O)/flags
 	$(LINK_PRELOAD) -fomit-frame-pointer
 
 library: $(O)/libpmcyc.so

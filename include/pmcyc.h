@@ -11,8 +11,8 @@
  *		pmcyc_close(&c);
  *	}
  *
- * The headers below have the types and calls, and say how each call fails.
- * Names that end in an underscore, and all under pmcyc/impl/, are private.
+ * The headers included below declare the types and functions, and say how each function fails.
+ * Names that end in an underscore are private, as is everything under pmcyc/impl/.
  */
 #ifndef PMCYC_H
 #define PMCYC_H

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # What the tests build, and the targets that run them.
 
-.PHONY: test test-distributions test-native test-packages test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench lint guest guest-files unit unit-files peer-flags \
+.PHONY: test test-distributions test-native test-packages test-forwarders test-patching test-viewers test-newer test-model test-mutations test-install test-kernels test-in-tree soak bench manual lint guest guest-files unit unit-files peer-flags \
 	fuzz fuzzers fuzz-files
 
 TEST_FLAGS := -std=gnu11 -D_GNU_SOURCE -pthread -Iinclude -Itools -Wall -Wextra -Werror -O2 -g
@@ -26,11 +26,12 @@ LIBRARY_BUILDS := gcc-O0 gcc-Og gcc-O1 gcc-Os gcc-O2 g++-O0 g++-O3-flto clang-O0
 
 RELEASES := b67f9c2 44afa26
 
-PATCHED := traps traps-static libshapes.so unwinds unwinds-clang later.so later-unseen.so later-stripped.so timed-plain
+PATCHED := service-static traps traps-static libshapes.so unwinds unwinds-clang later.so later-unseen.so later-stripped.so timed-plain \
+	delayed-marked fragile-plain compiled compiled-lld $(addprefix unwinder-,static stripped llvm libunwind8)
 
 GUEST_FILES := $(GUEST_SOURCES:tests/vm/programs/%.c=build/guest/%) \
 	$(EXAMPLES:Documentation/examples/%.c=build/guest/example-%) \
-	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot readme guarded.so $(RELEASES:%=%-loop) $(RELEASES:%=%-regions)) \
+	$(addprefix build/guest/,reader-dpdk reader-builtin spans-clang suite-arm suite-thumb calls hazards hot fragile readme start-1 start-2 guarded.so $(RELEASES:%=%-loop) $(RELEASES:%=%-regions)) \
 	$(addprefix build/guest/cxx-,costs google) $(LIBRARY_BUILDS:%=build/guest/library-%.so) $(PATCHED:%=build/guest/%)
 
 # WITHOUT_PEERS=1 leaves out what needs Debian 12's DPDK, oneDNN, OpenMP, Google Benchmark or collectd.
@@ -57,6 +58,10 @@ build/guest/example-%: Documentation/examples/%.c $(GUEST_NEEDS)
 build/guest/readme: README.md $(GUEST_NEEDS)
 	sed -n '/^```c/,/^```/{//!p}' $< | $(CROSS_CC) -O2 -Iinclude -s -x c -o $@ -
 
+# The first and the second program of the page.
+build/guest/start-%: Documentation/start.md $(GUEST_NEEDS)
+	awk '/^```$$/ { on = 0 } on; /^```c/ { on = ++n == $* }' $< | $(CROSS_CC) -O2 -Iinclude -s -x c -o $@ -
+
 # The name has the compiler and its options.
 LIBRARY_gcc = $(CROSS_CC)
 LIBRARY_g++ = $(CROSS_CC) -x c++
@@ -78,7 +83,7 @@ from_debian = $$(r=$$(scripts/sysroot $(1)); echo -idirafter $$r/usr/include \
 	-L$$r/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$$r/usr/lib/aarch64-linux-gnu:$$r/lib/aarch64-linux-gnu)
 
 build/guest/timed build/guest/example-regions: EXTRA = $(MARKED)
-build/guest/timed build/guest/example-regions: STRIP =
+build/guest/timed build/guest/example-regions build/guest/service: STRIP =
 build/guest/onednn: EXTRA = $(call from_debian,libdnnl-dev) -ldnnl
 
 # Programs to patch. Debian 12's start-up files have no landing pads, so the guarded library does without them.
@@ -93,6 +98,10 @@ build/guest/traps: tests/vm/programs/patched/traps.c build/guest/libshapes.so $(
 build/guest/traps-static: tests/vm/programs/workload.c
 	$(CROSS_CC) $(TEST_FLAGS) -static -s -o $@ $<
 
+# It never calls dlopen(), of which the linker would warn.
+build/guest/service-static: tests/vm/programs/service.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -static -s -Wl,--wrap=dlopen,--defsym=__wrap_dlopen=abort -o $@ $<
+
 build/guest/unwinds: tests/vm/programs/patched/unwinds.cpp
 	aarch64-linux-gnu-g++ $(filter-out -std=%,$(PATCHED_FLAGS)) -rdynamic -o $@ $<
 
@@ -101,12 +110,36 @@ build/guest/unwinds-clang: tests/vm/programs/patched/unwinds.cpp
 	clang++ --target=aarch64-linux-gnu -march=armv8.3-a $(filter-out -std=%,$(PATCHED_FLAGS)) \
 		-mbranch-protection=pac-ret -rdynamic -no-pie -o $@ $<
 
+build/guest/compiled: tests/vm/programs/patched/compiled.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) -Wl,-rpath,'$$ORIGIN',--fix-cortex-a53-843419 -o $@ $< -lm
+
+build/guest/compiled-lld: tests/vm/programs/patched/compiled.c $(GUEST_NEEDS)
+	$(GUEST_CLANG) $(TEST_FLAGS) -fuse-ld=lld -Wl,--fix-cortex-a53-843419 -o $@ $< -lm
+
+# LLVM's libraries go beside the program.
+LLVM_RUNTIME = $(patsubst %,$$(scripts/sysroot libc++abi-19-dev libunwind-19-dev)/usr/lib/aarch64-linux-gnu/lib%.so.1,c++abi unwind)
+UNWINDER_static := -static-libstdc++ -static-libgcc
+UNWINDER_stripped := $(UNWINDER_static) -s -Wl,--exclude-libs,ALL
+UNWINDER_llvm = -nodefaultlibs $(LLVM_RUNTIME) -lc -Wl,-rpath,'$$ORIGIN' && cp -L $(LLVM_RUNTIME) build/guest
+UNWINDER_libunwind8 = -DWITH_LIBUNWIND8 -Wno-unused-function $(call from_debian,libunwind-dev) -l:libunwind.so.8
+
+build/guest/unwinder-%: tests/vm/programs/patched/other-unwinder.cpp
+	aarch64-linux-gnu-g++ $(filter-out -std=%,$(TEST_FLAGS)) -rdynamic -o $@ $< $(UNWINDER_$*)
+
 build/guest/later.so build/guest/later-unseen.so: tests/vm/programs/patched/later.c
 	$(CROSS_CC) $(TEST_FLAGS) -fPIC -shared $(if $(findstring unseen,$@),-nostartfiles) -o $@ $<
 
 build/guest/later-stripped.so: build/guest/later.so
 	aarch64-linux-gnu-objcopy --only-keep-debug $< build/guest/later.debug
 	aarch64-linux-gnu-objcopy --strip-all --add-gnu-debuglink=build/guest/later.debug $< $@
+
+build/guest/fragile-plain: tests/host/marked/fragile.c
+	$(CROSS_CC) $(TEST_FLAGS) -Wl,-z,now -o $@ $< -lm
+
+# One copy has compiled-in marks, and the other is for patching.
+build/guest/delayed build/guest/delayed-marked: STRIP = -fno-ipa-icf -fno-ipa-cp -fno-ipa-sra
+build/guest/delayed-marked: tests/vm/programs/delayed.c $(GUEST_NEEDS)
+	$(CROSS_CC) $(TEST_FLAGS) $(STRIP) $(MARKED) -o $@ $< -lm
 
 build/guest/timed-plain: tests/vm/programs/timed.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -fno-ipa-icf -o $@ $< -lm
@@ -122,8 +155,8 @@ $(foreach release,$(RELEASES),$(eval $(call RELEASED_EXAMPLE,$(release))))
 build/guest/calls: tests/host/marked/calls.c $(GUEST_NEEDS)
 	$(CROSS_CC) $(TEST_FLAGS) -O0 $(MARKED) -no-pie -fno-pie -o $@ $<
 
-build/guest/hazards build/guest/hot: build/guest/%: tests/host/marked/%.c
-	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -DWITH_IFUNC -o $@ $<
+build/guest/hazards build/guest/hot build/guest/fragile: build/guest/%: tests/host/marked/%.c
+	$(CROSS_CC) $(TEST_FLAGS) -finstrument-functions -DWITH_IFUNC -Wl,-z,now -o $@ $< -lm
 
 build/guest/openmp: tests/vm/programs/openmp.c $(GUEST_NEEDS)
 	$(GUEST_CLANG) $(TEST_FLAGS) -Xclang -fopenmp -s -o $@ $< $(call from_debian,libomp5-14) -l:libomp.so.5
@@ -183,7 +216,7 @@ fuzz: fuzzers
 	@FUZZ_OPTIONS=-max_total_time=$(or $(SECONDS_EACH),120) tests/run tests/host/fuzz.sh
 
 # These run in test-newer alone, so that "make test" keeps to 10 minutes.
-NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,benchmarks bti dpdk machines moved moved-pmus patch rule smt testpmd writes)
+NEWER_ONLY := $(patsubst %,tests/vm/cases/%.sh,attach benchmarks bti call-events dpdk machines moved moved-pmus patch rule smt testpmd writes)
 
 test: unit fuzzers guest
 	@$(QUIET_MAKE) tool library
@@ -195,6 +228,9 @@ test-newer: unit guest
 test-model: guest
 	@tests/vm/model/qemu >/dev/null
 	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/model/cases/*.sh
+
+manual: guest
+	@tests/vm/model/write-manual
 
 test-distributions:
 	@scripts/need test
@@ -215,8 +251,32 @@ test-packages:
 	@scripts/need test deb rpm systemd
 	@tests/run tests/host/long/packages.sh
 
+LIBCXX = $$(scripts/sysroot libc++-19-dev)/usr
+
+build/guest/with-libcxx: tests/vm/programs/patched/unwinds.cpp
+	clang++-19 --target=aarch64-linux-gnu -O2 -pthread -rdynamic -nostdinc++ -isystem $(LIBCXX)/lib/llvm-19/include/c++/v1 \
+		-DONLY_EXCEPTIONS -o $@ $< -nodefaultlibs $(patsubst %,$(LIBCXX)/lib/aarch64-linux-gnu/lib%.so.1,c++ c++abi unwind) -lc
+
 test-patching: guest
+	@scripts/need clang-19
+	@$(QUIET_MAKE) build/guest/with-libcxx
 	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/debian-binaries.sh
+
+# DPDK's own examples, from Debian's source. l3fwd includes its route parsers as text, and asks for
+# an offload of checksums that the null device does not have.
+FORWARDER_LIBS := eal ethdev mbuf mempool net lpm hash fib acl eventdev ring cmdline
+DPDK_EXAMPLES = $$(scripts/debian-source dpdk)/examples
+
+build/forwarders/l%fwd:
+	@mkdir -p $(@D)
+	sed s/RTE_ETH_RX_OFFLOAD_CHECKSUM/0/ $(DPDK_EXAMPLES)/$(@F)/main.c | \
+		$(CROSS_CC) -O2 -s -DALLOW_EXPERIMENTAL_API $(DPDK_FLAGS) -I$(DPDK_EXAMPLES)/common -I$(DPDK_EXAMPLES)/$(@F) \
+		-o $@ -x c - $$(ls $(DPDK_EXAMPLES)/$(@F)/*.c | grep -v '_route_parse\|/main.c') \
+		$(call from_debian,$(FORWARDER_LIBS:%=librte-%23)) -Wl,--as-needed $(FORWARDER_LIBS:%=-l:librte_%.so.23)
+
+test-forwarders: guest
+	@$(QUIET_MAKE) build/forwarders/l2fwd && $(QUIET_MAKE) build/forwarders/l3fwd
+	@TIMEOUT=900 tests/run $(or $(KERNEL),6.12):cortex-a72 tests/vm/forwarders.sh
 
 test-mutations: guest
 	@tests/mutations/run
@@ -224,7 +284,7 @@ test-mutations: guest
 SOAK := TIMEOUT=5400 tests/run tests/vm/soak.sh
 
 soak: guest
-	@$(SOAK) $(or $(KERNEL),6.12):cortex-a72
+	@$(SOAK) tests/vm/soak-attach.sh $(or $(KERNEL),6.12):cortex-a72
 
 test-in-tree: guest
 	@tests/vm/in-tree m && tests/vm/in-tree y

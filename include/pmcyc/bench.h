@@ -20,50 +20,57 @@
 #include "events.h"
 #include "types/bench.h"
 
-/* The name is not copied, and the clock must be open during a run. */
+/*
+ * Initialises a benchmark. The name is not copied. The clock must be open whenever the benchmark
+ * runs.
+ */
 PMCYC_API_ void pmcyc_bench_init(struct pmcyc_bench *b, struct pmcyc_clock *c, const char *name);
 
-/* Frees the raw samples. The rest of the result stays. */
+/* Frees the raw samples. The rest of the result remains valid. */
 PMCYC_API_ void pmcyc_bench_free(struct pmcyc_bench *b);
 
 /*
- * The compiler must compute this value and, if it is a pointer, what it points to.
- * This and the next take numbers, pointers, vectors and structures.
+ * Forces the compiler to compute this value and, if it is a pointer, the memory that it points to.
+ * This macro and PMCYC_HIDE() accept numbers, pointers, vectors and structures.
  */
 #define PMCYC_KEEP(...) PMCYC_KEEP_((__VA_ARGS__))
 
-/* The compiler forgets what this variable holds. */
+/* Makes the compiler forget this variable's value, so that it cannot optimise for that value. */
 #define PMCYC_HIDE(...) PMCYC_HIDE_((__VA_ARGS__))
 
 /*
- * Runs the statement that follows until b->result is in. It evaluates b often.
- * To give up early, use return or goto: break would start the sample again.
+ * Repeats the statement that follows until b->result is complete. The macro evaluates b many times.
+ * To leave the loop early, use return or goto; break would only restart the current sample.
  */
 #define PMCYC_BENCH_LOOP(b)                                        \
 	for (pmcyc_bench_prepare_(b, NULL); pmcyc_bench_next_(b);) \
 	PMCYC_BENCH_PASS_(b)
 
-/* Times b->run, with the call included. Returns b->result.error. */
+/* Times b->run, including the cost of calling it. Returns b->result.error. */
 PMCYC_API_ int pmcyc_bench_run(struct pmcyc_bench *b);
 
 /*
- * Times a->run and b->run in pairs, each pair in random order, and leaves a
- * result in both. They must share a clock. The first's samples, repetitions,
- * events and level hold for both; samples, if set, must be 20 or more.
+ * Times a->run and b->run in pairs of samples, each pair in random order, and stores a result in
+ * both benchmarks. Both must use the same clock. The settings samples, repetitions, events and
+ * level of "a" apply to both. If samples is set, it must be at least 20.
  */
 PMCYC_API_ struct pmcyc_comparison pmcyc_bench_compare(struct pmcyc_bench *a,
 						       struct pmcyc_bench *b);
 
 /*
- * Whether the time of fixed->run depends on its input. Before each sample and
- * its setup, "input" gets what it holds now, or random bytes; it is put back at
- * the end. "random" takes every setting but its name from "fixed".
+ * Tests whether the time of fixed->run depends on its input, by comparing a fixed input with random
+ * ones. Before each sample and its setup, the buffer "input" is filled either with its original
+ * contents or with random bytes. The original contents are restored at the end. The benchmark
+ * "random" gets all settings except its name from "fixed".
  */
 PMCYC_API_ struct pmcyc_comparison pmcyc_bench_compare_inputs(struct pmcyc_bench *fixed,
 							      struct pmcyc_bench *random,
 							      void *input, size_t size);
 
-/* As a table, or as one line of JSON. Each returns 0, or -EIO if writing failed. */
+/*
+ * These print results as a table, or as one line of JSON. Each returns 0, or -EIO if writing
+ * failed.
+ */
 PMCYC_API_ int pmcyc_bench_print(const struct pmcyc_bench *benches, size_t count, FILE *out);
 PMCYC_API_ int pmcyc_bench_print_json(const struct pmcyc_bench *benches, size_t count, FILE *out);
 PMCYC_API_ int pmcyc_comparison_print(const struct pmcyc_comparison *result, FILE *out);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Cycles, ticks and nanoseconds, at the rate of pmcyc_hz(). The conversions round
- * down, hold for 100 years at up to 5.8 GHz, and give UINT64_MAX where the result
- * does not fit.
+ * Conversions between cycles, ticks and nanoseconds, at the rate that pmcyc_hz() returns. They
+ * round down, are valid for durations of 100 years at up to 5.8 GHz, and return UINT64_MAX if the
+ * result does not fit.
  */
 #ifndef PMCYC_CONVERT_H
 #define PMCYC_CONVERT_H
@@ -17,10 +17,10 @@ PMCYC_HOT_ uint64_t pmcyc_cycles_to_ticks(const struct pmcyc_clock *c, uint64_t 
 PMCYC_HOT_ uint64_t pmcyc_ticks_to_cycles(const struct pmcyc_clock *c, uint64_t ticks);
 
 /*
- * Nanoseconds from an unstated origin, the same on every CPU and with every
- * source. They run on during suspend, and NTP does not adjust them: timebase.h
- * converts them. They come from the generic timer, or from CLOCK_BOOTTIME off
- * ARM64 and where CNTFRQ is wrong. Any thread may call this.
+ * The current time in nanoseconds from an unspecified origin. It is the same on every CPU and with
+ * every source. It continues during suspend, and NTP does not adjust it; timebase.h converts it to
+ * the kernel's clocks. It comes from the generic timer, except on other architectures than ARM64
+ * and where CNTFRQ is wrong: there it comes from CLOCK_BOOTTIME. Any thread may call this.
  */
 PMCYC_HOT_ uint64_t pmcyc_now_ns(const struct pmcyc_clock *c);
 

@@ -3,10 +3,13 @@
 //
 //	for (auto _ : pmcyc::counted(state))
 //
-// That adds the counters "cycles", the mean of one iteration, and "spoiled", the share of
-// iterations that were left out of it because the thread was preempted or moved. If that is 1,
-// all were used. "estimated" is there if over 1% of the iterations had cycles scaled from time;
-// with perf-syscall, whose slow system calls cause a few estimates, if over a fifth had.
+// That adds these counters to the benchmark's output:
+//
+//   cycles     The mean cycles of one iteration.
+//   spoiled    The fraction of iterations that were left out of the mean because the thread was
+//              preempted or migrated. If it is 1, none was clean, and the mean uses them all.
+//   estimated  Present if over 1% of the iterations had their cycles computed from the time.
+//              With perf-syscall the limit is a fifth, as slow system calls cause a few estimates.
 #ifndef PMCYC_GOOGLE_BENCHMARK_HPP
 #define PMCYC_GOOGLE_BENCHMARK_HPP
 
@@ -18,7 +21,8 @@
 namespace pmcyc
 {
 
-// A span is around each batch of iterations: long beside the span's cost, and short beside a time slice.
+// Times each batch of iterations with one span. A batch is long compared with the cost of a span,
+// and short compared with the scheduler's time slice.
 class counted
 {
       public:
@@ -30,7 +34,8 @@ class counted
 			state.SkipWithError("pmcyc_open failed; see PMCYC_SOURCE and pmcyc status");
 	}
 
-	// Use these in place of the state's PauseTiming() and ResumeTiming(), which cycles would include.
+	// Use pause() and resume() instead of the state's PauseTiming() and ResumeTiming(), which
+	// do not stop the counting of cycles.
 	void pause()
 	{
 		end_span();
@@ -96,7 +101,8 @@ class counted
 		flags_ |= span.flags;
 	}
 
-	// Returns the iterations in the next one, or 0 at the end.
+	// Ends the current batch. Returns the number of iterations in the next batch, or 0 at the
+	// end.
 	__attribute__((noinline)) uint64_t next_batch()
 	{
 		if (batch_) {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A latency histogram for hot paths: 30 KiB, any 64-bit value, and every
- * percentile within 0.8%. Values below 128 are exact.
+ * A latency histogram for hot paths. It takes 30 KiB, accepts any 64-bit value, and gives every
+ * percentile to within 0.8%. Values below 128 are stored exactly.
  *
- * A histogram of zero bytes is empty. One thread records into it; any other may
- * read or merge it meanwhile, and may miss the latest records.
+ * A zeroed structure is an empty histogram. Only one thread may record into a histogram. Other
+ * threads may read it or merge from it at the same time, but may miss the latest values.
  */
 #ifndef PMCYC_HISTOGRAM_H
 #define PMCYC_HISTOGRAM_H
@@ -14,36 +14,45 @@
 #include "clock.h"
 #include "types/histogram.h"
 
-/* Empties it. */
+/* Empties the histogram. */
 PMCYC_API_ void pmcyc_hist_init(struct pmcyc_hist *h);
 
-/* Takes no lock, and cannot fail. */
+/* Records one value. Takes no lock, and cannot fail. */
 PMCYC_HOT_ void pmcyc_hist_record(struct pmcyc_hist *h, uint64_t value);
 
-/* Records a span's cycles, or only counts it if it migrated or was preempted. */
+/* Records a span's cycles. A span that migrated or was preempted is only counted as spoiled. */
 PMCYC_HOT_ void pmcyc_hist_record_span(struct pmcyc_hist *h, struct pmcyc_span span);
 
-/* Adds "from" to "into", which the caller must be the writer of. */
+/* Adds the values of "from" to "into". No other thread may be writing to "into". */
 PMCYC_API_ void pmcyc_hist_merge(struct pmcyc_hist *into, const struct pmcyc_hist *from);
 
 /* How many values were recorded. */
 PMCYC_API_ uint64_t pmcyc_hist_count(const struct pmcyc_hist *h);
 
-/* How many values were below a limit, which is rounded down by up to 1.6% unless a power of 2. */
+/*
+ * How many values were below "limit". Unless the limit is a power of 2, it is first rounded down by
+ * up to 1.6%.
+ */
 PMCYC_API_ uint64_t pmcyc_hist_count_below(const struct pmcyc_hist *h, uint64_t limit);
 
-/* The spans that pmcyc_hist_record_span() left out. */
+/* How many spoiled spans pmcyc_hist_record_span() left out. */
 PMCYC_API_ uint64_t pmcyc_hist_spoiled(const struct pmcyc_hist *h);
 
-/* This and the rest give 0 for an empty histogram. Both extremes are exact. */
+/*
+ * The maximum and the minimum are exact. This function and those below return 0 for an empty
+ * histogram.
+ */
 PMCYC_API_ uint64_t pmcyc_hist_max(const struct pmcyc_hist *h);
 
 PMCYC_API_ uint64_t pmcyc_hist_min(const struct pmcyc_hist *h);
 
-/* Exact, unless the values add up to more than 64 bits hold: then within 0.8%. */
+/* The mean is exact, unless the sum of the values overflows 64 bits. It is then within 0.8%. */
 PMCYC_API_ double pmcyc_hist_mean(const struct pmcyc_hist *h);
 
-/* The least value that "percent" of the values, from 0 to 100, do not exceed. */
+/*
+ * The smallest value that "percent" percent of the values do not exceed. "percent" is from 0 to
+ * 100.
+ */
 PMCYC_API_ uint64_t pmcyc_hist_percentile(const struct pmcyc_hist *h, double percent);
 
 #if PMCYC_WITH_HOT_

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// For C++11 and later. Each class is a thin cover of the C calls, and converts to their structure.
+// The interface for C++11 and later. Each class is a thin wrapper around the C functions, and
+// converts to the structure that they take.
 //
 //	pmcyc::clock clock;
 //	pmcyc::bench sum(clock, "sum");
@@ -20,11 +21,12 @@
 namespace pmcyc
 {
 
-// One thread's clock, open while it lives.
+// One thread's clock. The constructor opens it, and the destructor closes it.
 class clock
 {
       public:
-	// As pmcyc_open(). A failure throws std::system_error; built without exceptions, it aborts.
+	// Calls pmcyc_open(). On failure it throws std::system_error, or aborts if the program is
+	// built without exceptions.
 	explicit clock(unsigned int flags = 0)
 	{
 		const int err = pmcyc_open(&clock_, flags);
@@ -69,7 +71,8 @@ class clock
 	pmcyc_clock clock_;
 };
 
-// Times the rest of its scope, however that is left: into a span, or as one value of a histogram.
+// Times the rest of the enclosing scope, however the scope is left. The result is stored in a span,
+// or recorded as one value in a histogram.
 class scoped_span
 {
       public:
@@ -100,7 +103,8 @@ class scoped_span
 	pmcyc_clock *clock_;
 	pmcyc_span *span_;
 	pmcyc_hist *hist_;
-	// Without a mutable member, gcc 12 keeps a const object in memory, which the span would count.
+	// Unless the class has a mutable member, gcc 12 keeps a const scoped_span in memory, and
+	// the span would include those memory accesses.
 	mutable pmcyc_mark mark_;
 };
 
@@ -119,7 +123,8 @@ template <class Work> PMCYC_INLINE_ void call_(Work &work)
 	call_(work, std::is_void<decltype(work())>());
 }
 
-// Times a lambda, inlined into the loop. What it returns is kept. For a suite's benchmark too.
+// Times a lambda, which is inlined into the loop. Its return value is passed to PMCYC_KEEP(). This
+// also works on the benchmark that a suite passes to its functions.
 template <class Work> const pmcyc_bench_result &run(pmcyc_bench *b, Work &&work)
 {
 	PMCYC_BENCH_LOOP(b)
@@ -127,7 +132,7 @@ template <class Work> const pmcyc_bench_result &run(pmcyc_bench *b, Work &&work)
 	return b->result;
 }
 
-// The same, with a lambda that is called before each sample, untimed.
+// Like run() above, but calls the lambda "setup" before each sample, without timing it.
 template <class Setup, class Work>
 const pmcyc_bench_result &run(pmcyc_bench *b, Setup setup, Work &&work)
 {
@@ -139,7 +144,8 @@ const pmcyc_bench_result &run(pmcyc_bench *b, Setup setup, Work &&work)
 	return b->result;
 }
 
-// As pmcyc_bench_compare(), of two lambdas. It uses the "run" and "data" of both benchmarks.
+// Compares two lambdas with pmcyc_bench_compare(). It overwrites the fields "run" and "data" of
+// both benchmarks.
 template <class First, class Second>
 pmcyc_comparison compare(pmcyc_bench *a, First first, pmcyc_bench *b, Second second)
 {
@@ -154,7 +160,8 @@ pmcyc_comparison compare(pmcyc_bench *a, First first, pmcyc_bench *b, Second sec
 	return result;
 }
 
-// A benchmark that owns its name and its samples. The settings and the result are those of C.
+// A benchmark that owns its name and its samples. It inherits the settings and the result from
+// struct pmcyc_bench.
 class bench : public pmcyc_bench
 {
       public:
@@ -189,7 +196,8 @@ class bench : public pmcyc_bench
 	std::string name_;
 };
 
-// Nanoseconds in a tick. As a template's member, it is set before main(), and only if it is used.
+// The nanoseconds per tick. Because "early" is a static member of a template, it is initialised
+// before main(), but only in programs that use it.
 template <class Unused = void> struct tick_ {
 	uint64_t whole, fraction;
 	static tick_ early;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Spans: what a piece of code took, less the cost of timing it. They may nest and
- * overlap. Short spans in a row make no system call, except with perf-syscall.
+ * A span measures what a piece of code took, minus the cost of timing it. Spans may nest and
+ * overlap. Consecutive short spans make no system call, except with the source perf-syscall.
  */
 #ifndef PMCYC_SPAN_H
 #define PMCYC_SPAN_H
@@ -12,30 +12,36 @@
 /* Begins a span on an open clock. Cannot fail. */
 PMCYC_HOT_ struct pmcyc_mark pmcyc_begin(struct pmcyc_clock *c);
 
-/* Cannot fail: whatever went wrong is in the flags. A mark may be ended again. */
+/*
+ * Ends a span. Cannot fail: anything that went wrong is reported in the span's flags. The same mark
+ * may be ended more than once.
+ */
 PMCYC_HOT_ struct pmcyc_span pmcyc_end(struct pmcyc_clock *c, struct pmcyc_mark mark);
 
 /*
- * A span with no read of the timer in it, with the sources module and perf. To keep
- * pmcyc_hz() up to date, one is made after its end, once in 65,536 cycles.
+ * Begins a span that measures only cycles. With the sources module and perf, the timer is not read
+ * within the span. To keep pmcyc_hz() up to date, the timer is read after the end of a span, once
+ * every 65,536 cycles.
  */
 PMCYC_HOT_ struct pmcyc_mark pmcyc_begin_cycles(struct pmcyc_clock *c);
 
 /*
- * Ends what pmcyc_begin_cycles() began. With no time to fall back on, a span
- * that lost its counter has 0 cycles, PMCYC_ESTIMATED and a PMCYC_SPOILED flag.
+ * Ends a span that pmcyc_begin_cycles() began. If the counter was lost during the span, there is no
+ * time to estimate the cycles from. The result then has 0 cycles, PMCYC_ESTIMATED, and one or both
+ * of the PMCYC_SPOILED flags.
  */
 PMCYC_HOT_ struct pmcyc_count pmcyc_end_cycles(struct pmcyc_clock *c, struct pmcyc_mark mark);
 
 /*
- * One unordered read of the clock's source. Two counts can be subtracted if
- * their flags are equal and, with PMCYC_COUNTS_CPU, they come from one CPU.
+ * Reads the clock's source once, with no barrier. Two counts can be subtracted only if their flags
+ * are equal. If the source has PMCYC_COUNTS_CPU, they must also come from the same CPU.
  */
 PMCYC_HOT_ struct pmcyc_count pmcyc_cycles(struct pmcyc_clock *c);
 
 /*
- * The totals of the calling thread's interrupts, since it first had a clock on the module that
- * is still open. Unless pmcyc_reports_interrupts(), they are 0. Cannot fail.
+ * Returns the running totals of the calling thread's interrupts. They start when the thread first
+ * has a clock that uses the module and is still open. They are 0 unless pmcyc_reports_interrupts()
+ * is true. Cannot fail.
  */
 PMCYC_API_ struct pmcyc_interrupts pmcyc_interrupts_so_far(struct pmcyc_clock *c);
 

@@ -12,24 +12,30 @@
  *
  *	PMCYC_SUITE_MAIN();
  *
- * Benchmarks may be in many files. They run in the order of file names and lines.
+ * The benchmarks may be spread over many files. They run sorted by file name, then by line.
  */
 #ifndef PMCYC_SUITE_H
 #define PMCYC_SUITE_H
 
 #include "bench.h"
 
-/* Registers void function(struct pmcyc_bench *b), which gets b initialised, and must run it. */
+/*
+ * Registers void function(struct pmcyc_bench *b). The function receives an initialised benchmark,
+ * and must run it.
+ */
 #define PMCYC_BENCHMARK(function) PMCYC_REGISTER_(#function, function, NULL, 0, 0, 0, __LINE__)
 
 /*
- * Registers void function(struct pmcyc_bench *b, size_t size), as "function/size", for the sizes
- * first, first * factor and so on, and for last.
+ * Registers void function(struct pmcyc_bench *b, size_t size) once for each size, under the name
+ * "function/size". The sizes are first, first * factor and so on, and finally last.
  */
 #define PMCYC_BENCHMARK_SWEEP(function, first, last, factor) \
 	PMCYC_REGISTER_(#function, NULL, function, first, last, factor, __LINE__)
 
-/* Defines main(), in one file. It returns 0, 1 if a benchmark has no result, or 2 for wrong usage. */
+/*
+ * Defines main(); use it in exactly one file. The program exits with 0 on success, 1 if a benchmark
+ * has no result, or 2 for a usage error.
+ */
 #define PMCYC_SUITE_MAIN()                                          \
 	int main(int argc, char **argv)                             \
 	{                                                           \

@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * From pmcyc_now_ns() to the kernel's clocks, and back: stamp now, and convert later.
+ * Converts timestamps from pmcyc_now_ns() to the kernel's clocks, and back. A program can then take
+ * a timestamp in its fast path, and convert it later.
  *
  *	stamp = pmcyc_now_ns(&clock);			in the fast path
  *
  *	pmcyc_timebase_sync(&base);			in a thread that logs
  *	wall = pmcyc_now_to_realtime(&base, stamp);
  *
- * A timebase holds pairs of readings, and draws straight lines between them. So it
- * follows NTP, a step of the date and suspend at each sync, and at no other time.
- * It serves one thread, and may be copied. Stamps may come from any thread and clock.
+ * Each sync reads pmcyc_now_ns() and the kernel's clocks together, and conversions interpolate
+ * linearly between the syncs. A timebase therefore learns of an NTP adjustment, a step of the date
+ * or a suspend only at its next sync. A timebase is for one thread, and may be copied. The
+ * timestamps may come from any thread and any clock.
  */
 #ifndef PMCYC_TIMEBASE_H
 #define PMCYC_TIMEBASE_H
@@ -17,25 +19,34 @@
 #include "convert.h"
 #include "types/timebase.h"
 
-/* Starts with a first sync, and needs the open clock no longer. Fails as pmcyc_timebase_sync(). */
+/*
+ * Initialises the timebase and makes its first sync. The clock must be open during this call, but
+ * is not needed afterwards. Fails as pmcyc_timebase_sync() does.
+ */
 PMCYC_API_ int pmcyc_timebase_init(struct pmcyc_timebase *base, const struct pmcyc_clock *c);
 
 /*
- * Reads the kernel's clocks, with no system call where there is a vDSO. The latest 64
- * syncs that are 100 ms apart are kept. Returns 0, or -EIO and changes nothing.
+ * Makes a sync by reading the kernel's clocks, which takes no system call where there is a vDSO.
+ * The timebase keeps the latest 64 syncs that are at least 100 ms apart. Returns 0, or returns -EIO
+ * and changes nothing.
  */
 PMCYC_API_ int pmcyc_timebase_sync(struct pmcyc_timebase *base);
 
-/* All in nanoseconds: of pmcyc_now_ns(), CLOCK_MONOTONIC and CLOCK_REALTIME. None can fail. */
+/*
+ * These convert between pmcyc_now_ns(), CLOCK_MONOTONIC and CLOCK_REALTIME. All values are in
+ * nanoseconds. None of them can fail.
+ */
 PMCYC_API_ uint64_t pmcyc_now_to_monotonic(const struct pmcyc_timebase *base, uint64_t ns);
 PMCYC_API_ uint64_t pmcyc_now_to_realtime(const struct pmcyc_timebase *base, uint64_t ns);
 PMCYC_API_ uint64_t pmcyc_monotonic_to_now(const struct pmcyc_timebase *base, uint64_t ns);
 PMCYC_API_ uint64_t pmcyc_realtime_to_now(const struct pmcyc_timebase *base, uint64_t ns);
 
 /*
- * How far either conversion of this stamp may be off. Between two syncs, that is
- * what was seen to change. Outside them, it allows for 500 ppm, which is the most
- * that the kernel lets NTP correct a frequency by, and for no step or suspend.
+ * How far the conversion of this timestamp to either of the kernel's clocks may be off. For a
+ * timestamp between two syncs, the bound is the change that was observed between them. Before the
+ * first sync or after the last, the bound allows for a drift of 500 ppm, the largest frequency
+ * correction that the kernel lets NTP make. It does not allow for a step of the date or a suspend
+ * there.
  */
 PMCYC_API_ uint64_t pmcyc_timebase_error_ns(const struct pmcyc_timebase *base, uint64_t stamp);
 

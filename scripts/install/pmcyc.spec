@@ -7,7 +7,7 @@ Release: 1%{?dist}
 Summary: Cycle-exact timing on ARM64
 License: MIT
 Source0: pmcyc-%{version}.tar.gz
-BuildRequires: gcc gcc-c++ make pkgconfig(jansson) >= 2.13 pkgconfig(libdw) >= 0.183
+BuildRequires: gcc gcc-c++ make pkgconfig(jansson) >= 2.13 pkgconfig(libdw) >= 0.183 binutils-devel
 %if %{with collectd}
 BuildRequires: collectd-devel
 %endif

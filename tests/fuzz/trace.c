@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "trace/report/slowest.h"
+#include "pmcyc/show/trace/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -29,7 +29,9 @@ static void mend(char *bytes, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static void (*const writers[])(FILE *, const void *) = {
-		show_flat, show_tree, show_json, show_folded, show_flame_graph, show_trace_events
+		show_flat,	     show_tree,		show_json,	 show_folded,
+		show_flame_graph,    show_trace_events, show_histograms, show_histograms_json,
+		show_histograms_plot
 	};
 	const int fd = memfd_create("trace", 0);
 	char *bytes = memcpy(zeroed(size, 1), data, size);
@@ -45,8 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct slowest slowest;
 
 		report_sort(&report, (enum sort_key)(size % (SORT_NAME + 1)));
-		writers[checksum(data, size) % 6](out, &report);
-		slowest_find(&slowest, &report, 3);
+		writers[checksum(data, size) % 9](out, &report);
+		slowest_find(&slowest, &report, 3, size % 5);
 		(size % 3 ? show_slowest : show_slowest_json)(out, &slowest);
 		slowest_free(&slowest);
 	}
@@ -54,4 +56,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	fclose(out);
 	free(bytes);
 	return 0;
+}
+
+void out_of_memory(void)
+{
+	abort();
 }

@@ -29,7 +29,7 @@ test_gate_goes_by_the_interval() {
 	runs noisy . 0.9 1.2 1.05 0.95 1.15
 	compares 1 --fail-above 2% --json old slow
 	holds '.warnings == [] and (.benchmarks[0] | .verdict == "slower" and .regression and
-		(.change_percent - 5 | fabs) < 0.01 and (.low_percent - 4.655 | fabs) < 0.01)'
+		(.change_percent - 5 | fabs) < 0.01 and (.low_percent - 4.605 | fabs) < 0.01)'
 	has "$err" "'spin' is slower by over 2%"
 	compares 0 old slow
 	compares 0 --fail-above '2 %' --json old near
@@ -39,6 +39,92 @@ test_gate_goes_by_the_interval() {
 	compares 0 --fail-above 0 slow old
 	has "$out" faster
 	compares 0 --fail-above 0% old old
+}
+
+test_odd_run_is_named_and_hides_nothing() {
+	runs old . 1 1 1 1 1.001
+	runs doubled . 2 2 2 2 3
+	runs one-fast . 2 1 2 2 2
+	runs same . 1 1.001 1.4 1 1
+	compares 1 --fail-above 2% --json old doubled
+	holds '.benchmarks[0] | (.change_percent - 100 | fabs) < 0.1 and .new.runs == 4 and .new.left_out == 1 and
+		(.new.odd_runs | map([.run, .place, (.percent | round)]) == [[5, "doubled, line 5", 50]])'
+	compares 1 --fail-above 2% old one-fast
+	has "$out" 'new run 2 (one-fast, line 2) is odd, at -50.0%'
+	compares 0 --fail-above 2% old same
+	compares 0 --fail-above 2% same old
+}
+
+test_noise_is_stated_and_a_large_estimate_never_passes() {
+	runs old . 1 1.04 0.96 1.02 0.98
+	runs far . 1.1 2.4 1.6 1.3 2
+	compares 0 --fail-above 2% --json old old
+	holds '[.warnings[].code] == ["too_noisy"] and (.benchmarks[0] | (.smallest_percent - 8 | fabs) < 0.1 and .runs_needed == 45)'
+	has "$err" 'could show none under 8.0%, and needs about 45 runs a side'
+	compares 0 --fail-above 10% --json old old
+	holds '.warnings == [] and .benchmarks[0].runs_needed == null'
+	compares 3 --fail-above 2% --json old far
+	holds '.benchmarks[0] | .undecided and (.regression | not)'
+	has "$err" "'spin' is undecided, at +61"
+}
+
+test_rare_costly_step_fails_by_the_mean() {
+	runs old . 1 1.001 1 1 0.999
+	runs new '.benchmarks[0] |= (.sample_cycles[3, 23] *= 101 | .cycles.max *= 101)' 1 1.001 1 1 0.999
+	compares 1 --fail-above 2% --json old new
+	holds '.benchmarks[0] | .statistic == "mean" and (.change_percent - 500 | fabs) < 0.1 and .old.median == .new.median'
+	compares 0 --fail-above 2% new old
+}
+
+# programs NAME PATH:FACTOR...: five runs of each program.
+programs() {
+	side=$1
+	shift
+	for program; do
+		factor=${program#*:}
+		runs part ".program = \"${program%:*}\"" $factor $factor $factor $factor $factor
+		cat "$scratch/part"
+	done >"$scratch/$side"
+}
+
+test_programs_are_kept_apart() {
+	programs old /old/a/bench:1 /old/b/bench:20 /old/first:5
+	programs new /new/second:5 /new/b/bench:20 /new/a/bench:2
+	compares 1 --fail-above 2% --json old new
+	holds '[.benchmarks[] | [.name, (.change_percent | round)]] ==
+		[["spin [/old/a/bench]", 100], ["spin [/old/b/bench]", 0], ["spin [/old/first]", 0]]'
+	programs renamed /x:1 /y:20 /z:5
+	compares 3 --fail-above 2% old renamed
+	has "$out" 'several programs have this name'
+	# These results do not name their programs.
+	runs old . 1 20 1 20 1 20 1 20
+	runs new . 1 40 1 40 1 40 1 40
+	compares 3 --fail-above 2% old new
+	has "$err" "'spin' is undecided"
+	compares 3 --fail-above 2% new old
+	has "$err" 'as if from two programs'
+}
+
+# counted NAME EVENT COUNT [FILTER]: three runs whose time is noisy, and whose count is not.
+counted() {
+	runs $1 ".benchmarks[0].events = [{name: \"$2\", count: (.benchmarks[0].cycles | map_values($3))} | ${4:-.}]" 1 1.3 0.8
+}
+
+test_event_is_a_unit() {
+	counted old instructions 100
+	counted new inst_retired 103
+	compares 0 --fail-above 2% old new
+	compares 1 --fail-above 2% --unit instructions --json old new
+	holds '.benchmarks[0] | .unit == "instructions" and (.change_percent - 3 | fabs) < 1e-6'
+	refuses 2 "has the unit 'cache-misses'" pmcyc compare --unit cache-misses old new
+	counted user instructions 90 '.user_only = true'
+	compares 3 --fail-above 2% --unit instructions old user
+	counted none page-faults 0
+	counted some page-faults 2
+	compares 0 --fail-above 2% --unit page-faults none none
+	compares 1 --fail-above 2% --unit page-faults none some
+	counted doubtful r1234 0 '.unverified = true'
+	compares 3 --fail-above 2% --unit r1234 doubtful doubtful
 }
 
 test_missing_and_spoiled_are_named() {
@@ -90,8 +176,9 @@ test_files_as_people_save_them() {
 	{ printf '\357\273\277make: {building}\n{"level": "info"} \377\0 {\n' && sed 's/^/12:00:01 /' clean && echo 'done {'; } >noise
 	jq -S . clean | sed 's/$/\r/' >pretty
 	jq -s . clean >array
+	jq '{job: 7, results: .}' clean >wrapped
 	tr -d '\n' <clean >joined
-	for saved in folder noise pretty array joined -; do
+	for saved in folder noise pretty array wrapped joined -; do
 		exits 0 pmcyc compare --json $saved clean <joined
 		is "$out" "$result"
 	done
@@ -110,9 +197,16 @@ test_unreadable_is_no_regression() {
 	iconv -t UTF-16 good >wide
 	jq '.format = 3' good >future
 	jq 'del(.benchmarks[0].ns.low)' good >partial
+	cat good wide wide >mixed
+	{ cat good && gzip -c good; } >zipped
+	{ cat good && tail -c +30 good; } >headless
+	{ cat good && jq -Rc '{log: .}' good; } >quoted
+	head -c 5000000 /dev/zero | tr '\0' '{' >braces
 	: >empty
 	mkdir nothing
 	for case in 'cut-short:line 2: the results are cut short' 'wide:in UTF-8' 'future:format 3' 'partial:lacks a figure' \
+		'mixed:line 2: these results are in UTF-16' 'zipped:line 2: these results are compressed' 'braces:no results' \
+		'quoted:line 2: this list of benchmarks cannot be read' 'headless:line 2: this list of benchmarks cannot be read' \
 		'empty:no results' 'nothing:no files' 'absent:No such file' '/dev/zero:over 256 MiB'; do
 		refuses 2 "${case#*:}" pmcyc compare --fail-above 2% good ${case%%:*}
 	done

@@ -82,7 +82,7 @@ test_bad_lists_name_the_file_and_the_place() {
 	refuses 1 'mapfile.csv: line 2' pmcyc events import "$scratch/tree"
 	mkdir "$scratch/loop"
 	ln -s . "$scratch/loop/again"
-	refuses 1 '6 deep' pmcyc events import "$scratch/loop"
+	refuses 1 '6 folders deep' pmcyc events import "$scratch/loop"
 }
 
 test_every_list_in_the_kernel() {
@@ -118,5 +118,5 @@ test_promtool_accepts_the_guests_text() {
 	tests/vm/run --icount --add "$scratch/list.json" "pmcyc monitor --event-list list.json -e 'a\"\\é,r8' \
 		--format prometheus --output a.prom --count 2 --interval 10ms && cat a.prom*" >"$scratch/text"
 	"$(scripts/sysroot --native --bare prometheus)/usr/bin/promtool" check metrics <"$scratch/text"
-	is "$(grep -cF 'pmcyc_events_total{cpus="1",event="a\"\\é"} ' "$scratch/text")" 1
+	is "$(grep -cF 'pmcyc_events_total{cpus="1",event="a\"\\é",writer="a.prom"} ' "$scratch/text")" 1
 }

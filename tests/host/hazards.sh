@@ -81,7 +81,7 @@ test_32_bit_program_gets_the_reason() {
 	$tools -nostdlib -static -o small exit.s
 	./small || skip 'this machine runs no 32-bit programs'
 	exits 0 env PATH="$PATH:$scratch" pmcyc record small
-	has "$err" 'small is a 32-bit program'
+	has "$err" 'small: it is a 32-bit program'
 }
 
 test_failed_start_keeps_both_older_traces() {
@@ -102,9 +102,8 @@ test_second_recording_is_refused() {
 
 test_killed_recording_is_kept_by_the_next() {
 	build calls.c calls
-	exits 137 setsid -w sh -c 'setsid pmcyc record ./calls die 70000 all & wait $!'
-	cp pmcyc.trace copy
-	refuses 1 '.NAME.recording' pmcyc report copy
+	exits 137 setsid -w sh -c 'setsid pmcyc record sh -c "cp pmcyc.trace copy; ./calls die 70000 all" & wait $!'
+	refuses 1 'ends in .recording' pmcyc report copy
 	profile ./calls leaves 1
 	exits 0 pmcyc report --json pmcyc.trace.old
 	calls leaf 70000

@@ -96,7 +96,7 @@ test_scripts_allow_for_ubuntu_22_04() {
 	pretend apt-get 'exit 100'
 	pretend sudo 'exec "$@"'
 	pretend apt-cache 'case $2 in dh-dkms | collectd-dev) exit 100 ;; esac; echo Version: 1'
-	pretend dpkg-query 'for name in kmod gcc g++ libc6-dev pkgconf libjansson-dev libdw-dev build-essential debhelper git; do
+	pretend dpkg-query 'for name in kmod gcc g++ libc6-dev pkgconf libjansson-dev libdw-dev libiberty-dev build-essential debhelper git; do
 		echo installed,$name,; done'
 	exits 100 env PATH="$scratch:$PATH" scripts/need deb
 	is "$(echo "$err" | sed -n 's/.*installing with apt-get: //p')" dkms

@@ -40,11 +40,11 @@ test_c_and_cxx_call_the_library() {
 	done
 }
 
-# The work took time, beyond an empty span.
+# The work took time, beyond an empty span, and the benchmark has a result too.
 example_has_figures() {
 	has "$out" 'source clock'
-	out=$(echo "$out" | awk '{ print $2 }')
-	holds '. > 0'
+	out=$(echo "$out" | awk '/source/ { print $2 } /^as a benchmark/ { print $4 }' | jq -s .)
+	holds 'length == 2 and all(. > 0)'
 }
 
 test_python_example() {

@@ -35,6 +35,15 @@ test_readmes_code_runs() {
 	has "$("$scratch/own")" ' cycles, '
 }
 
+# The README repeats a few figures, which must follow when they are measured again.
+test_readmes_figures_are_those_of_the_performance_page() {
+	sed -n '/^## Figures/,/^## /p' README.md | awk -F ' *[|] *' '$3 ~ /^[0-9]/ { print $3 }' >"$scratch/figures"
+	while read -r cycles; do
+		grep -qF "| $cycles |" Documentation/performance.md || fail "performance.md has no figure of $cycles cycles"
+	done <"$scratch/figures"
+	[ -s "$scratch/figures" ]
+}
+
 test_first_pages_code_runs() {
 	awk -v to="$scratch" '/^```$/ { file = "" } file { print >file } /^```c/ { file = to "/" ++n ".c" }' Documentation/start.md
 	for program in "$scratch/1" "$scratch/2"; do
@@ -49,7 +58,7 @@ test_links_lead_somewhere() {
 		file=${link%%#*}
 		target=$(dirname "$page")/${file:-${page##*/}}
 		[ -e "$target" ] || fail "$page: $link"
-		[ "$file" = "$link" ] || sed -n 's/^#* //p' "$target" | tr 'A-Z ' 'a-z-' | tr -d '.,?/' | grep -qx "${link#*#}" ||
+		[ "$file" = "$link" ] || sed -n 's/^#* //p' "$target" | tr 'A-Z ' 'a-z-' | tr -d "'"'.,?/()`:' | grep -qx "${link#*#}" ||
 			fail "$page: no heading for $link"
 	done <"$scratch/links"
 	[ "$(wc -l <"$scratch/links")" -gt 30 ]

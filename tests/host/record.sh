@@ -19,7 +19,7 @@ test_threads_fork_and_exec() {
 	profile sh -c './calls forks; true'
 	calls fib 114626
 	out=$(echo "$out" | jq '.tree[] |= if .name == "fib" then .calls = 0 else . end')
-	paths_are 'main/forks/leaves/leaf=21 main/forks/leaves=2 main/forks=1 main/leaves/leaf=300 main/leaves=1 main=2'
+	paths_are 'leaves/leaf=20 leaves=1 main/forks/leaves/leaf=1 main/forks/leaves=1 main/forks=1 main/leaves/leaf=300 main/leaves=1 main=2'
 	warns ''
 }
 
@@ -85,6 +85,16 @@ test_calls_stay_open_through_a_pause_wherever_the_stack_is() {
 	paths_are 'around_a_pause/high=1 around_a_pause/low=1 around_a_pause=2 main/on_two_stacks=1 main=1'
 }
 
+test_itt_task_that_begins_in_a_pause_and_forks() {
+	build itt.c itt
+	profile ./itt nested
+	holds '.tree as $t | [$t[] | select(.name == "inner" or .name == "second") | $t[.parent].name] == ["task", "task"]'
+	holds '.tree as $t | all($t[] | select(.name == "task"); $t[.parent].name == "begins_in_a_pause")'
+	warns ''
+	profile ./itt forks
+	calls child 30
+}
+
 test_input_output_and_status_pass_through() {
 	cd "$scratch" || exit
 	is "$(echo in | pmcyc record -o trace -- sh -c 'cat; echo err >&2' 2>errors)" in
@@ -116,9 +126,13 @@ test_closed_descriptors_and_size_limits() {
 test_it_says_why_nothing_was_recorded() {
 	build calls.c static -static 2>/dev/null
 	exits 0 pmcyc record ./static
-	has "$err" 'static or setuid'
+	has "$err" 'static: it is linked statically'
+	# A file that may not be executed does not hide the program that comes later in PATH.
+	mkdir first && : >first/static
+	exits 0 env PATH="$PWD/first:$PWD:$PATH" pmcyc record static
+	has "$err" 'static: it is linked statically'
 	exits 0 pmcyc record true
-	has "$err" 'no marks ran; build the program with -finstrument-functions'
+	has "$err" 'no marks ran; name functions with --function (on ARM64), build the program with -finstrument-functions'
 	exits 0 pmcyc report
 	has "$err" -finstrument-functions
 }

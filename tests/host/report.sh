@@ -43,6 +43,8 @@ test_without_dwarf_it_names_the_flag() {
 	build calls.c calls -g0
 	profile ./calls leaves 1
 	calls leaf 1
+	# Only the wide table has source lines.
+	exits 0 pmcyc report --wide
 	has "$err" 'build it with -g'
 }
 
@@ -93,8 +95,8 @@ test_cut_and_damaged_traces() {
 	cp cut.trace timing
 	printf 'x' | dd of=timing bs=1 seek=81 conv=notrunc 2>/dev/null
 	refuses 1 'header is damaged' pmcyc report timing
-	printf '\4' | dd of=cut.trace bs=1 seek=8 conv=notrunc 2>/dev/null
-	refuses 1 'format 4' pmcyc report cut.trace
+	printf '\5' | dd of=cut.trace bs=1 seek=8 conv=notrunc 2>/dev/null
+	refuses 1 'format 5' pmcyc report cut.trace
 }
 
 test_deep_recursion_is_bounded() {

@@ -9,13 +9,15 @@ absent() {
 
 test_tools_use_public_names_only() {
 	private='\<(pmcyc|PMCYC)_\w*_\>|pmcyc/impl'
-	# The last two share the headers' warm-up and their estimator of the rate.
-	absent "$private" tools --exclude-dir=record --exclude-dir=sampler --exclude='warm_up.[ch]' --exclude='speed.[ch]'
-	exits 0 grep -rqE "$private" tools/trace/record
+	# These share the headers' warm-up, their estimator of the rate, and their classifier of causes.
+	exits 0 grep -rnE "$private" tools --exclude-dir=sampler --exclude='warm_up.[ch]' --exclude='speed.[ch]' --exclude='causes.[ch]'
+	# The profiler has the interface of tap.h, and bare.[ch] stands in for the C library below that.
+	is "$(echo "$out" | sed -E '/^tools\/trace\//s/(pmcyc|PMCYC)_(tap|TAP)_\w*|pmcyc\/impl\/tap\w*|pmcyc_recorder_mark_//g' |
+		grep -E "$private" | grep -v 'record/bare\.[ch]:')" ''
 }
 
 test_library_never_prints_or_exits() {
-	aarch64-linux-gnu-nm -uA $(objects build/static tools/lib) >"$scratch/used"
+	aarch64-linux-gnu-nm -uA $(objects build/static 'tools/lib tools/trace/attach tools/trace/collect tools/trace/patch tools/trace/report') >"$scratch/used"
 	has "$(cat "$scratch/used")" ' U snprintf'
 	absent ' U (stdout|stderr|printf|puts|putchar|perror|exit|abort)$' "$scratch/used"
 }
@@ -57,7 +59,7 @@ test_no_circle_among_the_headers() {
 }
 
 test_no_circle_of_calls_in_the_tool() {
-	uses $(objects build/static 'tools/lib tools/trace/collect tools/trace/patch tools/trace/report') \
+	uses $(objects build/static 'tools/lib tools/trace/attach tools/trace/collect tools/trace/patch tools/trace/report') \
 		$(objects build/static tools/pmcyc | grep -v preloads) build/arm64/tools/collectd/*.o >"$scratch/uses"
 	has_no_circle "$scratch/uses"
 }
@@ -88,6 +90,15 @@ test_no_circle_of_calls_in_the_recorder() {
 	rm "$scratch/empty.c.o"
 	uses "$scratch"/*.o >"$scratch/uses"
 	has_no_circle "$scratch/uses"
+}
+
+# A mark saves no vector register, and may run inside any function of the C library.
+test_recorder_uses_only_general_registers_and_never_prints() {
+	aarch64-linux-gnu-objdump -d --no-show-raw-insn build/static/libpmcyc-record.so | grep -E '[[:space:]{][qvdsz][0-9]+[.,]' >"$scratch/vector"
+	has "$(cat "$scratch/vector")" st1
+	is "$(grep -cvE '\s(st1|ld1|str\sz[0-9]+,|ldr\sz[0-9]+,)\s' "$scratch/vector")" 0
+	aarch64-linux-gnu-nm -Du build/static/libpmcyc-record.so >"$scratch/used"
+	absent ' (.*printf|write|exit|memcpy|memset|mmap)@' "$scratch/used"
 }
 
 test_copies_of_the_kernels_structures_match() {

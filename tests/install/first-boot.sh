@@ -5,7 +5,8 @@
 test_readme_make_run() {
 	exits 0 as_user 'git clone -q /srv/pmcyc; cd pmcyc; make run'
 	has "$err" 'installing with apt-get: linux-headers-6.1'
-	has "$out" 'flags 0, source module'
+	# This guest runs in real time, so the host can disturb the span, which then has a flag.
+	has "$out" ', source module'
 	is "$(echo "$out" | grep -cE '^ +[01]  module ')" 2
 	exits 0 as_user "cd pmcyc; sed -n '/^\`\`\`c/,/^\`\`\`/{//!p}' README.md >../own.c; cc -O2 -Iinclude ../own.c; ./a.out"
 	has "$out" 'from module'
@@ -31,7 +32,7 @@ test_packages_build_and_install() {
 	has "$(modinfo -n pmcyc)" /dkms/
 	has "$(as_user pmcyc calibrate)" ' module '
 	has "$(as_user 'cc -g -finstrument-functions own.c $(pkg-config --cflags --libs pmcyc); ./a.out')" 'from module'
-	has "$(as_user 'pmcyc record ./a.out; pmcyc report')" 'main  /home/user/own.c:'
+	as_user 'pmcyc record ./a.out; pmcyc report --wide' | grep -E '^main .* /home/user/own.c:'
 	printf '%s\n' 'LoadPlugin arm_pmu' '<Plugin arm_pmu>' 'HardwareEvents "cycles"' '</Plugin>' >"$scratch/conf"
 	collectd -T -C "$scratch/conf"
 }

@@ -23,7 +23,7 @@ test_signing_steps() {
 
 test_purge_leaves_nothing() {
 	rm /etc/modules-load.d/pmcyc.conf /etc/modprobe.d/pmcyc.conf
-	apt-get purge -y pmcyc pmcyc-dkms libpmcyc-dev pmcyc-collectd
+	apt-get purge -y pmcyc pmcyc-dkms libpmcyc0 libpmcyc-dev pmcyc-collectd
 	is "$(find / -xdev \( -path /srv -o -path /home \) -prune -o \( -name '*pmcyc*' -o -name 'arm_pmu.so' \) -print)" ''
 	is "$(dkms status)" ''
 	exits 1 grep -l pmcyc /lib/modules/*/modules.dep

@@ -94,7 +94,7 @@ static enum instruction_kind kind_of(const struct line *line)
 		if (is_among(line->name, names[kind]))
 			return (enum instruction_kind)kind;
 	}
-	if (!strcmp(line->name, "xpaci") && !strcmp(line->operands, "x30"))
+	if (!strcmp(line->name, "xpaci"))
 		return INSTRUCTION_STRIP;
 	if (!strcmp(line->name, "hint") && !strcmp(line->operands, "#0x27"))
 		return INSTRUCTION_IMMOVABLE; /* pacm, which is newer than this disassembler */
@@ -130,6 +130,36 @@ START_TEST(kinds_and_targets_are_the_disassemblers)
 		ck_assert_uint_gt(seen[kind], 100);
 	free(lines);
 }
+
+START_TEST(uses_of_the_return_address_are_told_apart)
+{
+	static const struct {
+		uint32_t word;
+		enum link_use use;
+	} cases[] = {
+		{ 0xaa1e03e0, LINK_READ }, /* mov x0, x30 */
+		{ 0xd10013c0, LINK_READ }, /* sub x0, x30, 4 */
+		{ 0xeb1e001f, LINK_READ }, /* cmp x0, x30 */
+		{ 0xb94003c1, LINK_READ }, /* ldr w1, [x30] */
+		{ 0xa905781d, LINK_READ }, /* stp x29, x30, [x0, 80] */
+		{ 0xa9bf7bfd, LINK_UNUSED }, /* stp x29, x30, [sp, -16]! */
+		{ 0xf800865e, LINK_UNUSED }, /* str x30, [x18], 8 */
+		{ 0x3d80001e, LINK_UNUSED }, /* str q30, [x0] */
+		{ 0xd65f03c0, LINK_UNUSED }, /* ret */
+		{ 0xdac103fe, LINK_UNUSED }, /* pacia x30, sp */
+		{ 0xd28003c0, LINK_UNUSED }, /* mov x0, 30 */
+		{ 0xfa5e0800, LINK_UNUSED }, /* ccmp x0, 30, 0, eq */
+		{ 0xaa0103fe, LINK_OVERWRITTEN }, /* mov x30, x1 */
+		{ 0xa8c17bfd, LINK_OVERWRITTEN }, /* ldp x29, x30, [sp], 16 */
+		{ 0x9000001e, LINK_OVERWRITTEN }, /* adrp x30, . */
+		{ 0x9e66001e, LINK_OVERWRITTEN }, /* fmov x30, d0 */
+		{ 0x94000002, LINK_OVERWRITTEN }, /* bl */
+	};
+
+	for (size_t i = 0; i < COUNT(cases); i++)
+		ck_assert_msg(arm64_link_use(cases[i].word) == cases[i].use, "%08x", cases[i].word);
+}
+END_TEST
 
 /* Whatever in a trampoline goes by its own address leads into it, back after the site, or to the old target. */
 START_TEST(trampolines_lead_only_where_they_should)
@@ -182,5 +212,5 @@ START_TEST(a_jump_reaches_128_mib)
 				    (struct patch_site){ BASE, 0xd503201f, 0 }));
 }
 
-SUITE(kinds_and_targets_are_the_disassemblers, trampolines_lead_only_where_they_should,
-      a_jump_reaches_128_mib)
+SUITE(kinds_and_targets_are_the_disassemblers, uses_of_the_return_address_are_told_apart,
+      trampolines_lead_only_where_they_should, a_jump_reaches_128_mib)

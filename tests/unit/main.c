@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "suite.h"
+#include "trace/report/table.h"
 
 int main(void)
 {
@@ -35,4 +36,9 @@ int main(void)
 	free(results);
 	srunner_free(runner);
 	return count != 0;
+}
+
+void out_of_memory(void)
+{
+	abort();
 }

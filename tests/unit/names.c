@@ -2,6 +2,8 @@
 /* Short forms of C++ names, and patterns. */
 #include "trace/report/names.h"
 
+#include <stdlib.h>
+
 #include "suite.h"
 
 START_TEST(short_names_keep_the_scopes_and_the_name)
@@ -37,4 +39,33 @@ START_TEST(patterns_match_the_whole_or_the_short_name)
 	ck_assert(!name_matches("two", "one two"));
 }
 
-SUITE(short_names_keep_the_scopes_and_the_name, patterns_match_the_whole_or_the_short_name)
+START_TEST(a_cut_name_keeps_what_identifies_the_function)
+{
+	static const struct {
+		const char *name;
+		size_t width;
+		const char *fitted;
+	} cases[] = {
+		{ "build_table", 11, "build_table" },
+		{ "build_table", 7, "build.." },
+		{ "ZSTD_compressBlock_doubleFast", 20, "ZSTD_comp..oubleFast" },
+		{ "void app::Queue<int>::push(int const&)", 20, "app::Queue::push" },
+		{ "void app::Queue<int>::push(int const&)", 12, "Queue::push" },
+		{ "void app::Queue<int>::push(int const&)", 5, "push" },
+		{ "app::run(int)::{lambda()#1}::operator()() const", 28,
+		  "run::{lambda#1}::operator()" },
+		{ "<alloc::vec::Vec<T> as core::ops::drop::Drop>::drop", 12, "Vec::drop" },
+		{ "server::handle::{{closure}}", 20, "handle::{{closure}}" },
+		{ "größenänderung", 7, "größe.." },
+	};
+
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		char *fitted = fitted_name(cases[i].name, cases[i].width);
+
+		ck_assert_str_eq(fitted, cases[i].fitted);
+		free(fitted);
+	}
+}
+
+SUITE(a_cut_name_keeps_what_identifies_the_function, short_names_keep_the_scopes_and_the_name,
+      patterns_match_the_whole_or_the_short_name)

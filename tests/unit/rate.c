@@ -136,6 +136,13 @@ START_TEST(a_probe_takes_the_fastest_try_that_another_confirms)
 	ck_assert(OF_TRIES(0, 0, 0, 0).ratio == 0 && OF_TRIES(0, 70, 0, 0).ratio == 0);
 }
 
+START_TEST(failed_tries_do_not_confirm_each_other)
+{
+	const struct pmcyc_rate_ found = OF_TRIES(50, 78, 0, 70, 40, 0, 60, 30);
+
+	ck_assert(found.ratio == 70 && found.error > 0.14);
+}
+
 START_TEST(tries_that_all_differ_give_a_wide_error_and_change_nothing)
 {
 	const struct pmcyc_rate_ found = OF_TRIES(50, 78, 60, 70, 40, 20, 10, 30);
@@ -148,5 +155,5 @@ START_TEST(tries_that_all_differ_give_a_wide_error_and_change_nothing)
 
 SUITE(any_rise_is_learnt_within_a_millisecond, a_fall_waits_for_a_probe_and_is_then_refined,
       no_pause_lowers_the_rate, wander_is_no_change, a_broken_count_is_no_speed,
-      a_probe_takes_the_fastest_try_that_another_confirms,
+      a_probe_takes_the_fastest_try_that_another_confirms, failed_tries_do_not_confirm_each_other,
       tries_that_all_differ_give_a_wide_error_and_change_nothing)

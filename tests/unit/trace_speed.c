@@ -14,7 +14,10 @@ static void start(bool misses_time)
 	const struct trace_header header = {
 		.hz = 500000000,
 		.tick_hz = 25000000,
-		.timing = { .timer_read = TIMER_READ, .noise = 1.5F, .misses_time = misses_time },
+		.timing = { .timer_read = TIMER_READ,
+			    .noise = 1.5F,
+			    .tick_step = 1,
+			    .misses_time = misses_time },
 	};
 
 	speed_init(&speed, &header);
@@ -36,8 +39,8 @@ static struct overhead learn_overhead(double ratio)
 {
 	struct empty_gaps gaps = { 0 };
 
-	for (int i = 0; i < EMPTY_GAPS; i++)
-		empty_gaps_add(&gaps, &speed, run(0, ratio));
+	for (int i = 0; i < EMPTY_CALLS; i++)
+		empty_gaps_add(&gaps, &speed, run(0, ratio), true);
 	return empty_gaps_overhead(&gaps, &speed);
 }
 
@@ -98,6 +101,31 @@ START_TEST(pauses_do_not_lower_the_speed_and_interrupts_do_not_raise_it)
 	}
 }
 
+/* Five gaps in six take 2 ticks, and the sixth takes 3. One has an interrupt in it as well. */
+START_TEST(coarse_timer_does_not_round_the_overhead)
+{
+	struct empty_gaps gaps = { 0 };
+	struct overhead overhead;
+
+	start(true);
+	speed_set(&speed, 96);
+	for (int i = 0; i < EMPTY_CALLS; i++) {
+		const double ticks = i == 1 ? 100 : i % 6 ? 2 : 3;
+
+		empty_gaps_add(&gaps, &speed, (struct gap){ 96 * ticks, ticks }, false);
+	}
+	overhead = empty_gaps_overhead(&gaps, &speed);
+	ck_assert_double_eq_tol(overhead_cycles(&overhead, &speed), 96 * (2 + 16.0 / 95), 0.01);
+}
+
+/* The mean of the middle half alone is 203 here, and in general it varies more between threads. */
+START_TEST(overhead_leaves_out_only_the_outliers)
+{
+	double values[] = { 190, 190, 190, 200, 200, 210, 210, 210, 228, 228, 9000, 188 };
+
+	ck_assert_double_eq_tol(usual_value(values, 12, 0), 204, 0.01);
+}
+
 START_TEST(cycles_of_a_shared_cpu)
 {
 	start(false);
@@ -108,4 +136,6 @@ START_TEST(cycles_of_a_shared_cpu)
 
 SUITE(short_calls_are_right_at_each_speed, call_across_a_change_has_the_timers_time,
       counter_that_misses_time_teaches_nothing,
-      pauses_do_not_lower_the_speed_and_interrupts_do_not_raise_it, cycles_of_a_shared_cpu)
+      pauses_do_not_lower_the_speed_and_interrupts_do_not_raise_it,
+      coarse_timer_does_not_round_the_overhead, overhead_leaves_out_only_the_outliers,
+      cycles_of_a_shared_cpu)

@@ -144,6 +144,15 @@ finish() {
 	[ $status = "${2:-0}" ] || fail "$1 ended with $status, not ${2:-0}: $out"
 }
 
+# Prints the ID of the process that writes a trace, or fails. busybox's pidof does not find it.
+collector() {
+	grep -lsx pmcyc-collector /proc/[0-9]*/comm | cut -d/ -f3 | grep .
+}
+
+collector_has_ended() {
+	! collector >/dev/null
+}
+
 # A bare reader on every CPU, as an ordinary user. The argument is a nap between reads.
 start_readers() {
 	nap=${1-}
@@ -203,3 +212,7 @@ after_each() {
 # The boot needs DPDK's ring driver and ring mempool.
 dpdk_options='--no-huge --no-pci --no-shconf --no-telemetry --log-level 1'
 dpdk_loop="dpdk-loop $dpdk_options -m 32 -l 0 --vdev net_ring0 --vdev net_ring1 --"
+
+has_preempt_rt() {
+	uname -v | grep -q PREEMPT_RT
+}

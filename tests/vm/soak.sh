@@ -83,6 +83,15 @@ act_suite() {
 	fi
 }
 
+# The module adds up the delays of threads that are preempted, woken and moved by hotplug.
+act_delays() {
+	as_user "pmcyc record -o $scratch/trace --function request delayed beside" 2>/dev/null &
+	recording=$!
+	act_hotplug
+	wait $recording
+	exits 0 as_user pmcyc jitter --cpus 0 --duration 10ms
+}
+
 act_look() {
 	exits 0 pmcyc status
 }
@@ -107,8 +116,8 @@ test_random_order() {
 	start clock su user -c 'exec clocks hold 0 20000'
 	start churn rival churn 1
 	: >"$scratch/actions"
-	while [ "$(date +%s)" -lt $end ] || [ "$(sort -u "$scratch/actions" | wc -l)" -lt 10 ]; do
-		set -- hotplug perf fill sysctl refused_off forced_off malformed look rule suite
+	while [ "$(date +%s)" -lt $end ] || [ "$(sort -u "$scratch/actions" | wc -l)" -lt 11 ]; do
+		set -- hotplug perf fill sysctl refused_off forced_off malformed look rule suite delays
 		random $#
 		shift $pick
 		echo "$1" >>"$scratch/actions"

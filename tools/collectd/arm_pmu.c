@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The collectd plug-in. It takes intel_pmu's configuration, and gives its counter names. */
+/*
+ * The collectd plug-in. It accepts the configuration of collectd's intel_pmu plug-in, and names its
+ * counters as intel_pmu does.
+ */
 #include <collectd/core/daemon/collectd.h>
 #include <collectd/core/daemon/plugin.h>
 
@@ -7,7 +10,10 @@
 #include "lib/monitor/collectd_name.h"
 #include "lib/monitor/monitor.h"
 
-/* One line of HardwareEvents and one of Cores, in either order. Each may be missing. */
+/*
+ * One HardwareEvents line of the configuration, and the Cores line that goes with it. The two may
+ * come in either order, and either may be missing.
+ */
 struct event_set {
 	struct monitor monitor;
 	bool has_events, has_cores;
@@ -15,7 +21,7 @@ struct event_set {
 
 static ARRAY(struct event_set) sets;
 static char *list_path;
-static bool reports[PMCYC_TYPE_CACHE + 1]; /* by perf's type */
+static bool reports[PMCYC_TYPE_CACHE + 1]; /* the Report* options, by perf's event type */
 static bool misconfigured;
 
 static void warn(const char *text)
@@ -23,7 +29,11 @@ static void warn(const char *text)
 	WARNING(COLLECTD_PLUGIN ": %s", text);
 }
 
-/* The last set, unless that has such a line already. Null without memory. */
+/*
+ * Returns the monitor that a Cores line, or a HardwareEvents line, belongs to. That is the last
+ * set's monitor, unless the last set already has a line of this kind, in which case a new set is
+ * started. Returns null if out of memory.
+ */
 static struct monitor *monitor_for(bool cores)
 {
 	struct event_set *set = sets.count ? &sets.items[sets.count - 1] : NULL;
@@ -50,7 +60,7 @@ static bool take_strings(const oconfig_item_t *item, bool cores, struct error *e
 
 		if (item->values[i].type != OCONFIG_TYPE_STRING)
 			return set_error(error, "%s takes strings, in quotes", item->key);
-		/* Cores "" is the default. */
+		/* Cores "" selects the default CPUs. */
 		if (cores && !*text && item->values_num == 1)
 			return true;
 		if (cores ? !groups_parse(&m->groups, text, false, error) :
@@ -79,7 +89,10 @@ static bool take_option(const oconfig_item_t *item, struct error *error)
 		       set_error(error, "EventList takes one path");
 	if (!strcasecmp(item->key, "HardwareEvents") || !strcasecmp(item->key, "Cores"))
 		return take_strings(item, !strcasecmp(item->key, "Cores"), error);
-	/* They concern uncore PMUs, which this plug-in does not count. */
+	/*
+	 * These two options are accepted but ignored. They concern uncore PMUs, which this plug-in
+	 * does not count.
+	 */
 	if (!strcasecmp(item->key, "DispatchMultiPmu") ||
 	    !strcasecmp(item->key, "AggregateUncorePMUs"))
 		return !cf_util_get_boolean(item, &uncore_apart) ||
@@ -100,7 +113,10 @@ static int configure(oconfig_item_t *block)
 	return misconfigured ? -1 : 0;
 }
 
-/* Each event once, under its first name. intel_pmu's hardware events end at bus-cycles. */
+/*
+ * Adds the events that the Report* options ask for. An event with several names is added once,
+ * under its first name. Hardware events after bus-cycles are left out, as in intel_pmu.
+ */
 static bool add_reported(struct event_specs *specs, struct error *error)
 {
 	struct pmcyc_event_id id, last = { .type = PMCYC_TYPE_RAW };
@@ -118,7 +134,7 @@ static bool add_reported(struct event_specs *specs, struct error *error)
 	return specs->count || set_error(error, "no events are configured");
 }
 
-/* For a line of Cores that has no events of its own. */
+/* Copies one set's events to a set that has a Cores line but no events of its own. */
 static bool copy_events(struct event_specs *to, const struct event_specs *from, struct error *error)
 {
 	to->events = calloc(from->count + 1, sizeof(*to->events));
@@ -129,7 +145,10 @@ static bool copy_events(struct event_specs *to, const struct event_specs *from, 
 	return true;
 }
 
-/* Each reading interrupts the CPU, so an isolated one must be named. */
+/*
+ * Checks the configured CPUs, or chooses the default ones. Reading a counter interrupts its CPU, so
+ * an isolated CPU is counted only if a Cores line names it.
+ */
 static bool choose_cpus(struct cpu_groups *groups, struct error *error)
 {
 	struct cpu_choice choice = { 0 };

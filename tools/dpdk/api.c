@@ -11,7 +11,10 @@ void *dpdk_symbol(const char *name)
 	struct link_map *file = NULL;
 	Dl_info ours;
 
-	/* A plug-in may have brought DPDK, with RTLD_LOCAL. */
+	/*
+	 * If a plug-in loaded with RTLD_LOCAL has brought DPDK in, RTLD_NEXT does not find its
+	 * symbols. So search each library that was loaded after ours.
+	 */
 	if (!found)
 		dladdr1((void *)dpdk_symbol, &ours, (void **)&file, RTLD_DL_LINKMAP);
 	for (file = file ? file->l_next : NULL; file && !found; file = file->l_next) {
@@ -22,7 +25,7 @@ void *dpdk_symbol(const char *name)
 			dlclose(handle);
 		}
 	}
-	/* The program may ask next. */
+	/* Clear any error from these lookups, because the program may call dlerror() next. */
 	dlerror();
 	return found;
 }

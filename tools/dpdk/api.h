@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What we use of DPDK, so that building needs none of it. tests/host/layouts/dpdk.c holds it against the real headers. */
+/*
+ * Our own declarations of the parts of DPDK that we use, so that pmcyc builds without DPDK.
+ * tests/host/layouts/dpdk.c checks them against DPDK's real headers.
+ */
 #ifndef DPDK_API_H
 #define DPDK_API_H
 
@@ -11,14 +14,17 @@ struct rte_eth_rxtx_callback;
 typedef uint16_t rx_callback(uint16_t port, uint16_t queue, struct rte_mbuf **packets,
 			     uint16_t count, uint16_t room, void *data);
 
-/* DPDK's struct rte_eth_rxtx_callback. Debian's packages lack its header. */
+/*
+ * The layout of DPDK's struct rte_eth_rxtx_callback. Debian's packages lack the header that defines
+ * it.
+ */
 struct callback_entry {
 	const struct callback_entry *next;
 	rx_callback *function;
 	void *data;
 };
 
-/* Each is named as DPDK names it. */
+/* The DPDK functions that we use: the result type, DPDK's name, and the parameters of each. */
 /* clang-format off */
 #define DPDK_FUNCTIONS(each)                                                                        \
 	each(const char *, rte_version, (void))                                                     \
@@ -37,11 +43,14 @@ struct callback_entry {
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Variables of each thread: an unsigned int and an int. */
+/* DPDK's thread-local variables: the lcore ID, an unsigned int, and rte_errno, an int. */
 #define LCORE_ID_SYMBOL "per_lcore__lcore_id"
 #define ERRNO_SYMBOL "per_lcore__rte_errno"
 
-/* Null if no library of the program has it. For a thread's variable, it is this thread's. */
+/*
+ * Returns the address of a DPDK symbol, or null if none of the program's libraries defines it. For
+ * a thread-local variable, it returns the calling thread's copy.
+ */
 void *dpdk_symbol(const char *name);
 
 #define DPDK_TYPE(result, name, parameters) typedef result name##_type parameters;

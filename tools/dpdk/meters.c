@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/machine/direct_clock.h"
+
 struct dpdk_shared *shared;
 
 /* A queue that a thread has polled. */
@@ -16,10 +18,13 @@ struct polled {
 	struct polled *next;
 };
 
-/* It is never freed or closed, as a thread that takes over one of its queues still tries its meter. */
+/*
+ * The state of one polling thread. It is never freed and its clock is never closed, because a
+ * thread that takes over one of the queues first tries the previous thread's meter.
+ */
 struct poller {
 	struct pmcyc_clock clock;
-	struct lcore_slot *slot; /* null if it cannot be measured */
+	struct lcore_slot *slot; /* null if the thread cannot be measured */
 	struct polled *queues;
 };
 
@@ -27,7 +32,7 @@ static __thread struct poller *self __attribute__((tls_model("initial-exec")));
 static struct poller unmeasured;
 static pthread_key_t at_thread_exit;
 
-/* Its loop never begins, so every poll of it goes on to the slow path. */
+/* The placeholder meter. Its loop never starts, so every poll on it goes to the slow path. */
 static struct pmcyc_poll_queue no_meter;
 
 static void set_meter(struct rx_queue *rx, struct pmcyc_poll_queue *meter)
@@ -57,7 +62,10 @@ bool meters_start(void)
 
 	if (fd < 0)
 		return false;
-	/* With no access at first, so that mlockall() and core dumps do not fill it all. */
+	/*
+	 * Map the memory with no access at first, so that mlockall() and core dumps do not allocate
+	 * all of its pages.
+	 */
 	if (lseek(fd, 0, SEEK_END) == sizeof(*memory))
 		memory = mmap(NULL, sizeof(*memory), PROT_NONE, MAP_SHARED, fd, 0);
 	close(fd);
@@ -76,19 +84,6 @@ bool meters_start(void)
 	return true;
 }
 
-/* A system call for each poll is worse than an estimate, unless the user asks for it. */
-static int open_clock(struct pmcyc_clock *c)
-{
-	const int err = pmcyc_open(c, 0);
-
-	if (err || pmcyc_source_of(c) != PMCYC_SOURCE_PERF_SYSCALL ||
-	    *(getenv("PMCYC_SOURCE") ?: ""))
-		return err;
-	pmcyc_close(c);
-	return pmcyc_open_source(c, PMCYC_SOURCE_TIMER) ? pmcyc_open_source(c, PMCYC_SOURCE_CLOCK) :
-							  0;
-}
-
 int prepare_thread(void *unused __attribute__((unused)))
 {
 	const uint32_t index = __atomic_fetch_add(&shared->lcore_count, 1, __ATOMIC_RELAXED);
@@ -96,7 +91,7 @@ int prepare_thread(void *unused __attribute__((unused)))
 	const unsigned int *lcore = dpdk_symbol(LCORE_ID_SYMBOL);
 
 	self = &unmeasured;
-	if (!poller || open_clock(&poller->clock)) {
+	if (!poller || open_without_system_calls(&poller->clock)) {
 		tell(poller ? DPDK_NO_CLOCK : DPDK_NO_ROOM);
 		free(poller);
 		return 0;
@@ -129,7 +124,7 @@ static struct pmcyc_poll_queue *add_meter(const struct rx_queue *rx)
 	return &slot->meter;
 }
 
-/* This thread's first poll of the queue. Null if the thread cannot be measured. */
+/* Handles this thread's first poll of a queue. Returns null if the thread cannot be measured. */
 static struct polled *add_queue(struct rx_queue *rx)
 {
 	const int saved = errno;
@@ -165,7 +160,10 @@ __attribute__((noinline)) static uint16_t on_unusual_poll(uint16_t count, struct
 	if (polled->starts != starts)
 		pmcyc_poll_loop_resume(&self->slot->loop);
 	polled->starts = starts;
-	/* Another thread has polled it meanwhile. */
+	/*
+	 * The queue has another meter if it was restarted, or if another thread has polled it since
+	 * our last poll. Leave that time out, and install this thread's meter again.
+	 */
 	if (__atomic_load_n(&rx->meter, __ATOMIC_RELAXED) != polled->meter) {
 		pmcyc_poll_queue_resume(polled->meter);
 		set_meter(rx, polled->meter);
@@ -206,7 +204,10 @@ __attribute__((noinline)) static uint16_t call_all(uint16_t port, uint16_t queue
 
 EXPORTED rte_eth_call_rx_callbacks_type rte_eth_call_rx_callbacks;
 
-/* DPDK's own walk through the callbacks costs almost as much as the meter, so it is left out where ours is the only one. */
+/*
+ * This replaces DPDK's function of the same name. DPDK's loop over the callbacks costs almost as
+ * much as the meter does, so it is skipped when our callback is the only one.
+ */
 uint16_t rte_eth_call_rx_callbacks(uint16_t port, uint16_t queue, struct rte_mbuf **packets,
 				   uint16_t count, uint16_t room, void *first)
 {

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* We stand in front of the functions that start DPDK and its ports. Whatever fails here, the program runs on unmeasured. */
+/*
+ * Wrappers that intercept the functions that start DPDK and its ports. If anything fails here, the
+ * program keeps running without being measured.
+ */
 #include <dlfcn.h>
 #include <pthread.h>
 
 #include "meters.h"
 
-/* Far above RTE_MAX_ETHPORTS as anyone builds it. */
+/* This is far above RTE_MAX_ETHPORTS in any usual build of DPDK. */
 #define MAX_PORTS 4096
 
 EXPORTED rte_eal_init_type rte_eal_init;
@@ -26,7 +29,7 @@ static void check_release(void)
 	if (!meters_start())
 		return;
 	number += point && *point == '.' ? strtol(point + 1, NULL, 10) : 0;
-	/* Before 21.02, only the library's name tells. */
+	/* DPDK before 21.02 does not export rte_version(), so report its library's name. */
 	dladdr(dpdk_symbol("rte_eal_init"), &library);
 	snprintf(shared->release, sizeof(shared->release), "%s",
 		 release ?: basename(library.dli_fname));
@@ -34,7 +37,10 @@ static void check_release(void)
 	tell(DPDK_SEEN | (measuring ? 0 : DPDK_UNKNOWN_RELEASE));
 }
 
-/* Adds a callback to each queue that has none, until DPDK says that there is no such queue. */
+/*
+ * Adds our callback to each of the port's receive queues that lacks it. It tries one queue number
+ * after another, until DPDK reports that there is no such queue.
+ */
 static void watch_port(uint16_t port)
 {
 	rte_eth_add_first_rx_callback_type *add_callback = DPDK(rte_eth_add_first_rx_callback);
@@ -65,13 +71,16 @@ static void watch_port(uint16_t port)
 	*dpdk_errno = saved;
 }
 
-/* Now, while no packet waits for them. */
+/* Opens the clock of every lcore now, while no packets are waiting to be polled. */
 static void prepare_lcores(void)
 {
 	const unsigned int own = *(const unsigned int *)dpdk_symbol(LCORE_ID_SYMBOL);
 	rte_get_next_lcore_type *next = DPDK(rte_get_next_lcore);
 
-	/* Once round. That leaves out service cores, which are running already. */
+	/*
+	 * Visit each of the other lcores once. rte_get_next_lcore() skips the service cores, which
+	 * are already running.
+	 */
 	for (unsigned int lcore = next(own, 0, 1); lcore != own; lcore = next(lcore, 0, 1))
 		DPDK(rte_eal_remote_launch)(prepare_thread, NULL, lcore);
 	prepare_thread(NULL);
@@ -87,7 +96,7 @@ int rte_eal_init(int argc, char **argv)
 		check_release();
 		if (measuring)
 			prepare_lcores();
-		/* A secondary process finds its ports started. */
+		/* In a secondary process, the primary process has already started the ports. */
 		for (uint16_t port = 0; measuring && is_port && port < MAX_PORTS; port++) {
 			if (is_port(port))
 				watch_port(port);

@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: MIT
-/* libpmcyc.so: the headers' own code, compiled once. libpmcyc.map says what it exports. */
+/* libpmcyc.so is the code of the headers, compiled once. libpmcyc.map lists its exports. */
 #define PMCYC_IMPLEMENTATION
 #include <pmcyc/ffi.h>

@@ -12,9 +12,7 @@
 void note(const char *text)
 {
 	fflush(stdout);
-	fputs("pmcyc: ", stderr);
-	print_plain(stderr, text);
-	fputc('\n', stderr);
+	print_wrapped(stderr, 2, "pmcyc: %s", text);
 }
 
 __attribute__((format(printf, 2, 0))) _Noreturn static void leave(int status, const char *format,
@@ -86,11 +84,32 @@ static int next_word(int argc, char **argv, const struct option *options)
 	return index < 0 ? toupper(option) : option;
 }
 
+static void print_help(const struct command *command)
+{
+	printf("usage: pmcyc %s [OPTION...]%s%s\n\n%s.\n\n", command->name,
+	       command->operands ? " " : "", command->operands ?: "", command->summary);
+	for (const char *line = command->options; *line; line = strchr(line, '\n') + 1) {
+		/* An option's text begins after the first run of blanks that follows its name. */
+		const char *gap = strstr(line + strspn(line, " "), "  ");
+		const char *end = strchr(line, '\n');
+		const char *text =
+			gap && gap < end ? gap + strspn(gap, " ") : line + strspn(line, " ");
+
+		print_wrapped(stdout, (size_t)(text - line), "%.*s", (int)(end - line), line);
+	}
+}
+
 int next_option(const struct command *command, int argc, char **argv, const struct option *options)
 {
 	static bool options_ended;
-	const char *word = argv[optind];
-	int option = options_ended ? -1 : next_word(argc, argv, options);
+	const char *word;
+	int option;
+
+	/* The result is 0 for an option that only sets a flag, as --wide does. */
+	do {
+		word = argv[optind];
+		option = options_ended ? -1 : next_word(argc, argv, options);
+	} while (!option);
 
 	/* What follows "--". */
 	if (option == -1 && optind < argc) {
@@ -99,9 +118,7 @@ int next_option(const struct command *command, int argc, char **argv, const stru
 		option = OPERAND;
 	}
 	if (option == '?' && (!strcmp(word, "--help") || !strcmp(word, "-h"))) {
-		printf("usage: pmcyc %s [OPTION...]%s%s\n\n%s.\n\n%s", command->name,
-		       command->operands ? " " : "", command->operands ?: "", command->summary,
-		       command->options);
+		print_help(command);
 		exit(EXIT_SUCCESS);
 	}
 	if (option == ':')
@@ -125,4 +142,12 @@ void choose_cpus(struct cpu_choice *choice, const char *list, enum cpu_use use)
 	if (list ? use == CPUS_TO_RUN_ON && !cpus_are_online(&choice->cpus, &error) :
 		   !cpus_choose_default(choice, use, &error))
 		fail("%s", error.text);
+}
+
+void add_events(struct event_specs *specs, const char *text)
+{
+	struct error error;
+
+	if (!specs_parse(specs, text, false, &error))
+		usage_error("%s", error.text);
 }

@@ -5,7 +5,10 @@
 #include "cli.h"
 #include "show/status.h"
 
-/* An operand says by its form what it is. */
+/*
+ * Works out from an operand's form whether it is a group, a cgroup or everyone, and returns the
+ * letter of the equivalent option. It advances "text" past a "group=" or "cgroup=" prefix.
+ */
 static int kind_of_operand(const char **text)
 {
 	if (!strncmp(*text, "group=", 6) || !strncmp(*text, "cgroup=", 7)) {
@@ -51,7 +54,7 @@ static int run(int argc, char **argv)
 		fail("%s",
 		     access(PMCYC_SYSFS, F_OK) ?
 			     "the module is not loaded; pmcyc status says how to load it" :
-			     "the loaded module is too old to have rules; load this release's");
+			     "the loaded module is too old to have rules; load the module that came with this pmcyc");
 	if (change && !rule_write(&rule, &error))
 		fail("%s", error.text);
 
@@ -65,7 +68,7 @@ static int run(int argc, char **argv)
 
 const struct command allow_command = {
 	.name = "allow",
-	.summary = "Show who may read the counter, or change that (root)",
+	.summary = "Show who may read the counter, or change that",
 	.operands = "[GROUP | /CGROUP | all]",
 	.options = "  --group GROUP  its members alone; a name or a number\n"
 		   "  --cgroup PATH  the tasks in and below it alone, such as /bench.slice\n"

@@ -11,6 +11,7 @@ static int run(int argc, char **argv)
 		{ "sysroot", required_argument, NULL, 'r' },
 		{ "format", required_argument, NULL, 'f' },
 		{ "json", no_argument, NULL, 'j' },
+		WIDE_OPTION,
 		{ 0 },
 	};
 	static const char *const formats[] = { "table", "perf", "json", NULL };
@@ -57,6 +58,7 @@ const struct command caches_command = {
 	.options =
 		"  --sysroot DIR  read a copy of another machine's /sys and /proc\n"
 		"  --format NAME  table (default), json, or perf: as perf report --header-only -I\n"
-		"  --json         the same as --format json\n",
+		"  --json         the same as --format json\n"
+		"  --wide         do not cut the lists of CPUs\n",
 	.run = run,
 };

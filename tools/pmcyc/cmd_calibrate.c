@@ -102,16 +102,22 @@ static uint64_t began;
 
 static void show_warm_up(size_t warming)
 {
-	/* --watch holds signals back, and a warm-up can be long. */
+	/*
+	 * --watch blocks the signals that end a run. A warm-up can be long, so check for them here.
+	 */
 	if (interval_timer_interrupted()) {
 		clear_progress();
 		_exit(EXIT_SUCCESS);
 	}
-	show_progress("Warming up %zu CPU%s: %.1f s", warming, warming == 1 ? "" : "s",
-		      (double)(now_ns() - began) / 1e9);
+	if (isatty(STDERR_FILENO))
+		show_progress("Warming up %zu CPU%s: %.1f s", warming, warming == 1 ? "" : "s",
+			      (double)(now_ns() - began) / 1e9);
 }
 
-/* It leaves its measurements in request->run.cpus, for the next one and then for the caller to free. */
+/*
+ * Runs one calibration. The measurements stay in request->run.cpus, where the next calibration uses
+ * and frees them. The caller frees the last ones.
+ */
 static void calibrate(struct request *request, struct calibration_result *result)
 {
 	struct measurement *earlier = request->run.cpus;
@@ -135,7 +141,10 @@ static json_t *document_of(struct request *request, const struct calibration_res
 {
 	json_t *document = calibration_json(result);
 
-	/* Not before the first calibration: the work would raise the speed at the start. */
+	/*
+	 * The machine is described only after the first calibration. Doing that work earlier would
+	 * raise the CPU's speed before its speed at the start was measured.
+	 */
 	request->machine = request->machine ?: calibration_machine_json();
 	json_object_set(document, "machine", request->machine);
 	return document;
@@ -205,11 +214,12 @@ static int run(int argc, char **argv)
 	struct request request = {
 		.run = { .duration_ns = 10 * NS_PER_MS,
 			 .warm_up_ns = WARM_UP_UNTIL_STEADY,
-			 .progress = isatty(STDERR_FILENO) ? show_warm_up : NULL,
 			 .source = -1 },
 	};
 
 	parse(&request, argc, argv);
+	if (request.watch || isatty(STDERR_FILENO))
+		request.run.progress = show_warm_up;
 	if (request.watch)
 		watch(&request);
 	else
@@ -226,8 +236,7 @@ const struct command calibrate_command = {
 	.options =
 		"  --cpus LIST      such as 0,2-5 or all (default: those allowed and not isolated)\n"
 		"  --duration TIME  1ms to 60s; a bare number is milliseconds (default: 10ms)\n"
-		"  --warm-up TIME   keep each CPU busy this long first; 0 measures at once\n"
-		"                   (default: until its rate is steady, for up to 3s)\n"
+		"  --warm-up TIME   keep each CPU busy this long first; a bare number is milliseconds, and 0 measures at once (default: until its rate is steady, for up to 3s)\n"
 		"  --source NAME    module, perf, perf-syscall, timer or clock (default: the best)\n"
 		"  --json           print JSON; with --watch, one document a line\n"
 		"  --plot FILE      draw the rates, the warm-up and the residuals as SVG\n"

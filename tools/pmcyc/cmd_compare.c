@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Exit status 1 is for a regression alone. As with diff, any trouble gives 2. */
+/*
+ * Exit status 1 always means a regression. As with diff, any error gives 2, so this file calls
+ * usage_error() where other commands call fail().
+ */
 #include <errno.h>
 #include <math.h>
+#include <strings.h>
 
 #include "cli.h"
 #include "lib/base/file.h"
@@ -23,7 +27,7 @@ enum format {
 struct request {
 	const char *paths[SIDES], *plot;
 	enum format format;
-	enum unit unit;
+	const char *unit;
 	double limit;
 };
 
@@ -36,10 +40,11 @@ static struct request read_options(int argc, char **argv)
 		{ "json", no_argument, NULL, 'j' },
 		{ "markdown", no_argument, NULL, 'm' },
 		{ "plot", required_argument, NULL, 'p' },
+		WIDE_OPTION,
 		{ 0 },
 	};
 	static const char *const formats[] = { "table", "json", "markdown", NULL };
-	struct request request = { .unit = UNITS, .limit = INFINITY };
+	struct request request = { .limit = INFINITY };
 	size_t paths = 0;
 	int option;
 
@@ -52,7 +57,9 @@ static struct request read_options(int argc, char **argv)
 		else if (option == 'a')
 			check_value("fail-above", optarg, parse_percent(optarg, &request.limit));
 		else if (option == 'u')
-			request.unit = choose("unit", optarg, unit_names);
+			request.unit = !strcasecmp(optarg, "cycles") ? "cycles" :
+				       !strcasecmp(optarg, "ns")     ? "ns" :
+								       optarg;
 		else if (option == 'p')
 			request.plot = optarg;
 		else
@@ -69,23 +76,43 @@ static struct request read_options(int argc, char **argv)
 	return request;
 }
 
-/* Names each benchmark that does not simply pass. Returns the exit status. */
-static int gate(const struct changes *changes, double limit)
+static bool has_unit(const struct saved_side *side, const char *unit)
+{
+	array_for_each(benchmark, side->benchmarks) {
+		array_for_each(run, benchmark->runs) {
+			if (saved_figures(run, unit))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Applies --fail-above. Prints a line for each benchmark that regressed, is undecided or could not
+ * be judged. Returns the exit status.
+ */
+static int gate(const struct changes *changes)
 {
 	bool regressed = false, missed = false, judged = false;
 
 	array_for_each(change, changes->all) {
+		const enum outcome outcome = outcome_of(change);
 		struct error said;
 
-		if (is_regression(change, limit))
-			set_error(&said, "'%.500s' is slower by over %g%%", change->name, limit);
+		if (outcome == OUTCOME_REGRESSION)
+			set_error(&said, "'%.500s' is slower by over %g%%", change->name,
+				  changes->limit);
+		else if (outcome == OUTCOME_UNDECIDED)
+			set_error(&said, "'%.300s' is undecided, at %+.1f%%: %.600s", change->name,
+				  estimate_of(change)->percent, change->note);
 		else
 			set_error(&said, "'%.500s' was not judged: %s", change->name,
 				  verdict_text(change->verdict));
-		if (is_regression(change, limit) || !has_percent(change))
+		if (outcome != OUTCOME_PASS || !has_percent(change))
 			note(said.text);
-		regressed |= is_regression(change, limit);
-		missed |= change->verdict == VERDICT_SPOILED || change->verdict == VERDICT_ONLY_OLD;
+		regressed |= outcome == OUTCOME_REGRESSION;
+		missed |= outcome == OUTCOME_UNDECIDED || change->verdict == VERDICT_SPOILED ||
+			  change->verdict == VERDICT_ONLY_OLD;
 		judged |= has_percent(change);
 	}
 	if (!changes->all.count)
@@ -104,15 +131,19 @@ static int run(int argc, char **argv)
 	for (size_t side = 0; side < SIDES; side++) {
 		if (!saved_read(&sides[side], request.paths[side], &error))
 			usage_error("%s", error.text);
+		if (request.unit && !has_unit(&sides[side], request.unit))
+			usage_error(
+				"--unit: no benchmark in '%.300s' has the unit '%.100s'; give cycles, ns, or an event that the suite counted with --events",
+				request.paths[side], request.unit);
 	}
-	if (!changes_find(&changes, sides, request.unit))
+	changes = (struct changes){ .unit = request.unit, .limit = request.limit };
+	if (!changes_find(&changes, sides))
 		usage_error("out of memory");
 
 	if (request.format == JSON)
-		print_json(changes_json(&changes, request.limit), false);
+		print_json(changes_json(&changes), false);
 	else
-		(request.format == TABLE ? changes_print : changes_print_markdown)(&changes,
-										   request.limit);
+		(request.format == TABLE ? changes_print : changes_print_markdown)(&changes);
 	if (fflush(stdout) || ferror(stdout))
 		usage_error("cannot write the output: %s", strerror(errno));
 	print_warnings(&changes.warnings);
@@ -120,7 +151,7 @@ static int run(int argc, char **argv)
 	if (err)
 		usage_error("cannot write %.300s: %s", request.plot, strerror(-err));
 
-	status = isinf(request.limit) ? EXIT_SUCCESS : gate(&changes, request.limit);
+	status = isinf(request.limit) ? EXIT_SUCCESS : gate(&changes);
 	changes_free(&changes);
 	for (size_t side = 0; side < SIDES; side++)
 		saved_free(&sides[side]);
@@ -133,14 +164,17 @@ const struct command compare_command = {
 	.operands = "OLD NEW",
 	.options =
 		"  --fail-above PERCENT  exit with 1 if a benchmark is surely slower by more, such as 2%\n"
-		"  --unit NAME           cycles or ns; the default is cycles where they were counted\n"
+		"  --unit NAME           cycles, ns, or an event such as instructions; by default,\n"
+		"                        cycles where they were counted\n"
 		"  --format NAME         table (default), json or markdown\n"
 		"  --json                the same as --format json\n"
+		"  --wide                show every column, and whole names\n"
 		"  --markdown            the same as --format markdown\n"
 		"  --plot FILE           draw both sides' samples as SVG\n"
 		"\n"
-		"OLD and NEW are each a file or a folder, with one run or several.\n"
+		"OLD and NEW are each a file or a folder, with one run or several\n"
+		"of a pmcyc suite or of Google Benchmark.\n"
 		"Exit status: 1 a slowdown; 2 a file that cannot be read, or wrong usage;\n"
-		"3 with --fail-above, a benchmark that is spoiled or gone.\n",
+		"3 with --fail-above, a benchmark that is spoiled, gone or undecided.\n",
 	.run = run,
 };

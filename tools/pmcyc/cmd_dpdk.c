@@ -23,7 +23,7 @@ enum format {
 
 struct request {
 	char **command;
-	const char *output;
+	const char *output, *writer;
 	enum format format;
 	uint64_t interval_ns;
 	FILE *stream; /* null if "output" is replaced at each interval */
@@ -37,6 +37,8 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "format", required_argument, NULL, 'f' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "output", required_argument, NULL, 'O' },
+		{ "writer", required_argument, NULL, 'w' },
+		WIDE_OPTION,
 		{ 0 },
 	};
 	static const char *const formats[] = { "table", "json", "prometheus", NULL };
@@ -47,6 +49,8 @@ static void parse(struct request *request, int argc, char **argv)
 			usage_error("dpdk needs a command to run; see pmcyc dpdk --help");
 		else if (option == 'O')
 			request->output = optarg;
+		else if (option == 'w')
+			request->writer = optarg;
 		else if (option == 'i')
 			check_value("interval", optarg,
 				    parse_time(optarg, NS_PER_S, &request->interval_ns) ?:
@@ -62,7 +66,10 @@ static void parse(struct request *request, int argc, char **argv)
 	check_source_variable();
 }
 
-/* Lines of JSON are added to a file, so that earlier runs stay. The application has standard output, so a table leaves that alone. */
+/*
+ * JSON lines are appended to the output file, so that those of earlier runs are kept. Without a
+ * file, the table goes to stderr, because the application writes to stdout.
+ */
 static void open_output(struct request *request, const struct dpdk_view *view)
 {
 	int err = 0;
@@ -79,7 +86,7 @@ static void open_output(struct request *request, const struct dpdk_view *view)
 	request->has_pane = request->stream == stderr && pane_open();
 }
 
-/* A failure does not end the application. */
+/* A failure to write is reported once, and does not end the application. */
 static void show(struct request *request, const struct dpdk_view *view)
 {
 	static void (*const writers[])(FILE *, const void *) = { dpdk_table, dpdk_json,
@@ -104,7 +111,7 @@ static void show(struct request *request, const struct dpdk_view *view)
 	request->write_failed |= err != 0;
 }
 
-/* So that this process never takes an lcore's CPU, unless it has no other. */
+/* Moves this process off the CPUs of the polling lcores, unless no other CPU is allowed. */
 static void keep_off_lcores(const struct dpdk_reader *reader, struct cpuset allowed)
 {
 	array_for_each(lcore, reader->lcores) {
@@ -127,7 +134,7 @@ static void read_now(struct dpdk_reader *reader, struct dpdk_view *view,
 	dpdk_read(reader);
 }
 
-/* Returns whether all was measured and written. */
+/* Prints the final figures. Returns whether everything was measured and written. */
 static bool conclude(struct request *request, struct dpdk_view *view)
 {
 	const bool whole = dpdk_tell_events(view->reader), polled = view->reader->lcores.count;
@@ -159,6 +166,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	parse(&request, argc, argv);
+	view.writer = request.writer ?: request.output;
 	dpdk_check_command(request.command[0]);
 	if (pmcyc_open_source(&clock, PMCYC_SOURCE_CLOCK))
 		fail("cannot read the time");
@@ -174,7 +182,7 @@ static int run(int argc, char **argv)
 		note(error.text);
 		return child == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	}
-	/* Too late for the command to inherit them. */
+	/* Ignore these signals only after the launch, so that the command does not inherit that. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	while ((status = launch_wait(child, start + ((now_ns() - start) / request.interval_ns + 1) *
@@ -199,6 +207,8 @@ const struct command dpdk_command = {
 		"  --interval TIME    a bare number is seconds (default: 1s)\n"
 		"  --format NAME      table (default, on stderr), json or prometheus\n"
 		"  --json             the same as --format json: a line for each interval\n"
+		"  --wide             show whole numbers, and all ten gaps\n"
+		"  --writer TEXT      the Prometheus label that keeps two runs apart (default: FILE)\n"
 		"  -o, --output FILE  add the lines of JSON to it; otherwise replace it at each interval\n",
 	.run = run,
 };

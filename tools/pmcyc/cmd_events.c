@@ -44,6 +44,7 @@ static int run(int argc, char **argv)
 	static const struct option options[] = {
 		{ "event-list", required_argument, NULL, 'l' },
 		{ "json", no_argument, NULL, 'j' },
+		WIDE_OPTION,
 		{ 0 },
 	};
 	const char *list_path = NULL, *words[2] = { NULL, NULL };
@@ -75,6 +76,7 @@ const struct command events_command = {
 	.operands = "[WORD | import PATH]",
 	.summary = "List or search the PMU's events, or import lists of them",
 	.options = "  --event-list PATH  use this file or folder, whatever core it is for\n"
-		   "  --json             print JSON\n",
+		   "  --json             print JSON\n"
+		   "  --wide             show whole descriptions\n",
 	.run = run,
 };

@@ -20,7 +20,7 @@ enum format {
 
 struct request {
 	struct monitor monitor;
-	const char *list_path, *output;
+	const char *list_path, *output, *writer;
 	enum format format;
 	bool no_ipc;
 	uint64_t interval_ns, count;
@@ -46,15 +46,10 @@ static void add_default_cpus(struct cpu_groups *groups)
 		fail("%s", error.text);
 }
 
-static void add_events(struct event_specs *specs, const char *text)
-{
-	struct error error;
-
-	if (!specs_parse(specs, text, false, &error))
-		usage_error("%s", error.text);
-}
-
-/* For IPC and the rate, unless it is there already under some name. */
+/*
+ * Adds an event that is needed for the IPC and the rate, without a column of its own. It does
+ * nothing if the list already has the event under any name.
+ */
 static void add_hidden(struct event_specs *specs, const char *name, int32_t code)
 {
 	for (size_t i = 0; i < specs->count; i++) {
@@ -88,7 +83,9 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "format", required_argument, NULL, 'f' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "output", required_argument, NULL, 'O' },
+		{ "writer", required_argument, NULL, 'w' },
 		{ "no-ipc", no_argument, NULL, 'x' },
+		WIDE_OPTION,
 		{ 0 },
 	};
 	static const char *const formats[] = { "table", "json", "putval", "prometheus", NULL };
@@ -100,6 +97,8 @@ static void parse(struct request *request, int argc, char **argv)
 			add_events(&m->specs, optarg);
 		else if (option == 'c' || option == 'g')
 			add_cpus(&m->groups, optarg, option == 'c');
+		else if (option == 'w')
+			request->writer = optarg;
 		else if (option == 'i')
 			set_interval(request, optarg);
 		else if (option == 'n')
@@ -136,7 +135,7 @@ static void show(const struct request *request, const struct interval *now, bool
 		fail("cannot write %s: %s", request->output, strerror(-err));
 	if (request->output)
 		return;
-	/* On a terminal, the table stays in place. */
+	/* On a terminal, clear the screen so that each table replaces the previous one. */
 	if (request->format == TABLE && isatty(STDOUT_FILENO) && request->count != 1)
 		fputs("\033[H\033[J", stdout);
 	else if (!first && (request->format == TABLE || request->format == PROMETHEUS))
@@ -154,6 +153,7 @@ static int run(int argc, char **argv)
 	uint64_t start, done = 0;
 
 	parse(&request, argc, argv);
+	now.writer = request.writer ?: request.output;
 	interval_timer_start();
 	if (!catalog_open(&catalog, request.list_path, note, &error) ||
 	    !monitor_open(&request.monitor, &catalog, &error))
@@ -191,6 +191,8 @@ const struct command monitor_command = {
 		"  --count N          stop after N intervals\n"
 		"  --format NAME      table (default), json, putval or prometheus\n"
 		"  --json             the same as --format json\n"
+		"  --wide             show whole numbers, and all events in one table\n"
+		"  --writer TEXT      the Prometheus label that keeps two runs apart (default: FILE)\n"
 		"  -o, --output FILE  replace this file at each interval, all at once\n"
 		"  --no-ipc           do not add cycles and instructions for IPC and the rate\n",
 	.run = run,

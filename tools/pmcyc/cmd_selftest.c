@@ -7,7 +7,9 @@
 #include "lib/base/file.h"
 #include "show/selftest.h"
 
-/* cpus= leaves them out on purpose. */
+/*
+ * Skips the CPUs that the module's cpus= parameter excludes, as they lack the counter on purpose.
+ */
 static void skip_excluded(struct cpu_choice *choice)
 {
 	struct error error;
@@ -57,7 +59,7 @@ static int run(int argc, char **argv)
 
 const struct command selftest_command = {
 	.name = "selftest",
-	.summary = "Check the counter and each source, and print a block for a bug report",
+	.summary = "Test the counter and each source, and print a report for a bug",
 	.options = "  --cpus LIST  such as 0,2-5 or all (default: those allowed and not isolated)\n"
 		   "  --timing     only time work of known length, which needs no module\n"
 		   "  --json       print JSON\n",

@@ -33,7 +33,7 @@ static int run(int argc, char **argv)
 
 const struct command status_command = {
 	.name = "status",
-	.summary = "Show which CPUs can read the cycle counter, and how to fix the rest",
+	.summary = "Show which CPUs can read the counter, and how to fix the rest",
 	.options = "  --json  print JSON\n",
 	.run = run,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* enable and disable. */
+/* The commands pmcyc enable and pmcyc disable. */
 #include <errno.h>
 #include <pmcyc/uapi.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static void write_switch(const char *name, const char *word)
 	fail("cannot write %s/enable: %s", PMCYC_SYSFS, strerror(-err));
 }
 
-/* Returns whether every CPU that should have the counter has it afterwards. */
+/* Returns whether, after the switch, the counter is available on every CPU that should have it. */
 static bool switch_and_show(const struct command *command, int argc, char **argv,
 			    const struct option *options, const char *word)
 {
@@ -64,14 +64,14 @@ static int disable(int argc, char **argv)
 
 const struct command enable_command = {
 	.name = "enable",
-	.summary = "Turn access on, and undo what others did to the counter (root)",
+	.summary = "Turn access on, and restore the counter's settings",
 	.options = "  --json  print the new status as JSON\n",
 	.run = enable,
 };
 
 const struct command disable_command = {
 	.name = "disable",
-	.summary = "Turn access off, and give the counter back to perf (root)",
+	.summary = "Turn access off, and give the counter back to perf",
 	.options = "  --force  even while it is in use; bare reads then get SIGILL\n"
 		   "  --json   print the new status as JSON\n",
 	.run = disable,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Why pmcyc dpdk has no figures, or not all, and what to do. */
+/* The messages that explain why pmcyc dpdk has no figures, or only some, and what to do. */
 #ifndef DPDK_ADVICE_H
 #define DPDK_ADVICE_H
 
@@ -8,10 +8,16 @@
 /* Exits if the command cannot be measured. */
 void dpdk_check_command(const char *command);
 
-/* Says, once, each thing that the application has met. Returns whether there has been none. */
+/*
+ * Prints each problem that was reported from inside the application, once. Returns true if there
+ * has been no problem so far.
+ */
 bool dpdk_tell_events(const struct dpdk_reader *reader);
 
-/* After the application has ended with no poll seen, and no such event. */
+/*
+ * Explains why no poll was seen. Call it if the application has ended without a poll, and
+ * dpdk_tell_events() has found no problem.
+ */
 void dpdk_tell_why_nothing(const struct dpdk_reader *reader);
 
 #endif

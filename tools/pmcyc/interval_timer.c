@@ -6,7 +6,7 @@
 
 #include "lib/base/now.h"
 
-/* One that is ignored, as under nohup, stays so. */
+/* SIGHUP is left out if it is ignored, as under nohup, so that it stays ignored. */
 static sigset_t ending_signals(void)
 {
 	struct sigaction hangup;
@@ -39,7 +39,7 @@ bool interval_timer_wait(uint64_t start, uint64_t interval_ns)
 {
 	const sigset_t signals = ending_signals();
 
-	/* Stopping and continuing the process ends the wait early. */
+	/* Stopping and continuing the process interrupts the wait with EINTR, so wait again. */
 	do {
 		const uint64_t left = interval_ns - (now_ns() - start) % interval_ns;
 		const struct timespec wait = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };

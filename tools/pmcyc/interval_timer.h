@@ -1,18 +1,21 @@
 /* SPDX-License-Identifier: MIT */
-/* Doing something at an interval that does not drift, until a signal ends it. */
+/* A periodic timer that does not drift, for commands that repeat until a signal stops them. */
 #ifndef INTERVAL_TIMER_H
 #define INTERVAL_TIMER_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Holds back the signals that end a run, and returns the time. */
+/* Blocks the signals that end a run (SIGINT, SIGTERM and SIGHUP), and returns the current time. */
 uint64_t interval_timer_start(void);
 
-/* Takes such a signal, if one is waiting. */
+/* Returns whether one of the signals that end a run is pending, and consumes it. */
 bool interval_timer_interrupted(void);
 
-/* Waits for the next multiple of the interval. Returns false if a signal came first. */
+/*
+ * Waits until the next multiple of the interval after "start". Returns false if a signal that ends
+ * the run came first.
+ */
 bool interval_timer_wait(uint64_t start, uint64_t interval_ns);
 
 #endif

@@ -6,33 +6,38 @@
 
 #include "cli.h"
 
-static const struct command *const commands[] = {
-	&status_command,
-	&enable_command,
-	&disable_command,
-	&allow_command,
-	&calibrate_command,
-	&selftest_command,
-	&caches_command,
-	&events_command,
-	&monitor_command,
-	&dpdk_command,
-	&compare_command,
-	&record_command,
+#define MOST_IN_A_GROUP 6
+
+/* The commands, in the order of pmcyc --help. */
+static const struct {
+	const char *heading;
+	const struct command *commands[MOST_IN_A_GROUP + 1];
+} groups[] = {
+	{ "Check the cycle counter", { &calibrate_command, &status_command, &selftest_command } },
+	{ "Find out where a program's time goes",
+	  { &record_command,
 #ifndef WITHOUT_REPORT
-	&report_command,
+	    &report_command, &latency_command,
 #endif
-	NULL,
+	    &dpdk_command, &compare_command } },
+	{ "Look at the machine",
+	  { &jitter_command, &monitor_command, &events_command, &caches_command } },
+	{ "Control the module, as root", { &enable_command, &disable_command, &allow_command } },
 };
+
+#define GROUPS (sizeof(groups) / sizeof(*groups))
 
 static int help(void)
 {
-	printf("usage: pmcyc [COMMAND] [OPTION...]\n\n");
-	for (const struct command *const *command = commands; *command; command++)
-		printf("  %-10s %s\n", (*command)->name, (*command)->summary);
-	printf("\nThe default is %s. pmcyc COMMAND --help lists a command's options,\n"
-	       "and pmcyc --version gives the version.\n"
-	       "Exit status: 0 fine, 1 the job failed, 2 wrong usage.\n",
+	printf("usage: pmcyc [COMMAND] [OPTION...]\n");
+	for (size_t i = 0; i < GROUPS; i++) {
+		printf("\n%s:\n", groups[i].heading);
+		for (const struct command *const *command = groups[i].commands; *command; command++)
+			printf("  %-10s %s\n", (*command)->name, (*command)->summary);
+	}
+	printf("\nWith no command, pmcyc runs %s. pmcyc COMMAND --help lists a command's\n"
+	       "options, and pmcyc --version gives the version.\n"
+	       "The exit status is 0 for success, 1 if the job failed, and 2 for wrong usage.\n",
 	       status_command.name);
 	return EXIT_SUCCESS;
 }
@@ -53,9 +58,12 @@ static int dispatch(int argc, char **argv)
 	}
 	if (word[0] == '-')
 		return status_command.run(argc, argv);
-	for (const struct command *const *command = commands; *command; command++) {
-		if (!strcmp(word, (*command)->name))
-			return (*command)->run(argc - 1, argv + 1);
+	for (size_t i = 0; i < GROUPS; i++) {
+		for (const struct command *const *command = groups[i].commands; *command;
+		     command++) {
+			if (!strcmp(word, (*command)->name))
+				return (*command)->run(argc - 1, argv + 1);
+		}
 	}
 	usage_error("unknown command '%.100s'; see pmcyc --help", word);
 }

@@ -6,7 +6,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* For the other program's last lines, and its prompt. */
+#include "show/table.h"
+
+/* The rows that stay free below the pane, for the other program's last lines and its prompt. */
 #define ROWS_LEFT 4
 
 #define SAVE_AND_GO_HOME "\0337\033[H"
@@ -42,7 +44,9 @@ void pane_draw(void (*writer)(FILE *out, const void *data), const void *data)
 
 	if (!out)
 		return;
+	set_output_width(size.ws_col);
 	writer(out, data);
+	set_output_width(0);
 	fclose(out);
 	out = open_memstream(&screen, &length);
 	if (out) {

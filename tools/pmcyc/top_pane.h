@@ -6,10 +6,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* If stderr is a terminal that can have one, moves the cursor to the last row, and returns true. */
+/*
+ * If stderr is a terminal that can show a pane, moves the cursor to the last row and returns true.
+ */
 bool pane_open(void);
 
-/* Draws what the writer puts out, in one write, and leaves the cursor where it was. */
+/*
+ * Draws the writer's output at the top of the terminal, in a single write, and restores the cursor.
+ */
 void pane_draw(void (*writer)(FILE *out, const void *data), const void *data);
 
 #endif

@@ -19,7 +19,7 @@
 #define PMCYC_UNRECORDED_ __attribute__((no_instrument_function))
 #define PMCYC_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 
-/* For private functions: inlined always, or never. A span's overhead must not vary. */
+/* Private functions are either always inlined or never, so that a span's overhead does not vary. */
 #define PMCYC_INLINE_ static inline __attribute__((always_inline)) PMCYC_UNRECORDED_
 #define PMCYC_METHOD_ __attribute__((always_inline)) PMCYC_UNRECORDED_
 #ifdef __OPTIMIZE__
@@ -39,10 +39,10 @@
 #endif
 
 /*
- * PMCYC_HOT_ marks a public function that is inlined, PMCYC_API_ one that is
- * called, and PMCYC_SLOW_PATH_ a private one that inlined code calls.
- * PMCYC_WITH_HOT_ and PMCYC_WITH_COLD_ say whether this file gets the
- * definitions of the first kind, and of the other two.
+ * PMCYC_HOT_ marks a public function that is inlined, and PMCYC_API_ a public function that is not.
+ * PMCYC_SLOW_PATH_ marks a private function that inlined code calls. PMCYC_WITH_HOT_ says whether
+ * this translation unit gets the definitions of the PMCYC_HOT_ functions, and PMCYC_WITH_COLD_
+ * whether it gets those of the other two kinds.
  */
 #if defined(PMCYC_SHARED_) && defined(PMCYC_IMPLEMENTATION)
 #define PMCYC_HOT_ PMCYC_LINKED_("default") inline __attribute__((always_inline))

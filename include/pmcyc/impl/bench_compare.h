@@ -7,10 +7,10 @@
 #include "keep.h"
 #include "stats.h"
 
-/* Fewer cannot show a difference at the usual level. */
+/* Fewer pairs cannot show a difference at the default significance level. */
 #define PMCYC_FEWEST_PAIRS_ 20
 
-/* Not for keys: a counter's bits, well mixed. */
+/* A pseudo-random generator that mixes the bits of a counter. It is not for cryptography. */
 static inline uint64_t pmcyc_random_(uint64_t *state)
 {
 	uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
@@ -28,7 +28,10 @@ struct pmcyc_compare_state_ {
 	size_t size;
 };
 
-/* Both kinds of input take the same instructions and touch the same memory. */
+/*
+ * Fills in the input. Fixed and random input are written with the same instructions, which touch
+ * the same memory.
+ */
 static inline void pmcyc_compare_fill_input_(struct pmcyc_compare_state_ *state, unsigned int side)
 {
 	unsigned int mask = 0U - side;
@@ -49,7 +52,10 @@ static inline void pmcyc_compare_sample_(struct pmcyc_compare_state_ *state, uns
 	pmcyc_bench_call_(b);
 }
 
-/* One number for both, so that a sample's fixed costs weigh the same on each. */
+/*
+ * Chooses one number of repetitions for both sides, so that the fixed cost of a sample affects both
+ * equally.
+ */
 static inline uint64_t pmcyc_compare_repetitions_(const struct pmcyc_bench *a,
 						  const struct pmcyc_bench *b)
 {
@@ -76,7 +82,10 @@ static inline void pmcyc_compare_sample_all_(struct pmcyc_compare_state_ *state)
 	while (!pmcyc_bench_enough_(a, 31) || !pmcyc_bench_enough_(b, 31)) {
 		unsigned int side = (unsigned int)(pmcyc_random_(&state->random) & 1), turns = 2;
 
-		/* Not unrolled, so that each side runs from the same code. */
+		/*
+		 * Keep the compiler from unrolling the loop, so that both sides run from the same
+		 * code.
+		 */
 		PMCYC_HIDE_(turns);
 		for (; turns; turns--, side ^= 1)
 			pmcyc_compare_sample_(state, side);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Whether work that is as fast as an empty loop is there at all. A core can run a few
- * instructions beside the loop's own in no extra time, so only a count of instructions tells.
+ * When the work is as fast as an empty loop, this finds out whether the compiler has removed it. A
+ * core can run a few instructions alongside the loop's own in no extra time, so only counting
+ * instructions can decide that.
  */
 #ifndef PMCYC_IMPL_BENCH_EMPTY_H
 #define PMCYC_IMPL_BENCH_EMPTY_H
@@ -12,7 +13,7 @@
 #define PMCYC_EMPTY_LOOPS_ 5
 #define PMCYC_COUNTED_SAMPLES_ 4
 
-/* With fewer, the instructions around the loop would pass for work. */
+/* With fewer repetitions, the instructions around the loop would be mistaken for work. */
 #define PMCYC_REPETITIONS_TO_TELL_ 500
 
 static inline double pmcyc_bench_empty_loop_(struct pmcyc_clock *c, uint64_t repetitions)
@@ -29,7 +30,10 @@ static inline double pmcyc_bench_empty_loop_(struct pmcyc_clock *c, uint64_t rep
 	return pmcyc_stats_of_(cycles, PMCYC_EMPTY_LOOPS_).median;
 }
 
-/* Once the result is in: asks for more samples, with their instructions counted, if that can tell. */
+/*
+ * Called once the result is complete. If the work looks empty, and counting instructions can decide
+ * whether it is, this arranges for a few more samples with their instructions counted.
+ */
 static inline void pmcyc_bench_doubt_empty_(struct pmcyc_bench *b)
 {
 	if (!(b->result.flags & PMCYC_BENCH_EMPTY) ||
@@ -44,7 +48,7 @@ static inline void pmcyc_bench_doubt_empty_(struct pmcyc_bench *b)
 		pmcyc_bench_stop_events_(b);
 }
 
-/* The clock's upkeep adds instructions to a sample now and then, so the least count is kept. */
+/* The clock's periodic checks add instructions to some samples, so keep the smallest count. */
 static inline void pmcyc_keep_least_(double *least, const struct pmcyc_event *event)
 {
 	if (!(event->flags & (PMCYC_EVENT_SCALED | PMCYC_EVENT_NOT_COUNTED)) &&
@@ -52,7 +56,10 @@ static inline void pmcyc_keep_least_(double *least, const struct pmcyc_event *ev
 		*least = event->count;
 }
 
-/* The counts are of one sample, and of PMCYC_EMPTY_LOOPS_ empty ones. Below 0 is not known. */
+/*
+ * "work" is the instructions in one sample, and "loops" those in PMCYC_EMPTY_LOOPS_ empty loops. A
+ * negative value means that the count is unknown.
+ */
 static inline void pmcyc_bench_set_instructions_(struct pmcyc_bench_result *r, double work,
 						 double loops)
 {
@@ -65,7 +72,7 @@ static inline void pmcyc_bench_set_instructions_(struct pmcyc_bench_result *r, d
 		r->flags &= ~PMCYC_BENCH_EMPTY;
 }
 
-/* After each of those samples. */
+/* Called after each of the extra samples that pmcyc_bench_doubt_empty_() arranged. */
 static inline void pmcyc_bench_judge_empty_(struct pmcyc_bench *b)
 {
 	pmcyc_keep_least_(&b->least_work_, &b->events_->event[0]);

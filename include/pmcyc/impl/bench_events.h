@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Events beside each sample. */
+/* Counting events during each sample of a benchmark. */
 #ifndef PMCYC_IMPL_BENCH_EVENTS_H
 #define PMCYC_IMPL_BENCH_EVENTS_H
 
@@ -35,7 +35,7 @@ static inline const struct pmcyc_bench_event *pmcyc_counted_(const struct pmcyc_
 	return NULL;
 }
 
-/* What a sample adds to the events: the two readings of its span. */
+/* Takes the two readings of a span, which are what timing a sample adds to the events' counts. */
 PMCYC_OUTLINE_ void pmcyc_empty_sample_(void *clock)
 {
 	struct pmcyc_clock *c = (struct pmcyc_clock *)clock;
@@ -44,9 +44,12 @@ PMCYC_OUTLINE_ void pmcyc_empty_sample_(void *clock)
 	pmcyc_read_last_(c, 1);
 }
 
-/* For IPC, instructions bring cycles that are counted in the same way as they are. */
+/*
+ * Opens a benchmark's events. If they include instructions, a cycles event is added, so that IPC is
+ * computed from two counts that were taken in the same way.
+ */
 static inline int pmcyc_bench_open_events_(struct pmcyc_events *e, const char *names,
-					   struct pmcyc_clock *c, struct pmcyc_bench_event *told)
+					   struct pmcyc_bench_event *told)
 {
 	int errors[PMCYC_MAX_EVENTS] = { 0 }, err = pmcyc_events_prepare_(e);
 
@@ -60,7 +63,6 @@ static inline int pmcyc_bench_open_events_(struct pmcyc_events *e, const char *n
 		pmcyc_events_close(e);
 		return err;
 	}
-	pmcyc_events_measure_overhead_(e, pmcyc_empty_sample_, c);
 	for (size_t i = 0; i < e->count; i++) {
 		memcpy(told[i].name, e->event[i].name, sizeof(told[i].name));
 		told[i].error = errors[i];
@@ -68,7 +70,7 @@ static inline int pmcyc_bench_open_events_(struct pmcyc_events *e, const char *n
 	return 0;
 }
 
-/* Of the names that need no list, the one that is most like the name in this label. */
+/* Returns the built-in event name that is most similar to the name in this label. */
 static inline const char *pmcyc_nearest_event_(const char *label)
 {
 	struct pmcyc_event_parser parser = pmcyc_parse_events(label);
@@ -93,7 +95,10 @@ struct pmcyc_event_sample_ {
 	unsigned int flags;
 };
 
-/* Samples that were counted whole, and read at the usual cost, are used if there are enough; else all. */
+/*
+ * Computes one event's statistics. It uses only the samples that were neither scaled nor slow to
+ * read, if there are enough of those. Otherwise it uses all samples that have a count.
+ */
 static inline void pmcyc_bench_sum_event_(struct pmcyc_bench_event *event,
 					  const struct pmcyc_event_sample_ *samples, size_t count,
 					  size_t stride, double *values)

@@ -13,11 +13,12 @@
 static inline void pmcyc_stats_json_(FILE *out, const char *unit, const char *per,
 				     const struct pmcyc_stats *s, double divisor)
 {
-	const char *const keys[] = { "median", "low", "high", "min", "p90", "p99", "max" };
-	const double values[] = { s->median, s->low, s->high, s->min, s->p90, s->p99, s->max };
+	const char *const keys[] = { "median", "low", "high", "min", "p90", "p99", "max", "mean" };
+	const double values[] = { s->median, s->low, s->high, s->min,
+				  s->p90,    s->p99, s->max,  s->mean };
 
 	fprintf(out, ", \"%s%s\": ", unit, per);
-	for (int i = 0; i < 7; i++)
+	for (int i = 0; i < 8; i++)
 		pmcyc_json_number_(out, i ? ", " : "{", keys[i], values[i] / divisor);
 	fputc('}', out);
 }
@@ -45,7 +46,10 @@ static inline void pmcyc_bench_events_json_(FILE *out, const struct pmcyc_bench_
 	fputc(']', out);
 }
 
-/* Those that were used, in order; of too many, an even choice. */
+/*
+ * Prints the samples that the result used, in order. If there are too many, it prints an evenly
+ * spaced subset.
+ */
 static inline void pmcyc_bench_samples_json_(FILE *out, const struct pmcyc_bench *b, int ns)
 {
 	const struct pmcyc_bench_result *r = &b->result;
@@ -86,6 +90,7 @@ static inline void pmcyc_bench_object_(FILE *out, const struct pmcyc_bench *b)
 	pmcyc_json_bool_(out, "rate_changed", r->flags & PMCYC_RATE_CHANGED);
 	pmcyc_json_bool_(out, "below_noise", r->flags & PMCYC_BELOW_NOISE);
 	pmcyc_json_bool_(out, "empty", r->flags & PMCYC_BENCH_EMPTY);
+	pmcyc_json_bool_(out, "skewed", (unsigned int)pmcyc_is_skewed_(&r->cycles));
 	pmcyc_json_number_(out, ", ", "loop_cycles", r->loop_cycles);
 	if (r->instructions >= 0)
 		pmcyc_json_number_(out, ", ", "instructions", r->instructions);
@@ -111,6 +116,7 @@ static inline void pmcyc_bench_json_start_(FILE *out, const struct pmcyc_bench *
 		first++;
 	fputs("{\"format\": 2", out);
 	pmcyc_process_json_(out);
+	pmcyc_program_json_(out);
 	if (count)
 		pmcyc_machine_json_(out, &benches[first]);
 	fputs(", \"benchmarks\": [", out);

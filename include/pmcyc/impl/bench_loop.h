@@ -23,7 +23,10 @@ PMCYC_INLINE_ struct pmcyc_bench_pass_ pmcyc_bench_start_(const struct pmcyc_ben
 
 	pass.left = b->result.repetitions;
 	pass.clock = b->clock_;
-	/* Never 0, so the loop needs no test before its first round. */
+	/*
+	 * Tell the compiler that the count is never 0, so that it omits the test before the first
+	 * repetition.
+	 */
 	if (!pass.left)
 		__builtin_unreachable();
 	if (b->events_)
@@ -32,7 +35,10 @@ PMCYC_INLINE_ struct pmcyc_bench_pass_ pmcyc_bench_start_(const struct pmcyc_ben
 	return pass;
 }
 
-/* Whether to go round again. Nothing in memory carries over, as far as the compiler knows. */
+/*
+ * Whether to run another repetition. The memory clobber keeps the compiler from carrying values in
+ * memory over from one repetition to the next.
+ */
 PMCYC_INLINE_ int pmcyc_bench_again_(struct pmcyc_bench *b, const struct pmcyc_bench_pass_ *pass)
 {
 	struct pmcyc_reading_ last;
@@ -41,7 +47,10 @@ PMCYC_INLINE_ int pmcyc_bench_again_(struct pmcyc_bench *b, const struct pmcyc_b
 	if (PMCYC_LIKELY_(pass->left))
 		return 1;
 	last = pmcyc_read_last_(pass->clock, 1);
-	/* The events end before the span is finished, or they would count the clock's checks of its rate. */
+	/*
+	 * End the events before finishing the span, or they would count the clock's checks of its
+	 * rate.
+	 */
 	if (b->events_)
 		pmcyc_events_end(b->events_);
 	pmcyc_bench_take_(b, pmcyc_span_until_(pass->clock, pass->mark, last));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a result is from, as members of its JSON. */
+/* Prints the JSON members that identify the machine, process and program behind a result. */
 #ifndef PMCYC_IMPL_BENCH_MACHINE_H
 #define PMCYC_IMPL_BENCH_MACHINE_H
 
@@ -7,9 +7,10 @@
 
 #include "../pmu.h"
 #include "../types/bench.h"
+#include "descriptors.h"
 #include "json_text.h"
 
-/* The library cannot know what built the code that it times. */
+/* The shared library cannot know which compiler built the code that it times. */
 #if defined(PMCYC_SHARED_)
 #define PMCYC_COMPILER_ ""
 #elif defined(__clang__)
@@ -22,7 +23,9 @@ struct pmcyc_line_ {
 	char text[512];
 };
 
-/* The first line of a file that starts so, without that start; or empty text. */
+/*
+ * Returns the rest of the file's first line that begins with "start", or empty text if none does.
+ */
 static inline struct pmcyc_line_ pmcyc_find_line_(const char *path, const char *start)
 {
 	struct pmcyc_line_ line, found = { "" };
@@ -74,7 +77,10 @@ static inline void pmcyc_machine_json_(FILE *out, const struct pmcyc_bench *b)
 	fputc('}', out);
 }
 
-/* Its ID and its start, which is the 20th field after its name. Documents that share them are one run. */
+/*
+ * Identifies the process by its ID and its start time, which is the 20th field after the name in
+ * /proc/self/stat. JSON documents that have the same two values belong to one run.
+ */
 static inline void pmcyc_process_json_(FILE *out)
 {
 	const struct pmcyc_line_ line = pmcyc_find_line_("/proc/self/stat", "");
@@ -85,6 +91,16 @@ static inline void pmcyc_process_json_(FILE *out)
 	if (at)
 		fprintf(out, ", \"process\": \"%lu-%llu\"", strtoul(line.text, NULL, 10),
 			strtoull(at, NULL, 10));
+}
+
+/* The program's path distinguishes benchmarks that have the same name in different programs. */
+static inline void pmcyc_program_json_(FILE *out)
+{
+	struct pmcyc_line_ path = { "" };
+
+	pmcyc_sys_(SYS_readlinkat, PMCYC_AT_FDCWD_, (long)"/proc/self/exe", (long)path.text,
+		   (long)sizeof(path.text) - 1, 0);
+	pmcyc_json_member_(out, "program", path.text);
 }
 
 #endif

@@ -51,14 +51,16 @@ static inline void pmcyc_bench_line_(FILE *out, const char *unit, const char *pe
 {
 	const double median = s->median / divisor;
 	const int decimals = median < 10 ? 3 : median < 1e4 ? 1 : 0;
-	const int width = strlen(unit) < 20 ? 20 - (int)strlen(unit) : 0;
+	const int width = strlen(unit) < 18 ? 18 - (int)strlen(unit) : 0;
 
-	fprintf(out, "  %s%-*s %10.*f %10.*f %10.*f %10.*f %10.*f %10.*f\n", unit, width, per,
-		decimals, median, decimals, s->low / divisor, decimals, s->high / divisor, decimals,
+	fprintf(out, "  %s%-*s %9.*f %9.*f %9.*f %9.*f %9.*f %9.*f\n", unit, width, per, decimals,
+		median, decimals, s->low / divisor, decimals, s->high / divisor, decimals,
 		s->min / divisor, decimals, s->p90 / divisor, decimals, s->p99 / divisor);
 }
 
-static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_result *r)
+/* Unless "whole", an event has only its median. */
+static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_result *r,
+					    int whole)
 {
 	for (const struct pmcyc_bench_event *e = r->events; e < r->events + r->event_count; e++) {
 		if (e->error == -ENOENT)
@@ -67,9 +69,12 @@ static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_
 		else if (e->error)
 			fprintf(out, "  %s: %s\n", e->name, pmcyc_event_error_text_(e->error));
 		else if (e->flags & PMCYC_EVENT_NOT_COUNTED)
-			fprintf(out, "  %-20s not counted; ask for fewer events\n", e->name);
-		else
+			fprintf(out, "  %-18s not counted; ask for fewer events\n", e->name);
+		else if (whole)
 			pmcyc_bench_line_(out, e->name, "", &e->count, 1);
+		else
+			fprintf(out, "  %-18s %9.*f\n", e->name, e->count.median < 1e4 ? 3 : 0,
+				e->count.median);
 		if (e->flags & ~PMCYC_EVENT_NOT_COUNTED)
 			fprintf(out, "   %s%s%s%s\n",
 				e->flags & PMCYC_EVENT_SLOW_READ ? " (with slow system calls)" : "",
@@ -79,7 +84,42 @@ static inline void pmcyc_bench_event_lines_(FILE *out, const struct pmcyc_bench_
 								    "");
 	}
 	if (r->ipc > 0)
-		fprintf(out, "  %-20s %10.3f\n", "IPC", r->ipc);
+		fprintf(out, "  %-18s %9.3f\n", "IPC", r->ipc);
+}
+
+/* A detailed result words the last two notes itself, with their figures. */
+#define PMCYC_FLAG_NOTES_ 5
+#define PMCYC_BENCH_NOTES_ 7
+
+/* A bit for each note that the result needs, in the order of the texts below. */
+static inline unsigned int pmcyc_bench_notes_(const struct pmcyc_bench_result *r)
+{
+	const int needed[PMCYC_BENCH_NOTES_] = {
+		!!(r->flags & PMCYC_SPOILED),	  !!(r->flags & PMCYC_INTERRUPTED),
+		!!(r->flags & PMCYC_ESTIMATED),	  !!(r->flags & PMCYC_RATE_CHANGED),
+		!!(r->flags & PMCYC_BELOW_NOISE), pmcyc_is_skewed_(&r->cycles),
+		!!(r->flags & PMCYC_BENCH_EMPTY)
+	};
+	unsigned int notes = 0;
+
+	for (int i = 0; i < PMCYC_BENCH_NOTES_; i++)
+		notes |= needed[i] ? 1U << i : 0;
+	return notes;
+}
+
+static inline const char *pmcyc_bench_note_text_(int index)
+{
+	static const char *const texts[PMCYC_BENCH_NOTES_] = {
+		"spoiled: hardly a sample was clean, so all were used; time less work, or use\n    a quieter CPU",
+		"with interrupts: too few samples had none, so the figures include them",
+		"estimated: the cycles are scaled from time; pmcyc status says how to get a\n    source that counts them",
+		"rate changed: the speed moved or the counter paused, so cycles and time are\n    in no fixed proportion",
+		"below the noise: the samples are too short for this source; use more\n    repetitions",
+		"skewed: some samples cost much more or less than the median; --wide gives\n    the mean",
+		"no slower than an empty loop: the compiler may have removed the work; see\n    PMCYC_KEEP and PMCYC_HIDE",
+	};
+
+	return texts[index];
 }
 
 static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
@@ -105,22 +145,15 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 			pmcyc_bench_line_(out, "ns", pers[i], &r->ns, divisors[i]);
 		}
 	}
-	pmcyc_bench_event_lines_(out, r);
-	if (r->flags & PMCYC_SPOILED)
-		fputs("  spoiled: hardly a sample was clean, so all were used; time less work, or on a quieter CPU\n",
-		      out);
-	if (r->flags & PMCYC_INTERRUPTED)
-		fputs("  with interrupts: too few samples had none, so the figures include them\n",
-		      out);
-	if (r->flags & PMCYC_ESTIMATED)
-		fputs("  estimated: the cycles are scaled from time; pmcyc status says what would count them\n",
-		      out);
-	if (r->flags & PMCYC_RATE_CHANGED)
-		fputs("  rate changed: the speed moved or the counter paused, so cycles and ns are in no fixed proportion\n",
-		      out);
-	if (r->flags & PMCYC_BELOW_NOISE)
-		fputs("  below the noise: the samples are too short for this source; use more repetitions\n",
-		      out);
+	pmcyc_bench_event_lines_(out, r, 1);
+	if (pmcyc_is_skewed_(&r->cycles))
+		fprintf(out,
+			"  skewed: the mean, %.1f cycles, is far from the median, because some samples\n    cost much %s\n",
+			r->cycles.mean, r->cycles.mean > r->cycles.median ? "more" : "less");
+	for (int i = 0; i < PMCYC_FLAG_NOTES_; i++) {
+		if (pmcyc_bench_notes_(r) >> i & 1)
+			fprintf(out, "  %s\n", pmcyc_bench_note_text_(i));
+	}
 	if (r->instructions > 0)
 		fprintf(out, "  no slower than an empty loop, but it has %.1f instructions more\n",
 			r->instructions);
@@ -133,8 +166,8 @@ static inline void pmcyc_bench_block_(FILE *out, const struct pmcyc_bench *b)
 
 PMCYC_API_ int pmcyc_bench_print(const struct pmcyc_bench *benches, size_t count, FILE *out)
 {
-	fprintf(out, "%22s %10s %21s %10s %10s %10s\n", "", "median", "its 95% interval", "min",
-		"p90", "p99");
+	fprintf(out, "%20s %9s %19s %9s %9s %9s\n", "", "median", "its 95% interval", "min", "p90",
+		"p99");
 	for (size_t i = 0; i < count; i++)
 		pmcyc_bench_block_(out, &benches[i]);
 	return ferror(out) ? -EIO : 0;

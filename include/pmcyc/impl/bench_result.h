@@ -11,8 +11,9 @@
 #define PMCYC_DISTURBED_ (PMCYC_SPOILED | PMCYC_INTERRUPTED)
 
 /*
- * The flags that leave a sample out of the result. If most samples were interrupted, the work is
- * long beside the timer's tick. Leaving those out would then select the shortest runs of it.
+ * Returns the flags that exclude a sample from the result. If most samples were interrupted, the
+ * work is long compared with the period of the timer interrupt. Excluding the interrupted samples
+ * would then select the shortest runs of the work, so they are kept.
  */
 static inline unsigned int pmcyc_bench_left_out_(const struct pmcyc_bench *b)
 {
@@ -39,10 +40,16 @@ static inline struct pmcyc_stats pmcyc_bench_stats_(struct pmcyc_bench *b, doubl
 		noisy += (s->flags & PMCYC_BELOW_NOISE) != 0;
 		changed += (s->flags & PMCYC_RATE_CHANGED) != 0;
 	}
-	/* A few are no more than outliers: an interrupt does that where the kernel is not counted. */
+	/*
+	 * A few samples with PMCYC_RATE_CHANGED are only outliers. Where the kernel is not counted,
+	 * an interrupt is enough to cause that flag.
+	 */
 	if (changed > r->used / 5)
 		r->flags |= PMCYC_RATE_CHANGED;
-	/* So are the few estimates that slow system calls cause, where those read the counter. */
+	/*
+	 * Where the counter is read by system calls, a few slow calls cause estimates. Those are
+	 * only outliers too.
+	 */
 	if (estimated > (b->clock_->source.by_call ? r->used / 5 : 0))
 		r->flags |= PMCYC_ESTIMATED;
 	if (noisy > r->used / 2)

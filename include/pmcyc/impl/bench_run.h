@@ -6,7 +6,10 @@
 #include "bench_loop.h"
 #include "bench_samples.h"
 
-/* Every function is timed from this one place, so that none gains by its caller's code. */
+/*
+ * All functions are called from this one place, so that differences in the calling code cannot
+ * favour one of them.
+ */
 PMCYC_OUTLINE_ void pmcyc_bench_call_(struct pmcyc_bench *b)
 {
 	void (*const run)(void *) = b->run;

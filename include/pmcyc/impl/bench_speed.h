@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Waiting for the governor to settle on a speed, and noticing if it leaves it. */
+/* Waiting for the governor to settle on a speed, and noticing if the speed changes afterwards. */
 #ifndef PMCYC_IMPL_BENCH_SPEED_H
 #define PMCYC_IMPL_BENCH_SPEED_H
 
@@ -10,7 +10,10 @@
 /* Even at a speed that is known to be steady, caches and predictors need this long. */
 #define PMCYC_SHORTEST_WARM_UP_NS_ 10e6
 
-/* A smaller change of speed does not matter to a benchmark. An estimate of the speed is noisier. */
+/*
+ * A smaller change of speed does not matter to a benchmark. The second limit is for sources with no
+ * counter, whose estimate of the speed is noisier.
+ */
 #define PMCYC_BENCH_SPEED_WITHIN_ 0.01
 #define PMCYC_BENCH_ESTIMATE_WITHIN_ 0.05
 
@@ -35,19 +38,26 @@ static inline int pmcyc_bench_is_warm_(struct pmcyc_bench *b, struct pmcyc_span 
 	if (elapsed >= PMCYC_SHORTEST_WARM_UP_NS_ &&
 	    pmcyc_is_steady_(&b->warm_up_, PMCYC_STEADY_NS_,
 			     pmcyc_bench_rate_(c, c->settled_ratio))) {
-		/* Work that may sleep says nothing of the speed that the next benchmark gets. */
+		/*
+		 * Work that may sleep does not show the speed at which the next benchmark will run.
+		 */
 		if (!b->setup && !(span.flags & PMCYC_SPOILED))
 			c->settled_ratio = c->speed.rate.ratio;
 		return 1;
 	}
-	/* Very long samples get a few tries, as a change takes two of them to show. */
+	/*
+	 * If samples are very long, allow time for a few, because it takes two to detect a change.
+	 */
 	if (elapsed < PMCYC_LONGEST_WARM_UP_NS_ || elapsed < 4 * span.ns)
 		return 0;
 	b->result.flags |= PMCYC_RATE_CHANGED;
 	return 1;
 }
 
-/* After each sample that counts. Short ones are not flagged when the speed changes between them. */
+/*
+ * Called after each sample that follows the warm-up. If the speed changes between two short
+ * samples, neither span is flagged, so this flags the result.
+ */
 static inline void pmcyc_bench_check_speed_(struct pmcyc_bench *b)
 {
 	const struct pmcyc_clock *c = b->clock_;

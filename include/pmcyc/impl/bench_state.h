@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A benchmark's start, and its memory. */
+/* Initialising a benchmark, preparing a run, and managing its memory. */
 #ifndef PMCYC_IMPL_BENCH_STATE_H
 #define PMCYC_IMPL_BENCH_STATE_H
 
@@ -55,18 +55,20 @@ static inline int pmcyc_bench_start_events_(struct pmcyc_bench *b, const struct 
 		memcpy(r->events, shared->result.events, sizeof(r->events));
 	} else {
 		e = b->own_events_ = (struct pmcyc_events *)malloc(sizeof(*e));
-		err = e ? pmcyc_bench_open_events_(e, b->events, b->clock_, r->events) : -ENOMEM;
+		err = e ? pmcyc_bench_open_events_(e, b->events, r->events) : -ENOMEM;
 	}
 	if (err || !e->count)
 		return err;
 	r->event_count = e->count;
 	b->events_ = e;
+	e->in_every_region_ = pmcyc_empty_sample_;
+	e->data_ = b->clock_;
 	b->event_samples_ = (struct pmcyc_event_sample_ *)calloc(
 		2 * pmcyc_bench_wanted_(b), e->count * sizeof(*b->event_samples_));
 	return b->event_samples_ ? 0 : -ENOMEM;
 }
 
-/* "shared" is a benchmark whose events to use, or null. */
+/* Prepares a run. If "shared" is not null, that benchmark's open events are used. */
 PMCYC_SLOW_PATH_ int pmcyc_bench_prepare_(struct pmcyc_bench *b, const struct pmcyc_bench *shared)
 {
 	pmcyc_bench_free(b);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What an open clock says about itself. */
+/* Functions that return the properties of an open clock. */
 #ifndef PMCYC_IMPL_CLOCK_H
 #define PMCYC_IMPL_CLOCK_H
 

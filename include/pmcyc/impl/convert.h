@@ -59,7 +59,7 @@ PMCYC_HOT_ uint64_t pmcyc_ticks_to_cycles(const struct pmcyc_clock *c, uint64_t 
 	return pmcyc_rescale_(ticks, c->timer.hz, pmcyc_hz(c));
 }
 
-/* The arguments are the nanoseconds in a tick, on each side of the point. */
+/* The arguments are the integer part and the fraction of the nanoseconds per tick. */
 PMCYC_INLINE_ uint64_t pmcyc_scaled_now_(uint64_t whole, uint64_t fraction)
 {
 #if PMCYC_HAVE_COUNTER

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Descriptors that we keep open. The program may close them at any time, as
- * closefrom() does, and then get the same numbers for files of its own. So ours
- * carry a mark, which can be asked of any descriptor without touching its file,
- * and an ID from the kernel, which tells one of ours from another.
+ * File descriptors that pmcyc keeps open. The program may close them at any time, as closefrom()
+ * does, and then get the same numbers for its own files. Each of pmcyc's descriptors therefore has
+ * a mark, which can be queried on any descriptor without affecting its file. It also has an ID from
+ * the kernel, which distinguishes it from pmcyc's other descriptors.
  */
 #ifndef PMCYC_IMPL_DESCRIPTORS_H
 #define PMCYC_IMPL_DESCRIPTORS_H
@@ -19,10 +19,13 @@ enum {
 	PMCYC_F_SETSIG_ = 10,
 	PMCYC_F_GETSIG_ = 11,
 	PMCYC_F_DUPFD_CLOEXEC_ = 1030,
-	/* As the signal for I/O, which is never sent. The C library keeps this one from programs. */
+	/*
+	 * The mark is this signal number, set with F_SETSIG. The signal is never sent. The C
+	 * library reserves this number, so programs do not use it.
+	 */
 	PMCYC_FD_MARK_ = 32,
-	PMCYC_LOWEST_FD_ =
-		3 /* a program that has closed its standard streams will want them back */
+	/* A program that has closed its standard streams will want descriptors 0 to 2 back. */
+	PMCYC_LOWEST_FD_ = 3
 };
 
 static inline int pmcyc_fcntl_(int fd, int command, int argument)
@@ -47,8 +50,9 @@ static inline uint32_t pmcyc_fd_id_(int fd, uint32_t id_request)
 }
 
 /*
- * Keeps what an open call returned, at "lowest" or above if there is room.
- * "id_request" is the file's ioctl for its ID. Returns 0, or -errno and keeps nothing.
+ * Marks "fd", the result of an open call, and stores it in "kept". The descriptor is first moved to
+ * "lowest" or above, if there is room. "id_request" is the ioctl that gets the file's ID. Returns
+ * 0, or returns -errno and leaves nothing open.
  */
 PMCYC_RARE_ int pmcyc_keep_fd_(struct pmcyc_fd_ *kept, int fd, int lowest, uint32_t id_request)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The readings at the two ends of a span, with any source. A routine of reader.h makes them
- * where it can. It fails after a switch or an interrupt, and always with a source that is read
- * by a call. Such a call can be slow, so the timer is then read on the inner side of it.
+ * Takes the readings at the two ends of a span, with any source. Normally a routine of reader.h
+ * takes them. The routine fails after a context switch or an interrupt, and it always fails for a
+ * source that is read by a function call. That call can be slow, so the timer is then read after
+ * the call at the start of a span, and before the call at the end.
  */
 #ifndef PMCYC_IMPL_ENDS_H
 #define PMCYC_IMPL_ENDS_H
@@ -12,15 +13,16 @@
 PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_first_slowly_(struct pmcyc_clock *c, int tries);
 PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_last_slowly_(struct pmcyc_clock *c);
 
-/* Whether a read of the counter alone can tell that the thread has kept its CPU. */
+/* Whether a context switch can be ruled out without reading the timer. */
 PMCYC_INLINE_ int pmcyc_needs_no_timer_(const struct pmcyc_clock *c)
 {
 	return c->source.paged && c->source.has_counter;
 }
 
 /*
- * Begins a span. After catching up it runs the same routine again, so that the first span after
- * a switch has the same overhead as any other. A mark that is not "timed" has 0 for its ticks.
+ * Takes the first reading of a span. If the routine fails, the clock catches up and the same
+ * routine runs again, so that the first span after a context switch has the same overhead as any
+ * other. If "timed" is 0, the mark's ticks are 0.
  */
 PMCYC_INLINE_ struct pmcyc_mark pmcyc_read_first_(struct pmcyc_clock *c, int timed)
 {
@@ -45,8 +47,9 @@ PMCYC_INLINE_ struct pmcyc_mark pmcyc_read_first_(struct pmcyc_clock *c, int tim
 }
 
 /*
- * Ends a span. With a page from the kernel, the clock's epoch and its count of interrupts are
- * then those of the reading. A reading that is not "timed" has valid ticks only without a page.
+ * Takes the last reading of a span. If the clock has a page from the kernel, its epoch and its
+ * count of interrupts are afterwards current as of this reading. If "timed" is 0, the reading's
+ * ticks are valid only for a clock without that page.
  */
 PMCYC_INLINE_ struct pmcyc_reading_ pmcyc_read_last_(struct pmcyc_clock *c, int timed)
 {
@@ -64,8 +67,9 @@ PMCYC_INLINE_ struct pmcyc_reading_ pmcyc_read_last_(struct pmcyc_clock *c, int 
 
 #if PMCYC_WITH_COLD_
 /*
- * Catches up, and returns PMCYC_READ_FAILED_ if the routine is to be tried again. The tries are
- * limited because under a debugger or strace, catching up is itself a switch.
+ * Catches up after the routine has failed. Returns PMCYC_READ_FAILED_ if the caller should try the
+ * routine again. The number of tries is limited because, under a debugger or strace, catching up
+ * itself causes a context switch.
  */
 PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_first_slowly_(struct pmcyc_clock *c, int tries)
 {
@@ -80,7 +84,7 @@ PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_first_slowly_(struct pmcyc_clo
 	return first;
 }
 
-/* It reads before it catches up, so that those system calls are not in the span. */
+/* Reads before catching up, so that the system calls for catching up are not in the span. */
 PMCYC_SLOW_PATH_ struct pmcyc_reading_ pmcyc_read_last_slowly_(struct pmcyc_clock *c)
 {
 	const uint64_t ticks = pmcyc_reads_pmu_(&c->source) ? 0 : pmcyc_source_ticks_(c);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From an event's name to what perf must be asked for. */
+/* Translates an event's name into the type and config to request from perf. */
 #ifndef PMCYC_IMPL_EVENT_NAMES_H
 #define PMCYC_IMPL_EVENT_NAMES_H
 
@@ -11,7 +11,7 @@
 #include "event_tables.h"
 #include "pmu_list.h"
 
-/* Letter case aside, and "-" taken for "_". */
+/* Normalises a character for comparing names: converts it to lower case, and "-" to "_". */
 static inline int pmcyc_fold_(char letter)
 {
 	return letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter == '-' ? '_' : letter;
@@ -52,7 +52,7 @@ PMCYC_API_ size_t pmcyc_event_name_distance(const char *a, const char *b)
 	return row[columns];
 }
 
-/* r11 or 0x11. Returns the code, -ERANGE, or -ENOENT for other text. */
+/* Parses a code such as r11 or 0x11. Returns the code, -ERANGE, or -ENOENT for other text. */
 static inline int32_t pmcyc_raw_code_(const char *text, size_t length)
 {
 	const char *const digits = "0123456789abcdef";
@@ -120,7 +120,7 @@ PMCYC_API_ enum pmcyc_support pmcyc_pmu_has(const struct pmcyc_pmu *pmu, uint32_
 		return PMCYC_UNVERIFIED;
 	if (pmcyc_is_apples_(pmu->name))
 		return PMCYC_UNSUPPORTED;
-	/* Code 0 is sw_incr, which nothing in user space can move. */
+	/* Code 0 is sw_incr, which user space has no way to increment. */
 	if (code == PMCYC_CODE_CYCLES ||
 	    (code && pmcyc_pmu_number_(pmu->name, "events", name) >= 0))
 		return PMCYC_SUPPORTED;

@@ -18,7 +18,10 @@ static inline unsigned int pmcyc_modifier_(char letter)
 					    0;
 }
 
-/* Splits PMU/NAME/, which may have u or k after it. Here and below: returns null, or the error. */
+/*
+ * Splits PMU/NAME/, which may be followed by u or k. This function and the next three return null,
+ * or an error message.
+ */
 static inline const char *pmcyc_take_pmu_(struct pmcyc_event_spec *spec)
 {
 	char *name = spec->name, *first = strchr(name, '/'), *last = strrchr(name, '/');
@@ -106,7 +109,7 @@ PMCYC_API_ int pmcyc_next_event(struct pmcyc_event_parser *parser, struct pmcyc_
 	return length != 0;
 }
 
-/* As perf does, this takes armv8_pmuv3 for armv8_pmuv3_0. */
+/* Like perf, this accepts a prefix of the PMU's name, such as armv8_pmuv3 for armv8_pmuv3_0. */
 PMCYC_API_ int pmcyc_event_is_for(const struct pmcyc_event_spec *spec, const struct pmcyc_pmu *pmu)
 {
 	return strcmp(spec->pmu, "cpu") == 0 ||

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The names and codes of the events that need no list. */
+/* The built-in names and codes: the architecture's common events, and perf's generic events. */
 #ifndef PMCYC_IMPL_EVENT_TABLES_H
 #define PMCYC_IMPL_EVENT_TABLES_H
 
@@ -45,7 +45,10 @@ PMCYC_API_ const char *pmcyc_common_event_name(uint32_t code)
 	return code - 0x4020 < 7 ? higher[code - 0x4020] : NULL;
 }
 
-/* The common codes in order, from 0. After the last comes one that has no name. */
+/*
+ * Returns the next common event's code after "code". After the last one, it returns a code that has
+ * no name.
+ */
 static inline uint32_t pmcyc_next_common_(uint32_t code)
 {
 	for (code = code == 0x3f ? 0x4000 : code + 1; code < 0x4027; code++) {
@@ -58,7 +61,7 @@ static inline uint32_t pmcyc_next_common_(uint32_t code)
 struct pmcyc_generic_ {
 	const char *name;
 	uint32_t type, config;
-	int32_t code; /* what the kernel tries first */
+	int32_t code; /* the event code that the kernel tries first */
 };
 
 #define PMCYC_CACHE_OP_(cache, number, many, one, op, hits, misses)                           \
@@ -72,7 +75,10 @@ struct pmcyc_generic_ {
 #define PMCYC_PREFETCHES_(cache, number) \
 	PMCYC_CACHE_OP_(cache, number, "-prefetches", "-prefetch", 2, -1, -1)
 
-/* perf's names. An event's first name is the one that collectd uses. Ends with a null name. */
+/*
+ * The table of perf's generic names, which ends with a null name. If an event has several names,
+ * collectd uses the first.
+ */
 static inline const struct pmcyc_generic_ *pmcyc_generics_(void)
 {
 	static const struct pmcyc_generic_ names[] = {

@@ -25,13 +25,18 @@ static inline int pmcyc_events_ours_(const struct pmcyc_events *e)
 PMCYC_SLOW_PATH_ void pmcyc_events_read_first_(struct pmcyc_events *e)
 {
 	e->begun_ = pmcyc_events_ours_(e);
+	for (size_t i = 0; i < e->open_ && e->begun_; i++)
+		pmcyc_event_read_age_before_(&e->sets_[i]);
 	/* Work from before the region must not be counted in it. */
 	pmcyc_barrier_();
 	for (size_t i = 0; i < e->open_ && e->begun_; i++)
-		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].first, NULL);
+		pmcyc_event_count_at_start_(&e->sets_[i]);
 }
 
-/* A read costs less once its descriptor is lost, and so each event's overhead changes. */
+/*
+ * Whether the number of lost descriptors has changed. Reading an event costs less once its
+ * descriptor is lost, so every event's overhead must then be measured again.
+ */
 static inline int pmcyc_events_newly_lost_(struct pmcyc_events *e)
 {
 	const uint64_t before = e->lost_;
@@ -44,15 +49,34 @@ static inline int pmcyc_events_newly_lost_(struct pmcyc_events *e)
 	return e->lost_ != before;
 }
 
+/*
+ * Whether any event's overhead no longer holds. If so, the next region measures the overheads
+ * again, unless they were measured only a moment ago.
+ */
+static inline int pmcyc_events_overhead_is_stale_(struct pmcyc_events *e)
+{
+	int stale = 0;
+
+	for (size_t i = 0; i < e->open_; i++)
+		stale |= pmcyc_event_overhead_is_stale_(&e->sets_[i]);
+	if (stale && pmcyc_ticks() >= e->next_measurement_)
+		e->measured_by_ = 0;
+	return stale;
+}
+
 PMCYC_SLOW_PATH_ void pmcyc_events_read_last_(struct pmcyc_events *e)
 {
 	int ours = e->begun_ && pmcyc_events_ours_(e), slow = 0;
 
 	for (size_t i = 0; i < e->open_ && ours; i++)
-		pmcyc_event_read_(&e->sets_[i], &e->sets_[i].last, &e->sets_[i].first);
+		pmcyc_event_count_at_end_(&e->sets_[i]);
+	pmcyc_barrier_();
+	for (size_t i = 0; i < e->open_ && ours; i++)
+		pmcyc_event_read_age_after_(&e->sets_[i]);
 	/* One event's slow read lies within the others' regions too. */
 	for (size_t i = 0; i < e->open_; i++)
 		slow |= e->sets_[i].first.slow | e->sets_[i].last.slow;
+	slow |= pmcyc_events_overhead_is_stale_(e);
 	ours = ours && !pmcyc_events_newly_lost_(e);
 	for (size_t i = 0; i < e->open_; i++) {
 		struct pmcyc_event *event = &e->event[i];
@@ -77,11 +101,20 @@ PMCYC_SLOW_PATH_ void pmcyc_events_read_last_(struct pmcyc_events *e)
 	}
 }
 
-/* Its barriers and calls are those of pmcyc_events_begin() and pmcyc_events_end(). */
-PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e, void (*region)(void *),
-					       void *data)
+/*
+ * Counts a region that is empty, or that only calls e->in_every_region_. The barriers and calls are
+ * the same as in pmcyc_events_begin() and pmcyc_events_end().
+ */
+PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e)
 {
+	void (*const region)(void *) = e->in_every_region_;
+	void *const data = e->data_;
+
 	if (region) {
+		/*
+		 * Run it once beforehand, so that any system calls of a first run are not counted.
+		 */
+		region(data);
 		pmcyc_events_read_first_(e);
 		pmcyc_barrier_();
 		region(data);
@@ -93,17 +126,26 @@ PMCYC_OUTLINE_ void pmcyc_events_empty_region_(struct pmcyc_events *e, void (*re
 		pmcyc_barrier_();
 		pmcyc_events_read_last_(e);
 	}
-	/* No tail call, whose preparation would be counted. */
+	/* Prevent a tail call, because the instructions that prepare it would be counted. */
 	__asm__ __volatile__("");
 }
 
 /* Barriers and reads vary in cost, so an overhead is the median of this many empty regions. */
-#define PMCYC_EMPTY_REGIONS_ 21
+#define PMCYC_EMPTY_REGIONS_ 61
 
-/* Sets each event's overhead to what it counts in such a region. The last counts stay. */
-PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void (*region)(void *),
-						   void *data)
+/*
+ * Reads on cold caches are slow too, so the overheads can look stale again and again. The pause
+ * between two measurements is at least this many times as long as a measurement.
+ */
+#define PMCYC_PAUSE_PER_MEASUREMENT_ 20
+
+/*
+ * Sets each event's overhead to its count in pmcyc_events_empty_region_(). The counts of the last
+ * real region are preserved.
+ */
+PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e)
 {
+	const uint64_t start = pmcyc_ticks();
 	struct pmcyc_event before[PMCYC_MAX_EVENTS];
 	float counts[PMCYC_MAX_EVENTS][PMCYC_EMPTY_REGIONS_];
 	int counted[PMCYC_MAX_EVENTS] = { 0 };
@@ -111,18 +153,23 @@ PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void 
 	if (!pmcyc_events_ours_(e))
 		return;
 	memcpy(before, e->event, sizeof(before));
-	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++)
+	for (size_t i = 0; i < PMCYC_MAX_EVENTS; i++) {
 		e->sets_[i].overhead = 0;
+		e->sets_[i].ticks_at_overhead = 0;
+	}
 	for (int round = 0; round < PMCYC_EMPTY_REGIONS_; round++) {
 		e->measured_by_ = (uintptr_t)pmcyc_events_read_last_;
-		pmcyc_events_empty_region_(e, region, data);
+		pmcyc_events_empty_region_(e);
 		for (size_t i = 0; i < e->open_; i++) {
 			if (e->event[i].share >= 1 && !(e->event[i].flags & PMCYC_EVENT_SLOW_READ))
 				pmcyc_insert_(counts[i], counted[i]++, e->event[i].count);
 		}
 	}
-	for (size_t i = 0; i < e->open_; i++)
+	for (size_t i = 0; i < e->open_; i++) {
 		e->sets_[i].overhead = counted[i] ? counts[i][counted[i] / 2] : 0;
+		e->sets_[i].ticks_at_overhead = e->sets_[i].usual_ticks;
+	}
+	e->next_measurement_ = start + (pmcyc_ticks() - start) * (1 + PMCYC_PAUSE_PER_MEASUREMENT_);
 	memcpy(e->event, before, sizeof(before));
 	e->begun_ = 0;
 }
@@ -131,7 +178,7 @@ PMCYC_OUTLINE_ void pmcyc_events_measure_overhead_(struct pmcyc_events *e, void 
 PMCYC_SLOW_PATH_ void pmcyc_events_check_overhead_(struct pmcyc_events *e)
 {
 	if (e->measured_by_ != (uintptr_t)pmcyc_events_read_last_)
-		pmcyc_events_measure_overhead_(e, NULL, NULL);
+		pmcyc_events_measure_overhead_(e);
 }
 
 static inline void pmcyc_events_close_last_(struct pmcyc_events *e)
@@ -140,7 +187,7 @@ static inline void pmcyc_events_close_last_(struct pmcyc_events *e)
 
 	for (int32_t i = 0; i < set->parts; i++) {
 #if PMCYC_HAVE_COUNTER
-		/* A child does not inherit the pages, and may have reused their place. */
+		/* A forked child did not inherit the pages, and may have reused their addresses. */
 		if (*e->owner_)
 			pmcyc_unmap_(set->pages[i]);
 #endif
@@ -159,13 +206,16 @@ PMCYC_API_ void pmcyc_events_close(struct pmcyc_events *e)
 	e->owner_ = NULL;
 }
 
-/* Where events are opened: the PMUs, and on each the leader of the present group, or -1. */
+/* The PMUs to open events on, and for each the descriptor of the current group's leader, or -1. */
 struct pmcyc_event_places_ {
 	struct pmcyc_pmu pmus[PMCYC_MAX_PMUS];
 	int count, leaders[PMCYC_MAX_PMUS];
 };
 
-/* Returns 0 or -errno. Without the right to count the kernel, it leaves that out. */
+/*
+ * Opens one perf event. If counting the kernel is not permitted, it counts only user space. Returns
+ * 0 or -errno.
+ */
 static inline int pmcyc_event_open_one_(struct pmcyc_perf_attr_ *attr, int *leader,
 					struct pmcyc_event *event, struct pmcyc_fd_ *kept)
 {
@@ -177,7 +227,7 @@ static inline int pmcyc_event_open_one_(struct pmcyc_perf_attr_ *attr, int *lead
 		attr->flags = PMCYC_PERF_USER_ONLY_;
 		fd = pmcyc_perf_event_(attr, *leader);
 	}
-	/* What does not fit into its group is counted apart. */
+	/* An event that does not fit into its group is opened outside the group. */
 	if (fd == -EINVAL && *leader >= 0)
 		fd = pmcyc_perf_event_(attr, -1);
 	err = pmcyc_keep_fd_(kept, fd, PMCYC_LOWEST_FD_, PMCYC_PERF_IOC_ID_);
@@ -211,7 +261,10 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 		struct pmcyc_event_id request;
 		const enum pmcyc_support support = pmcyc_event_for_pmu(id, pmu, &request);
 		struct pmcyc_perf_attr_ attr = pmcyc_event_attr_(request, spec->only);
-		/* A software event counts on every core type, so it cannot be in one type's group. */
+		/*
+		 * A software event counts on every core type, so it cannot join the group of one
+		 * type's PMU.
+		 */
 		int alone = -1,
 		    *leader = on_pmu || places->count <= 1 ? &places->leaders[i] : &alone, err;
 
@@ -238,8 +291,9 @@ static inline int pmcyc_event_open_(struct pmcyc_events *e, const struct pmcyc_e
 }
 
 /*
- * Opens the events of a list, after those that are open. Fails as pmcyc_events_open() does.
- * But given "errors", an event that fails leaves its -errno there and is never counted.
+ * Opens the events of a list, and appends them to those that are already open. Fails as
+ * pmcyc_events_open() does. If "errors" is not null, however, an event that cannot be opened is no
+ * failure: its -errno is stored in that array, and the event is never counted.
  */
 static inline int pmcyc_events_add_(struct pmcyc_events *e, const char *names, int *errors)
 {
@@ -312,7 +366,7 @@ PMCYC_API_ int pmcyc_events_open(struct pmcyc_events *e, const char *names)
 		pmcyc_events_close(e);
 		return err ? err : -EINVAL;
 	}
-	pmcyc_events_measure_overhead_(e, NULL, NULL);
+	pmcyc_events_measure_overhead_(e);
 	/* Until a real region has run, there is no count. */
 	pmcyc_events_read_last_(e);
 	return 0;

@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading one event of this thread on each PMU, and scaling what it missed. */
+/*
+ * Reads one event of this thread on each PMU, and scales its count to make up for multiplexing.
+ *
+ * A reading from a page has two steps: the count, and the page's age, which needs the timer. The
+ * age is read outside the region. A read of the timer takes a fixed time, not a fixed number of
+ * cycles, so no overhead could cancel it at every speed of the core.
+ */
 #ifndef PMCYC_IMPL_EVENTS_READ_H
 #define PMCYC_IMPL_EVENTS_READ_H
 
@@ -20,9 +26,45 @@ static inline uint64_t pmcyc_page_age_(const struct pmcyc_perf_page_ *page)
 	return page->time_offset + (ticks >> shift) * mult +
 	       ((ticks & ((UINT64_C(1) << shift) - 1)) * mult >> shift);
 }
+
+/* A number, never 0, that changes whenever the kernel writes the page or the event changes PMU. */
+static inline uint64_t pmcyc_page_version_(const struct pmcyc_reader_ *reader, int32_t live)
+{
+	return reader->expected + ((uint64_t)live << 48);
+}
 #endif
 
-/* Fails unless the event is on a counter, and stays there while it is read. */
+/* Sets the reading's age. Returns the version of the page that it holds for, or 0 if none. */
+static inline uint64_t pmcyc_event_read_age_(const struct pmcyc_event_set_ *set,
+					     struct pmcyc_event_reading_ *reading)
+{
+#if PMCYC_HAVE_COUNTER
+	struct pmcyc_reader_ reader = { NULL, NULL, NULL, 0, 0, 0, 0, 0, 0 };
+	const int32_t live =
+		pmcyc_watch_running_event_(set->pages, (uint32_t)set->parts, 1, &reader);
+
+	if (live < 0 || (~set->pages[live]->capabilities & PMCYC_PERF_HAS_TIME_))
+		return 0;
+	reading->age = pmcyc_page_age_(set->pages[live]);
+	return *reader.word == reader.expected ? pmcyc_page_version_(&reader, live) : 0;
+#else
+	(void)set;
+	(void)reading;
+	return 0;
+#endif
+}
+
+/* Brings the times of a reading from a page up to the moment at which its age was read. */
+static inline void pmcyc_event_add_age_(struct pmcyc_event_reading_ *reading)
+{
+	reading->totals[reading->live].enabled += reading->age;
+	reading->totals[reading->live].running += reading->age;
+}
+
+/*
+ * Reads the count with no system call, and the times as the page has them. Returns 0 unless the
+ * event is on a counter, and stays there during the read.
+ */
 static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 					  struct pmcyc_event_reading_ *reading)
 {
@@ -33,7 +75,6 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 		pmcyc_watch_running_event_(set->pages, (uint32_t)set->parts, 1, &reader);
 	struct pmcyc_event_totals *own;
 	struct pmcyc_reading_ now;
-	uint64_t age;
 
 	if (live < 0 || (~set->pages[live]->capabilities & PMCYC_PERF_HAS_TIME_))
 		return 0;
@@ -42,13 +83,14 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 		reading->totals[i].enabled = set->pages[i]->enabled;
 		reading->totals[i].running = set->pages[i]->running;
 	}
-	age = pmcyc_page_age_(set->pages[live]);
 	own = &reading->totals[live];
-	own->enabled += age;
-	own->running += age;
 	reading->live = live;
+	reading->version = pmcyc_page_version_(&reader, live);
 	reader.rseq_cs = pmcyc_rseq_cs_(&reader.spare_rseq_cs);
-	/* The routine returns 0 for a failure, and an event's count can be 0: so it adds 1. */
+	/*
+	 * The routine returns 0 for a failure, but 0 is also a valid count. So add 1 to the base,
+	 * and subtract it again afterwards.
+	 */
 	reader.base = own->count + 1;
 	PMCYC_TRY_READ_(PMCYC_READ_COUNT_, &reader, now);
 	own->count = now.cycles - 1;
@@ -60,10 +102,16 @@ static inline int pmcyc_event_read_pages_(const struct pmcyc_event_set_ *set,
 #endif
 }
 
+/* Whether one time is over a quarter longer than another, by more than rounding explains. */
+static inline int pmcyc_clearly_longer_(uint64_t ticks, uint64_t other)
+{
+	return ticks > other + other / 4 + 2;
+}
+
 /*
- * Whether a read by system calls took over a quarter longer than usual, and more than the timer's
- * rounding explains. With randomize_kstack_offset, one call in 48 does. The usual time falls at
- * once and rises slowly, so that it follows a change of the core's speed.
+ * Whether a read by system calls took clearly longer than usual. With randomize_kstack_offset, one
+ * call in 48 is that slow. The estimate of the usual time falls at once and rises slowly, so that
+ * it follows a change of the core's speed.
  */
 static inline int pmcyc_event_read_was_slow_(struct pmcyc_event_set_ *set, uint64_t ticks)
 {
@@ -71,22 +119,27 @@ static inline int pmcyc_event_read_was_slow_(struct pmcyc_event_set_ *set, uint6
 	const uint64_t risen = usual + usual / 16 + 1;
 
 	set->usual_ticks = ticks < risen ? ticks : risen;
-	return ticks > usual + usual / 4 + 2;
+	return pmcyc_clearly_longer_(ticks, usual);
 }
 
-/* "like" is the reading that this one will be compared with, or null. */
-static inline void pmcyc_event_read_(struct pmcyc_event_set_ *set,
-				     struct pmcyc_event_reading_ *reading,
-				     const struct pmcyc_event_reading_ *like)
+/*
+ * Whether reads by system calls no longer take the time that they took when the overhead was
+ * measured. The core's speed has then changed, and so have the cycles of those calls, because each
+ * of them reads the timer.
+ */
+static inline int pmcyc_event_overhead_is_stale_(const struct pmcyc_event_set_ *set)
 {
-	uint64_t start;
+	return set->last.live < 0 && set->ticks_at_overhead &&
+	       (pmcyc_clearly_longer_(set->usual_ticks, set->ticks_at_overhead) ||
+		pmcyc_clearly_longer_(set->ticks_at_overhead, set->usual_ticks));
+}
 
-	reading->failed = reading->slow = 0;
-	if (pmcyc_event_read_pages_(set, reading) &&
-	    (!like || like->live < 0 || like->live == reading->live))
-		return;
+static inline void pmcyc_event_read_by_call_(struct pmcyc_event_set_ *set,
+					     struct pmcyc_event_reading_ *reading)
+{
+	const uint64_t start = pmcyc_ticks();
+
 	reading->live = -1;
-	start = pmcyc_ticks();
 	for (int32_t i = 0; i < set->parts; i++) {
 		uint64_t words[4] = { 0, 0, 0, 0 };
 		const int err = pmcyc_read_event_fd_(&set->fds[i], words, 4);
@@ -97,6 +150,43 @@ static inline void pmcyc_event_read_(struct pmcyc_event_set_ *set,
 		reading->totals[i].running = words[2];
 	}
 	reading->slow = pmcyc_event_read_was_slow_(set, pmcyc_ticks() - start);
+}
+
+/* The first step before a region, which is outside every event's count. */
+static inline void pmcyc_event_read_age_before_(struct pmcyc_event_set_ *set)
+{
+	set->first.failed = set->first.slow = 0;
+	set->first.version = pmcyc_event_read_age_(set, &set->first);
+}
+
+static inline void pmcyc_event_count_at_start_(struct pmcyc_event_set_ *set)
+{
+	const uint64_t version_of_age = set->first.version;
+
+	if (pmcyc_event_read_pages_(set, &set->first) && set->first.version == version_of_age)
+		pmcyc_event_add_age_(&set->first);
+	else
+		pmcyc_event_read_by_call_(set, &set->first);
+}
+
+/* Two readings from pages can be compared only if they are from the same PMU. */
+static inline void pmcyc_event_count_at_end_(struct pmcyc_event_set_ *set)
+{
+	set->last.failed = set->last.slow = 0;
+	if (!pmcyc_event_read_pages_(set, &set->last) ||
+	    (set->first.live >= 0 && set->first.live != set->last.live))
+		pmcyc_event_read_by_call_(set, &set->last);
+}
+
+/* The last step after a region, which is outside every event's count unless the page has changed. */
+static inline void pmcyc_event_read_age_after_(struct pmcyc_event_set_ *set)
+{
+	if (set->last.live < 0)
+		return;
+	if (pmcyc_event_read_age_(set, &set->last) == set->last.version)
+		pmcyc_event_add_age_(&set->last);
+	else
+		pmcyc_event_read_by_call_(set, &set->last);
 }
 
 /* The count between the two readings, summed over the PMUs. */
@@ -129,7 +219,9 @@ static inline struct pmcyc_scaled pmcyc_event_between_(const struct pmcyc_event_
 		whole.share = sum.count || (set->first.live >= 0 && set->last.live >= 0);
 		return whole;
 	}
-	/* Two PMUs' times are read a moment apart. */
+	/*
+	 * The times of two PMUs are read a moment apart, so a tiny shortfall is not multiplexing.
+	 */
 	if (most < (int64_t)sum.running && (double)sum.running >= 0.999 * (double)sum.enabled)
 		sum.running = sum.enabled;
 	return pmcyc_scale_count(zero, sum);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What only libpmcyc.so has. */
+/* The functions that exist only in libpmcyc.so. */
 #ifndef PMCYC_IMPL_FFI_H
 #define PMCYC_IMPL_FFI_H
 
@@ -18,7 +18,7 @@ PMCYC_API_ struct pmcyc_clock *pmcyc_clock_new(void)
 {
 	struct pmcyc_clock *c = (struct pmcyc_clock *)malloc(sizeof(*c));
 
-	/* So that it may be closed without having been opened. */
+	/* Reset the clock, so that it can be closed without having been opened. */
 	if (c)
 		pmcyc_reset_(c, PMCYC_SOURCE_CLOCK);
 	return c;
@@ -62,6 +62,72 @@ PMCYC_API_ struct pmcyc_timebase *pmcyc_timebase_new(void)
 PMCYC_API_ void pmcyc_delete(void *structure)
 {
 	free(structure);
+}
+
+PMCYC_API_ void pmcyc_bench_set_run(struct pmcyc_bench *b, void (*run)(void *data), void *data)
+{
+	b->run = run;
+	b->data = data;
+}
+
+PMCYC_API_ void pmcyc_bench_set_setup(struct pmcyc_bench *b, void (*setup)(void *data))
+{
+	b->setup = setup;
+}
+
+PMCYC_API_ void pmcyc_bench_set_work(struct pmcyc_bench *b, double bytes, double items)
+{
+	b->bytes = bytes;
+	b->items = items;
+}
+
+PMCYC_API_ void pmcyc_bench_set_samples(struct pmcyc_bench *b, size_t samples, uint64_t repetitions)
+{
+	b->samples = samples;
+	b->repetitions = repetitions;
+}
+
+PMCYC_API_ void pmcyc_bench_set_warm_up(struct pmcyc_bench *b, double seconds)
+{
+	b->warm_up_seconds = seconds;
+}
+
+PMCYC_API_ void pmcyc_bench_set_events(struct pmcyc_bench *b, const char *events)
+{
+	b->events = events;
+}
+
+PMCYC_API_ void pmcyc_bench_set_level(struct pmcyc_bench *b, double level)
+{
+	b->level = level;
+}
+
+PMCYC_API_ const struct pmcyc_stats *pmcyc_bench_stats_in(const struct pmcyc_bench *b,
+							  const char *unit)
+{
+	const struct pmcyc_bench_result *r = &b->result;
+
+	if (r->error)
+		return NULL;
+	if (!strcmp(unit, "cycles"))
+		return &r->cycles;
+	if (!strcmp(unit, "ns"))
+		return &r->ns;
+	for (const struct pmcyc_bench_event *e = r->events; e < r->events + r->event_count; e++) {
+		if (pmcyc_same_event_name(e->name, unit) && !(e->flags & PMCYC_EVENT_NOT_COUNTED))
+			return &e->count;
+	}
+	return NULL;
+}
+
+PMCYC_API_ unsigned int pmcyc_bench_flags(const struct pmcyc_bench *b)
+{
+	return b->result.flags;
+}
+
+PMCYC_API_ const struct pmcyc_event *pmcyc_events_at(const struct pmcyc_events *e, size_t index)
+{
+	return index < e->count ? &e->event[index] : NULL;
 }
 
 #endif

@@ -13,36 +13,52 @@
 #include "probe.h"
 
 /*
- * A probe's try lasts this many times the timer's error, so that it is within 1%. It lasts long
- * enough for the cost of its reads not to matter, and is cut short on a very coarse timer.
+ * Each try of a probe lasts PMCYC_TRY_LENGTH_ times the timer's error, so that its result is within
+ * 1%. The lower limit keeps the cost of the try's reads negligible. The upper limit cuts a try
+ * short on a very coarse timer.
  */
 #define PMCYC_TRY_LENGTH_ 200
 #define PMCYC_SHORTEST_TRY_NS_ 4000
 #define PMCYC_LONGEST_TRY_NS_ 64000
 
-/* Probes are this far apart, to follow a change within a millisecond, and take at most 2% of the time. */
+/*
+ * The gap between probes. The first value is short enough to notice a change of speed within a
+ * millisecond. The second, in lengths of a try, limits probes to 2% of the time.
+ */
 #define PMCYC_PROBE_GAP_NS_ 500000
 #define PMCYC_PROBE_GAP_TIMES_ 50
 
-/* While probes find the old rate, as in a loop that waits with WFE, the gap grows to this multiple. */
+/*
+ * As long as probes keep finding the old rate, as in a loop that waits with WFE, the gap between
+ * them grows, up to this multiple of the shortest gap.
+ */
 #define PMCYC_LONGEST_BACKOFF_ 64
 
-/* A new rate may be the mean of two speeds, so the wait for the next check is halved this often. */
+/*
+ * A newly measured rate may be the mean of the old speed and the new one. After a change, the wait
+ * until the next check is therefore halved this many times.
+ */
 #define PMCYC_HASTE_ 5
 
 /* A span of this many times the slack is within 25% even if the noise has lengthened it. */
 #define PMCYC_RESOLVED_SLACKS_ 5
 
-/* A check of the overhead takes enough spans for a median that a slow system call does not move. */
+/*
+ * A check of the overhead times this many empty spans, so that one slow system call does not move
+ * their median.
+ */
 #define PMCYC_CHECKING_SPANS_ 5
 
-/* Whether the source gives stretches. With the others, a reading itself hides time or cycles. */
+/*
+ * Whether stretches can measure the rate with this source. With the other sources, taking a reading
+ * itself makes some time or cycles go unmeasured.
+ */
 static inline int pmcyc_has_stretches_(const struct pmcyc_clock *c)
 {
 	return c->source.has_counter && !c->source.by_call && !c->source.trapped;
 }
 
-/* In ticks, as is the gap below. */
+/* The length of a probe's try, in ticks. pmcyc_shortest_probe_gap_() returns ticks too. */
 static inline double pmcyc_try_length_(const struct pmcyc_timer_ *timer)
 {
 	const double ticks = PMCYC_TRY_LENGTH_ * pmcyc_timer_error_(timer);
@@ -60,7 +76,10 @@ static inline uint64_t pmcyc_shortest_probe_gap_(const struct pmcyc_timer_ *time
 	return (uint64_t)(gap < least ? least : gap);
 }
 
-/* Sets the rate from the tick "now" on, and all that depends on it or on the overhead. */
+/*
+ * Sets the rate from the tick "now" onwards, and recomputes every value that depends on the rate or
+ * on the overhead.
+ */
 PMCYC_OUTLINE_ void pmcyc_set_rate_(struct pmcyc_clock *c, struct pmcyc_rate_ rate, uint64_t now)
 {
 	struct pmcyc_speed_ *speed = &c->speed;
@@ -78,14 +97,18 @@ PMCYC_OUTLINE_ void pmcyc_set_rate_(struct pmcyc_clock *c, struct pmcyc_rate_ ra
 }
 
 /*
- * Measures the overhead again if a few empty spans no longer agree with it, or if "surely".
- * Another core type has its own overhead. So does another speed, for a source whose calls read
- * the timer. A system call's cost also changes by itself, as it does once a thread has used SVE.
+ * Measures the overhead again if a few empty spans no longer agree with it, or in any case if
+ * "surely" is set. The overhead differs between core types. For a source whose calls read the
+ * timer, it also depends on the core's speed. The cost of a system call can also change by itself,
+ * as it does once a thread has used SVE.
  */
 PMCYC_RARE_ void pmcyc_follow_overhead_(struct pmcyc_clock *c, int surely)
 {
 	struct pmcyc_overhead_ found = pmcyc_measure_overhead_(c, PMCYC_CHECKING_SPANS_);
-	/* The median of so few can be two spreads off by chance, and a cycle by rounding. */
+	/*
+	 * The median of so few spans can be off by twice the spread through chance, and by one
+	 * cycle through rounding.
+	 */
 	const int holds = __builtin_fabs((double)found.counted - (double)c->overhead.counted) <=
 				  2 * c->overhead.spread + 1 &&
 			  __builtin_fabs(found.timed - c->overhead.timed) <= c->speed.slack;
@@ -101,7 +124,10 @@ PMCYC_RARE_ void pmcyc_follow_overhead_(struct pmcyc_clock *c, int surely)
 	pmcyc_set_rate_(c, c->speed.rate, 0);
 }
 
-/* Returns whether the rate has changed. With no stretches, probes must not grow rarer. */
+/*
+ * Runs a probe, and returns whether the rate has changed. If the source has no stretches, the gap
+ * between probes must not grow.
+ */
 PMCYC_RARE_ int pmcyc_probe_(struct pmcyc_clock *c)
 {
 	const uint64_t shortest_gap = pmcyc_shortest_probe_gap_(&c->timer);
@@ -120,7 +146,10 @@ PMCYC_RARE_ int pmcyc_probe_(struct pmcyc_clock *c)
 	return changed;
 }
 
-/* Learns from the time between two readings, which are ordered as the ends of a span are. */
+/*
+ * Updates the rate from the cycles and ticks between two readings. Each reading must have read the
+ * timer and the counter in the same order as the matching end of a span.
+ */
 PMCYC_OUTLINE_ enum pmcyc_verdict_
 pmcyc_observe_(struct pmcyc_clock *c, struct pmcyc_reading_ first, struct pmcyc_reading_ last)
 {
@@ -149,9 +178,10 @@ PMCYC_OUTLINE_ void pmcyc_begin_stretch_(struct pmcyc_clock *c)
 }
 
 /*
- * Follows the rate with a reading from the present epoch. "first" is the start of the span that
- * the reading ends, or has PMCYC_READ_FAILED_ for its cycles. No probe is made within "least_gap"
- * ticks of the last. Returns whether the rate has changed; a probe shows in c->speed.probed_at.
+ * Updates the rate, given a reading "last" from the current epoch. "first" is the start of the span
+ * that "last" ends; if there is no usable span, its cycles are PMCYC_READ_FAILED_. No probe runs
+ * within "least_gap" ticks of the previous probe. Returns whether the rate has changed. The caller
+ * can tell from c->speed.probed_at whether a probe ran.
  */
 PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_reading_ first,
 				      struct pmcyc_reading_ last, uint64_t least_gap)
@@ -162,13 +192,19 @@ PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_readin
 	uint32_t window;
 	int changed;
 
-	/* A sleep stops the counter, and the governor may have changed the speed meanwhile. */
+	/*
+	 * A stretch is unusable after a context switch: a sleep stops the counter, and the governor
+	 * may have changed the speed meanwhile.
+	 */
 	if (stretches && speed->stretch_start.cycles && speed->stretch_epoch == c->switches.epoch)
 		verdict = pmcyc_observe_(c, speed->stretch_start, last);
 	else
 		speed->confirmed = 0;
 	changed = verdict == PMCYC_NEW_RATE_;
-	/* A stretch with a change in it shows the mean speed, and the span is more recent. */
+	/*
+	 * If the speed changed during the stretch, the stretch shows only the mean speed. The span
+	 * is more recent, so measure the rate from it too.
+	 */
 	if (stretches && verdict >= PMCYC_NEW_RATE_ && first.cycles != PMCYC_READ_FAILED_)
 		changed |= pmcyc_observe_(c, first, last) == PMCYC_NEW_RATE_;
 	if (!speed->confirmed && last.ticks >= speed->probed_at + speed->probe_gap &&
@@ -182,7 +218,10 @@ PMCYC_OUTLINE_ int pmcyc_follow_rate_(struct pmcyc_clock *c, struct pmcyc_readin
 	speed->check_at.cycles = last.cycles + window;
 	speed->check_at.ticks = stretches ? last.ticks + (uint64_t)(window / speed->rate.ratio) :
 					    speed->probed_at + speed->probe_gap;
-	/* The inline paths cannot time a call, or rule out a switch for a counter with no page. */
+	/*
+	 * Force every span onto the slow path where the inline path cannot work: it cannot time a
+	 * source that is read by a call, or rule out a context switch for a counter with no page.
+	 */
 	if (c->source.by_call || (c->source.counts && !pmcyc_needs_no_timer_(c)))
 		speed->check_at.cycles = speed->check_at.ticks = 0;
 	return changed;

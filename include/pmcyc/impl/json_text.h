@@ -38,7 +38,7 @@ static inline void pmcyc_json_text_(FILE *out, const char *text)
 	fputc('"', out);
 }
 
-/* A key and its text, after a comma. Empty text is null. */
+/* Prints a comma, a key and a string. An empty string is printed as null. */
 static inline void pmcyc_json_member_(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, ", \"%s\": %s", key, *text ? "" : "null");
@@ -46,7 +46,7 @@ static inline void pmcyc_json_member_(FILE *out, const char *key, const char *te
 		pmcyc_json_text_(out, text);
 }
 
-/* printf's decimal point follows the locale. */
+/* Prints a number. printf() uses the locale's decimal point, so that is replaced with ".". */
 static inline void pmcyc_json_value_(FILE *out, int digits, double value)
 {
 	char text[48];
@@ -61,7 +61,7 @@ static inline void pmcyc_json_value_(FILE *out, int digits, double value)
 		fputs("null", out);
 }
 
-/* A key and its number, after "before". */
+/* Prints the text "before", a key and a number. */
 static inline void pmcyc_json_number_(FILE *out, const char *before, const char *key, double value)
 {
 	fprintf(out, "%s\"%s\": ", before, key);

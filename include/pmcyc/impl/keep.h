@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* PMCYC_KEEP and PMCYC_HIDE. Each type stays in its own kind of register, so they add no instruction. */
+/*
+ * The implementation of PMCYC_KEEP and PMCYC_HIDE. Each value stays in the kind of register that
+ * its type normally uses, so the macros add no instructions.
+ */
 #ifndef PMCYC_IMPL_KEEP_H
 #define PMCYC_IMPL_KEEP_H
 
@@ -23,14 +26,17 @@
 #define PMCYC_VECTOR_BYTES_ 0
 #endif
 
-/* Given a choice, clang takes memory. */
+/* If a constraint allows either a register or memory, clang chooses memory. */
 #ifdef __clang__
 #define PMCYC_INTEGER_ "r"
 #else
 #define PMCYC_INTEGER_ "r,m"
 #endif
 
-/* "kind" is from __builtin_classify_type(): 1 to 5 for integers and pointers, 8 floats, -1 or 19 vectors. */
+/*
+ * "kind" comes from __builtin_classify_type(). It is 1 to 5 for integers and pointers, 8 for
+ * floating-point types, and -1 or 19 for vectors.
+ */
 #define PMCYC_PLACE_(kind, size)                                                        \
 	((kind) >= 1 && (kind) <= 5 && (size) <= 8 ? PMCYC_IN_INTEGER_REGISTER_ :       \
 	 ((kind) == 8 ? (size) <= 8 : ((kind) == -1 || (kind) == 19) && (size) >= 8) && \
@@ -38,7 +44,7 @@
 						     PMCYC_IN_VECTOR_REGISTER_ :        \
 						     PMCYC_IN_MEMORY_)
 
-/* SVE's vectors have no size to ask for. */
+/* sizeof cannot be applied to SVE vectors, so they are recognised by their types. */
 #ifdef __ARM_FEATURE_SVE
 #define PMCYC_IS_SVE_(same, type)                                                             \
 	(same(type, __SVInt8_t) || same(type, __SVInt16_t) || same(type, __SVInt32_t) ||      \
@@ -94,7 +100,7 @@ template <class T> PMCYC_INLINE_ void pmcyc_keep_value_(const T &value)
 	pmcyc_keep_in_(value, typename pmcyc_place_of_<T>::type());
 }
 
-/* Arrays and functions too. */
+/* This overload also takes arrays and functions, which decay to pointers. */
 template <class T> PMCYC_INLINE_ void pmcyc_keep_value_(T *pointer)
 {
 	__asm__ __volatile__("" : : PMCYC_INTEGER_(pointer) : "memory");
@@ -112,7 +118,7 @@ template <class T> PMCYC_INLINE_ void pmcyc_hide_variable_(T &variable)
 
 #else
 
-/* The comma makes a pointer of an array or a function, and a number of a bit field. */
+/* The comma operator turns an array or a function into a pointer, and a bit field into a number. */
 #define PMCYC_TYPE_(value) __typeof__((void)0, value)
 #define PMCYC_HOLDS_SVE_(value) PMCYC_IS_SVE_(__builtin_types_compatible_p, PMCYC_TYPE_(value))
 #define PMCYC_SIZED_(value) __builtin_choose_expr(PMCYC_HOLDS_SVE_(value), 0.0, value)

@@ -10,6 +10,14 @@ static inline int pmcyc_module_ioctl_(const struct pmcyc_source_ *source, uint32
 	return (int)pmcyc_sys_(SYS_ioctl, source->device.number, (long)request, 0, 0, 0);
 }
 
+/* Asks the module to add up the thread's delays in its page, unless it does so already. */
+static inline void pmcyc_module_track_delays_(const struct pmcyc_source_ *source)
+{
+	if (source->thread_page && !source->thread_page->delay_count &&
+	    pmcyc_fd_is_marked_(&source->device))
+		pmcyc_module_ioctl_(source, PMCYC_IOC_TRACK_DELAYS);
+}
+
 /* A forked child did not inherit the thread's page, and may have reused its address. */
 static inline void pmcyc_module_close_(struct pmcyc_source_ *source, int forked)
 {
@@ -21,9 +29,10 @@ static inline void pmcyc_module_close_(struct pmcyc_source_ *source, int forked)
 }
 
 /*
- * Opens the device, and maps it unless it is mapped already. The mapping holds the module if
- * the program closes our descriptor. It is the thread's page if the module offers that, and if
- * the clock can detect a fork, after which the page is gone. Returns 0 or -errno.
+ * Opens the device, and maps it unless it is mapped already. The mapping keeps the module loaded
+ * even if the program closes the descriptor. The page that is mapped is the thread's page if the
+ * module offers one and the clock can detect a fork; a forked child does not inherit that page.
+ * Returns 0 or -errno.
  */
 static inline int pmcyc_module_open_(struct pmcyc_source_ *source, int detects_fork)
 {
@@ -43,8 +52,9 @@ static inline int pmcyc_module_open_(struct pmcyc_source_ *source, int detects_f
 }
 
 /*
- * Sets the reader, and then asks whether this CPU's counter can be read. In this order, a switch
- * between the two fails the next read. Returns 0 or -errno; -EBADF if our descriptor is gone.
+ * Sets the reader, and then asks whether this CPU's counter can be read. In this order, a context
+ * switch between the two steps makes the next read fail. Returns 0 or -errno, which is -EBADF if
+ * the program has closed the device's descriptor.
  */
 static inline int pmcyc_module_check_(struct pmcyc_source_ *source, struct pmcyc_reader_ *reader)
 {

@@ -33,12 +33,18 @@ static inline void pmcyc_reset_(struct pmcyc_clock *c, enum pmcyc_source source)
 	c->source.lowest_fd = PMCYC_LOWEST_FD_;
 }
 
-/* Opens the source for the calling thread. Returns 0 or -errno; either way, it must be closed. */
+/*
+ * Opens the source for the calling thread. Returns 0 or -errno. The clock must be closed even after
+ * a failure.
+ */
 static inline int pmcyc_attach_(struct pmcyc_clock *c)
 {
 	uintptr_t *owner = pmcyc_map_owner_();
 
-	/* Without that page, a fork shows only as a switch, after which the thread has another ID. */
+	/*
+	 * Without the owner's page, a fork looks like a context switch. It is then recognised by
+	 * the thread's new ID.
+	 */
 	c->switches.spare_owner = pmcyc_thread_();
 	c->switches.owner = owner ? owner : &c->switches.spare_owner;
 	c->reader.rseq_cs = &c->reader.spare_rseq_cs;
@@ -46,7 +52,7 @@ static inline int pmcyc_attach_(struct pmcyc_clock *c)
 	return pmcyc_source_open_(c);
 }
 
-/* It stays busy throughout, because most cores stop counting cycles when idle. */
+/* This keeps the core busy throughout, because most cores stop counting cycles when idle. */
 PMCYC_API_ int pmcyc_recalibrate(struct pmcyc_clock *c)
 {
 	/* A new clock's first guess is a cycle for each nanosecond. */
@@ -65,10 +71,15 @@ PMCYC_API_ int pmcyc_recalibrate(struct pmcyc_clock *c)
 	return 0;
 }
 
-/* Whether a read of the counter takes time that is not counted, as its exit from a KVM guest does. */
+/*
+ * Whether a read of the counter takes time in which no cycles are counted, as it does when the read
+ * exits from a KVM guest.
+ */
 static inline int pmcyc_is_trapped_(struct pmcyc_clock *c)
 {
-	/* A system call takes such time too, where the kernel is not counted. */
+	/*
+	 * If the kernel is not counted, a system call also takes uncounted time, so skip the test.
+	 */
 	int trapped = pmcyc_reads_pmu_(&c->source) || c->source.counts & PMCYC_COUNTS_KERNEL;
 
 	/* Many things can make a few tries slow, but one quick try rules an exit out. */
@@ -97,7 +108,7 @@ static inline int pmcyc_calibrate_(struct pmcyc_clock *c)
 	err = pmcyc_recalibrate(c);
 	if (err || !pmcyc_is_trapped_(c))
 		return err;
-	/* Reads in a guest leave out a check, and so have another overhead. */
+	/* In a guest, reads skip the test of PMUSERENR, so the overhead must be measured again. */
 	c->source.trapped = 1;
 	pmcyc_ask_kernel_(c);
 	pmcyc_follow_overhead_(c, 1);

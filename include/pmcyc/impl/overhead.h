@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Measuring what an empty span takes, which every span leaves out. */
+/* Measures what an empty span takes. That overhead is subtracted from every span. */
 #ifndef PMCYC_IMPL_OVERHEAD_H
 #define PMCYC_IMPL_OVERHEAD_H
 
@@ -9,14 +9,20 @@
 /* Barriers and reads vary in cost, and the median of this many spans is within a cycle. */
 #define PMCYC_EMPTY_SPANS_ 301
 
-/* Where reads are slow, measuring stops after this time, once it has the fewest spans. */
+/*
+ * Where reads are slow, measuring stops after this time, provided that it has the minimum number of
+ * spans.
+ */
 #define PMCYC_EMPTY_SPANS_NS_ 250000
 #define PMCYC_FEWEST_EMPTY_SPANS_ 31
 
-/* Cycles for two reads of the counter, each of which varies by up to 17 in published figures. */
+/* The jitter, in cycles, of two reads of the counter. Published figures give up to 17 for each. */
 #define PMCYC_READ_JITTER_ 34
 
-/* The time of an empty span varies by this share: mostly exits to the host, where there are any. */
+/*
+ * The time of an empty span varies by this fraction. In a virtual machine whose reads exit to the
+ * host, those exits cause most of the variation.
+ */
 #define PMCYC_OVERHEAD_VARIES_ (1.0 / 16)
 
 /* Whether this file is compiled as an ordinary optimised program is. */
@@ -26,13 +32,16 @@
 #define PMCYC_OPTIMISED_ 0
 #endif
 
-/* Empty spans, each list sorted by itself. A lag is a span's time in cycles, less its count. */
+/*
+ * Measurements of empty spans. Each array is sorted separately. A span's lag is its time, converted
+ * to cycles, minus its counted cycles.
+ */
 struct pmcyc_empty_spans_ {
 	float cycles[PMCYC_EMPTY_SPANS_], ticks[PMCYC_EMPTY_SPANS_], lags[PMCYC_EMPTY_SPANS_];
 	int count;
 };
 
-/* Takes raw differences, with 0 cycles if there is no counter. */
+/* Adds one span, given as raw differences of its readings. With no counter, "cycles" is 0. */
 static inline void pmcyc_add_empty_span_(struct pmcyc_empty_spans_ *spans, double cycles,
 					 double ticks, double ratio)
 {
@@ -53,7 +62,9 @@ static inline struct pmcyc_overhead_ pmcyc_overhead_of_(const struct pmcyc_empty
 					    PMCYC_OPTIMISED_ };
 	int first = 0;
 
-	/* A fraction of a tick shows only in a mean. Interrupted spans stay out of it. */
+	/*
+	 * Only a mean can resolve a fraction of a tick. Leave interrupted spans out of that mean.
+	 */
 	while (spans->ticks[first] > spans->ticks[median] + 2 * pmcyc_timer_error_(timer))
 		first++;
 	for (int i = first; i < spans->count; i++)
@@ -64,7 +75,10 @@ static inline struct pmcyc_overhead_ pmcyc_overhead_of_(const struct pmcyc_empty
 	return overhead;
 }
 
-/* Times up to "most" empty spans. A source that is read by a call goes through this file's C code. */
+/*
+ * Times up to "most" empty spans. For a source that is read by a call, the spans run this
+ * translation unit's C code instead of the assembler version.
+ */
 PMCYC_OUTLINE_ struct pmcyc_overhead_ pmcyc_measure_overhead_(struct pmcyc_clock *c, int most)
 {
 	const uint64_t end =
@@ -74,7 +88,10 @@ PMCYC_OUTLINE_ struct pmcyc_overhead_ pmcyc_measure_overhead_(struct pmcyc_clock
 
 	spans.count = 0;
 	do {
-		/* Sorting the last span in can take so long that the routine would not start. */
+		/*
+		 * Inserting the previous span into the sorted arrays can take so long that the
+		 * routine could no longer rule out a context switch, and would fail.
+		 */
 		pmcyc_catch_up_(c, 0);
 		/* A pause of varying length keeps the spans out of step with the timer's ticks. */
 		for (int pause = spans.count % 16; pause; pause--)

@@ -16,7 +16,7 @@ struct pmcyc_perf_attr_ {
 /* The start of struct perf_event_mmap_page. */
 struct pmcyc_perf_page_ {
 	uint32_t version, compat_version;
-	volatile uint32_t lock; /* moves whenever the rest does */
+	volatile uint32_t lock; /* changes whenever the other fields do */
 	volatile uint32_t index; /* the counter's number plus 1; 0 if it cannot be read */
 	volatile uint64_t offset, enabled, running, capabilities;
 	volatile uint16_t width, time_shift;
@@ -31,6 +31,7 @@ enum {
 	PMCYC_PERF_NO_GUESTS_ = 1 << 20, /* exclude_guest */
 	PMCYC_PERF_WITH_TIMES_ = 3, /* in read_format: enabled and running */
 	PMCYC_PERF_WITH_ID_ = 4,
+	PMCYC_PERF_WHOLE_GROUP_ = 8,
 	PMCYC_PERF_HAS_TIME_ = 1 << 3 | 1 << 5, /* cap_user_time, cap_user_time_short */
 	PMCYC_PERF_USER_READ_ = 1 << 1, /* in config1 */
 	PMCYC_PERF_FD_CLOEXEC_ = 1 << 3,
@@ -39,7 +40,10 @@ enum {
 
 #define PMCYC_PERF_IOC_ID_ (0x80002407U | (uint32_t)sizeof(void *) << 16)
 
-/* Opens an event of this thread, whose reads end with its ID. Returns its descriptor, or -errno. */
+/*
+ * Opens an event for this thread. The data from read() will end with the event's ID. Returns the
+ * descriptor, or -errno.
+ */
 static inline int pmcyc_perf_event_(const struct pmcyc_perf_attr_ *attr, int leader)
 {
 	struct pmcyc_perf_attr_ own = *attr;
@@ -47,7 +51,10 @@ static inline int pmcyc_perf_event_(const struct pmcyc_perf_attr_ *attr, int lea
 
 	own.size = sizeof(own);
 	own.read_format |= PMCYC_PERF_WITH_ID_;
-	/* Apple's PMU driver, in Linux 6.12 for one, refuses an event that would count KVM guests. */
+	/*
+	 * Apple's PMU driver, in Linux 6.12 for one, refuses an event that would count KVM guests.
+	 * The second try therefore excludes guests.
+	 */
 	for (int tries = 0; tries < 2 && fd == -EOPNOTSUPP; tries++) {
 		fd = (int)pmcyc_sys_(SYS_perf_event_open, (long)&own, 0, -1, leader,
 				     PMCYC_PERF_FD_CLOEXEC_);
@@ -57,8 +64,8 @@ static inline int pmcyc_perf_event_(const struct pmcyc_perf_attr_ *attr, int lea
 }
 
 /*
- * Reads a perf event whose read_format gives this many words, with its ID last.
- * Returns 0; -EBADF if the descriptor is no longer ours; or -EIO.
+ * Reads a perf event whose read_format gives "count" words, the last of which is its ID. Returns 0,
+ * -EBADF if the descriptor no longer refers to this event, or -EIO.
  */
 static inline int pmcyc_read_event_fd_(const struct pmcyc_fd_ *fd, uint64_t *words, size_t count)
 {
@@ -72,8 +79,8 @@ static inline int pmcyc_read_event_fd_(const struct pmcyc_fd_ *fd, uint64_t *wor
 }
 
 /*
- * Of one event's pages, one for each PMU, finds the one whose event is on a counter, and sets
- * the reader to read that counter until the page changes. Returns its index, or -1.
+ * An event has one page for each PMU. This finds the page whose event is currently on a counter,
+ * and sets the reader to read that counter until the page changes. Returns the page's index, or -1.
  *
  * The caller reads the rest of the pages afterwards. The kernel changes them only when it
  * schedules the thread's events, which changes the watched page too.

@@ -3,8 +3,8 @@
  * The sources "perf" and "perf-syscall": this thread's cycles. An event counts on one core
  * type only, so there is one for each PMU, and the count is their sum.
  *
- * The events are 32 bits wide. Those fit any counter, whereas before PMUv3p5 a
- * 64-bit one needs PMCCNTR, which the module or the NMI watchdog may hold.
+ * The events are 32 bits wide, so that they fit any counter. Before PMUv3p5, a 64-bit event needs
+ * PMCCNTR, which the module or the NMI watchdog may be using.
  */
 #ifndef PMCYC_IMPL_PERF_SOURCE_H
 #define PMCYC_IMPL_PERF_SOURCE_H
@@ -25,6 +25,32 @@ PMCYC_RARE_ void pmcyc_perf_close_(struct pmcyc_source_ *source, int forked)
 	source->perf_events = 0;
 }
 
+/* The code of the event "cycles" on a PMU. */
+static inline uint64_t pmcyc_cycles_code_(const char *pmu)
+{
+	return pmcyc_is_apples_(pmu) ? (uint64_t)pmcyc_pmu_number_(pmu, "events", "cycles") :
+				       PMCYC_CODE_CYCLES;
+}
+
+/* Opens the calling thread's event on one more PMU. Returns 0 or -errno. */
+static inline int pmcyc_perf_add_(struct pmcyc_source_ *source, uint32_t type, uint64_t code)
+{
+	struct pmcyc_perf_attr_ attr = { type, 0, code, 0, 0, 0, PMCYC_PERF_PINNED_, 0, 0 };
+	const uint32_t i = source->perf_events;
+	int err;
+
+	attr.flags |= source->counts & PMCYC_COUNTS_KERNEL ? 0 : PMCYC_PERF_USER_ONLY_;
+	attr.config1 = source->by_call ? 0 : PMCYC_PERF_USER_READ_;
+	err = pmcyc_keep_fd_(&source->perf_fds[i], pmcyc_perf_event_(&attr, -1), source->lowest_fd,
+			     PMCYC_PERF_IOC_ID_);
+	source->perf_events += !err;
+	if (err || source->by_call)
+		return err;
+	source->perf_pages[i] =
+		(const struct pmcyc_perf_page_ *)pmcyc_map_(source->perf_fds[i].number, 0);
+	return source->perf_pages[i] ? 0 : -ENOMEM;
+}
+
 /* Opens an event of the calling thread on each PMU. Returns 0, or -errno and leaves none open. */
 PMCYC_RARE_ int pmcyc_perf_open_(struct pmcyc_source_ *source)
 {
@@ -33,33 +59,18 @@ PMCYC_RARE_ int pmcyc_perf_open_(struct pmcyc_source_ *source)
 	int err = count < 0 ? count : apple && !source->by_call ? -EPERM : 0;
 
 	pmcyc_perf_close_(source, 0);
-	for (int i = 0; i < count && !err; i++) {
-		struct pmcyc_perf_attr_ attr = { pmus[i].type, 0, 0, 0, 0, 0, 0, 0, 0 };
-
-		attr.config =
-			apple ? (uint64_t)pmcyc_pmu_number_(pmus[i].name, "events", "cycles") :
-				PMCYC_CODE_CYCLES;
-		attr.flags = PMCYC_PERF_PINNED_;
-		attr.flags |= source->counts & PMCYC_COUNTS_KERNEL ? 0 : PMCYC_PERF_USER_ONLY_;
-		attr.config1 = source->by_call ? 0 : PMCYC_PERF_USER_READ_;
-		err = pmcyc_keep_fd_(&source->perf_fds[i], pmcyc_perf_event_(&attr, -1),
-				     source->lowest_fd, PMCYC_PERF_IOC_ID_);
-		source->perf_events += !err;
-		if (err || source->by_call)
-			continue;
-		source->perf_pages[i] =
-			(const struct pmcyc_perf_page_ *)pmcyc_map_(source->perf_fds[i].number, 0);
-		err = source->perf_pages[i] ? 0 : -ENOMEM;
-	}
+	for (int i = 0; i < count && !err; i++)
+		err = pmcyc_perf_add_(source, pmus[i].type, pmcyc_cycles_code_(pmus[i].name));
 	if (err)
 		pmcyc_perf_close_(source, 0);
 	return err;
 }
 
 /*
- * Sets the reader to the event that runs on this CPU. Returns 0 if none can be read directly.
- * kernel.perf_user_access can close access with no switch, so each read tests PMUSERENR.
- * In a virtual machine it does not, as that test would be one more exit to the host.
+ * Sets the reader to the event that runs on this CPU. Returns 0 if no event can be read directly. A
+ * change of kernel.perf_user_access can close access without a context switch, so each read tests
+ * PMUSERENR first. In a virtual machine the test is left out, because it would cost one more exit
+ * to the host.
  */
 PMCYC_OUTLINE_ int pmcyc_perf_watch_(const struct pmcyc_source_ *source,
 				     struct pmcyc_reader_ *reader)
@@ -78,7 +89,10 @@ static inline int pmcyc_perf_check_(struct pmcyc_source_ *source, struct pmcyc_r
 {
 	const int in_doubt = source->read_failed || !source->has_counter;
 
-	/* perf does not try a pinned event again, once it has found no counter, until it is asked to. */
+	/*
+	 * Once a pinned event has failed to get a counter, perf does not schedule it again until
+	 * the event is re-enabled.
+	 */
 	for (uint32_t i = 0; in_doubt && i < source->perf_events; i++) {
 		if (!pmcyc_fd_is_ours_(&source->perf_fds[i], PMCYC_PERF_IOC_ID_))
 			return -EBADF;

@@ -15,7 +15,7 @@
 #define PMCYC_DIRENT_LENGTH_AT_ 16
 #define PMCYC_DIRENT_NAME_AT_ 19
 
-/* The number in a PMU's file, after any "=", or -1. */
+/* Reads the number in one of a PMU's sysfs files, skipping up to any "=". Returns -1 on failure. */
 static inline long pmcyc_pmu_number_(const char *pmu, const char *folder, const char *file)
 {
 	const char *const parts[] = { PMCYC_PMU_FOLDER_, pmu, folder, file };
@@ -36,13 +36,16 @@ static inline long pmcyc_pmu_number_(const char *pmu, const char *folder, const 
 	return text[0] ? strtol(strchr(text, '=') ? strchr(text, '=') + 1 : text, NULL, 0) : -1;
 }
 
-/* Apple's cores have a PMU of their own, with other codes, and no register that user space may read. */
+/*
+ * Apple's cores have their own kind of PMU, with different event codes and no register that user
+ * space may read.
+ */
 static inline int pmcyc_is_apples_(const char *pmu)
 {
 	return !strncmp(pmu, "apple_", 6) && strstr(pmu, "_pmu");
 }
 
-/* Adds this entry of the PMUs' folder if it is a core's. Returns the new count. */
+/* Adds this directory entry to the list if it is a core's PMU. Returns the new count. */
 static inline int pmcyc_add_pmu_(struct pmcyc_pmu *pmus, int count, const char *name)
 {
 	long type;
@@ -59,7 +62,7 @@ static inline int pmcyc_add_pmu_(struct pmcyc_pmu *pmus, int count, const char *
 	return count + (type >= 0);
 }
 
-/* Returns how many there are, or -errno. */
+/* Lists the cores' PMUs. Returns how many there are, or -errno. */
 static inline int pmcyc_list_pmus_(struct pmcyc_pmu pmus[PMCYC_MAX_PMUS])
 {
 	const int devices = pmcyc_open_file_(PMCYC_AT_FDCWD_, PMCYC_PMU_FOLDER_);

@@ -10,7 +10,7 @@
 #define PMCYC_IMPL_POLL_INLINE_H
 
 #include "../histogram.h"
-#include "poll_state.h"
+#include "poll_charge.h"
 
 PMCYC_SLOW_PATH_ void pmcyc_poll_end_gap_slowly_(struct pmcyc_poll_queue *queue);
 
@@ -19,6 +19,10 @@ PMCYC_INLINE_ void pmcyc_poll_assign_gap_(struct pmcyc_poll_queue *queue, uint64
 {
 	struct pmcyc_poll_counts_ *counts = &queue->counts_;
 
+	if (packets)
+		pmcyc_poll_note_packets_(queue, packets);
+	else
+		pmcyc_poll_note_empty_(queue);
 	queue->loop_->charged_ = queue;
 	queue->loop_->charged_packets_ = packets;
 	if (!packets)
@@ -30,7 +34,10 @@ PMCYC_INLINE_ void pmcyc_poll_assign_gap_(struct pmcyc_poll_queue *queue, uint64
 	pmcyc_add_(&counts->bursts[packets], 1);
 }
 
-/* Ends the present gap with a poll of this queue. Returns 0, and does nothing, if it is unusual. */
+/*
+ * Ends the current gap with a poll of this queue. Returns 0 and does nothing if the poll needs the
+ * slow path.
+ */
 PMCYC_INLINE_ int pmcyc_poll_try_end_gap_(struct pmcyc_poll_queue *queue)
 {
 	struct pmcyc_poll_loop *loop = queue->loop_;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures of a poll loop and its queues. They are read while they change, so each word is read once. */
+/*
+ * Reads the figures of a poll loop and its queues. The loop's thread may be changing them
+ * meanwhile, so each word is read only once.
+ */
 #ifndef PMCYC_IMPL_POLL_READ_H
 #define PMCYC_IMPL_POLL_READ_H
 
@@ -16,7 +19,10 @@ pmcyc_poll_loop_summarise(const struct pmcyc_poll_loop *loop)
 {
 	struct pmcyc_poll_loop_summary s;
 
-	/* A writer may be off its CPU, or dead, in the middle of the gaps: they are then left out. */
+	/*
+	 * The writer may have been preempted, or may have died, while it was updating the list of
+	 * gaps. If no try gets a consistent copy, the summary has no gaps.
+	 */
 	for (int tries = 0; tries < 1000; tries++) {
 		const uint64_t version = __atomic_load_n(&loop->version_, __ATOMIC_ACQUIRE);
 
@@ -103,7 +109,10 @@ PMCYC_API_ void pmcyc_poll_queue_intervals(const struct pmcyc_poll_queue *queue,
 					   struct pmcyc_hist *into)
 {
 	for (size_t i = 0; i < PMCYC_POLL_BUCKETS_; i++) {
-		/* The middle of the bucket. The first row begins at 2, and the last at 1. */
+		/*
+		 * The middle of the bucket. Each row of 64 buckets covers a power of two. The first
+		 * row begins at 2 cycles, and the last row wraps around to 1.
+		 */
 		const double cycles = (double)(UINT64_C(1) << (i / 64 + 1) % 64) *
 				      (1 + ((double)(i % 64) + 0.5) / 64);
 		const double value = cycles * scale + 0.5;
@@ -116,9 +125,7 @@ PMCYC_API_ void pmcyc_poll_queue_intervals(const struct pmcyc_poll_queue *queue,
 
 PMCYC_API_ const char *pmcyc_poll_gap_cause(const struct pmcyc_poll_gap *gap)
 {
-	return gap->flags & PMCYC_SPOILED      ? "switch" :
-	       gap->flags & PMCYC_RATE_CHANGED ? "speed" :
-						 "work";
+	return pmcyc_cause_name((enum pmcyc_cause)(gap->cause % PMCYC_CAUSES));
 }
 
 static inline void pmcyc_poll_queue_print_(const struct pmcyc_poll_queue *queue,
@@ -154,9 +161,11 @@ PMCYC_API_ int pmcyc_poll_loop_print(const struct pmcyc_poll_loop *loop, FILE *o
 		pmcyc_poll_queue_print_(queue, h, out);
 	free(h);
 	for (const struct pmcyc_poll_gap *gap = s.gaps; gap < s.gaps + s.gap_count; gap++)
-		fprintf(out, "gap of %.1f us at %.6f s: %s, after %.0f packets of queue %.0f\n",
+		fprintf(out,
+			"gap of %.1f us at %.6f s: %s%s%.15s, after %.0f packets of queue %.0f\n",
 			(double)gap->ns / 1e3, (double)gap->start_ns / 1e9,
-			pmcyc_poll_gap_cause(gap), (double)gap->packets, (double)gap->queue);
+			pmcyc_poll_gap_cause(gap), *gap->name ? " " : "", gap->name,
+			(double)gap->packets, (double)gap->queue);
 	return ferror(out) ? -EIO : 0;
 }
 

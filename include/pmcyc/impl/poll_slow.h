@@ -8,7 +8,8 @@
 #include "../convert.h"
 #include "../histogram.h"
 #include "follow.h"
-#include "poll_state.h"
+#include "poll_charge.h"
+#include "poll_gaps.h"
 #include "shared_words.h"
 
 /* A probe of the speed holds a loop with queues up for microseconds, so probes are this far apart. */
@@ -24,6 +25,8 @@ PMCYC_API_ void pmcyc_poll_loop_init(struct pmcyc_poll_loop *loop, struct pmcyc_
 {
 	memset(loop, 0, sizeof(*loop));
 	loop->clock_ = c;
+	loop->idle_ = 1;
+	loop->slow_path_cycles_ = PMCYC_POLL_SHORT_GAP_ + 4 * (uint64_t)c->overhead.counted;
 	loop->probe_gap_ = (uint64_t)(PMCYC_POLL_PROBE_GAP_NS_ / c->timer.ns_per_tick);
 	loop->summary_.hz = pmcyc_hz(c);
 }
@@ -43,8 +46,9 @@ PMCYC_API_ void pmcyc_poll_queue_init(struct pmcyc_poll_queue *queue, struct pmc
 	}
 }
 
-static inline void pmcyc_poll_leave_out_(const struct pmcyc_poll_loop *loop, uint64_t spoiled)
+static inline void pmcyc_poll_leave_out_(struct pmcyc_poll_loop *loop, uint64_t spoiled)
 {
+	loop->worked_ |= loop->charged_packets_ != 0;
 	pmcyc_add_(&loop->charged_->counts_.spoiled, spoiled);
 	pmcyc_add_(&loop->charged_->counts_.uncharged_packets, loop->charged_packets_);
 }
@@ -60,33 +64,9 @@ PMCYC_API_ void pmcyc_poll_loop_resume(struct pmcyc_poll_loop *loop)
 		pmcyc_poll_leave_out_(loop, 0);
 	loop->charged_ = NULL;
 	loop->usual_gap_ = 0;
+	loop->idle_ = 1;
 	for (struct pmcyc_poll_queue *queue = loop->queues_; queue; queue = queue->next_)
 		queue->epoch_ = PMCYC_NO_EPOCH_;
-}
-
-/* The gap has just ended, and is longer than the shortest that is kept. */
-static inline void pmcyc_poll_keep_gap_(struct pmcyc_poll_loop *loop, struct pmcyc_span span)
-{
-	struct pmcyc_poll_loop_summary *s = &loop->summary_;
-	size_t place = s->gap_count < PMCYC_POLL_GAPS ? (size_t)s->gap_count : PMCYC_POLL_GAPS - 1;
-	struct pmcyc_poll_gap gap = { 0, (uint64_t)span.ns, 0, 0, span.flags, { 0, 0, 0 } };
-
-	gap.start_ns = pmcyc_now_ns(loop->clock_) - gap.ns;
-	gap.queue = loop->charged_->id_;
-	gap.packets = loop->charged_packets_;
-	pmcyc_add_(&loop->version_, 1);
-	pmcyc_order_();
-	pmcyc_store_(&s->gap_count, place + 1);
-	for (; place && s->gaps[place - 1].ns < gap.ns; place--)
-		pmcyc_copy_words_(&s->gaps[place], &s->gaps[place - 1], sizeof(gap));
-	pmcyc_copy_words_(&s->gaps[place], &gap, sizeof(gap));
-	__atomic_store_n(&loop->version_, loop->version_ + 1, __ATOMIC_RELEASE);
-}
-
-/* What a gap must exceed to be kept. The margin keeps equal ones on the usual path. */
-static inline double pmcyc_poll_long_ns_(const struct pmcyc_poll_loop *loop)
-{
-	return 1.01 * (double)loop->summary_.gaps[PMCYC_POLL_GAPS - 1].ns + 1;
 }
 
 /* The gap that ends now. After a switch, its cycles are those of its time. */
@@ -116,6 +96,24 @@ static inline struct pmcyc_span pmcyc_poll_gap_(const struct pmcyc_poll_loop *lo
 	return gap;
 }
 
+/* Holds the stretch since the timer was last read against the known speed. It ends with this gap. */
+static inline void pmcyc_poll_judge_stretch_(struct pmcyc_poll_loop *loop, struct pmcyc_span gap,
+					     double ns)
+{
+	const struct pmcyc_speed_ *speed = &loop->clock_->speed;
+	const double cycles = (double)(loop->last_ - loop->timed_.cycles + gap.cycles);
+	const double missing_ns = ns - cycles * speed->ns_per_cycle;
+	/* A gap that is most of its stretch has the missing time in it already. */
+	const int may_have_paused = gap.flags == PMCYC_RATE_CHANGED &&
+				    2 * (double)gap.cycles < cycles &&
+				    loop->clock_->source.counts & PMCYC_COUNTS_KERNEL;
+
+	if (gap.flags)
+		pmcyc_poll_look_for_pause_(loop, may_have_paused ? missing_ns : -1);
+	else if (cycles >= PMCYC_SHORTEST_STRETCH_ * speed->slack)
+		pmcyc_poll_look_for_pause_(loop, 0);
+}
+
 /* Charges the last poll. Returns the gap's cycles. */
 static inline uint64_t pmcyc_poll_end_(struct pmcyc_poll_loop *loop, struct pmcyc_reading_ now,
 				       unsigned int flags)
@@ -126,8 +124,8 @@ static inline uint64_t pmcyc_poll_end_(struct pmcyc_poll_loop *loop, struct pmcy
 	const double kept_ns = flags ? ns - gap.ns : ns;
 	struct pmcyc_poll_loop_summary *s = &loop->summary_;
 
-	if (gap.ns > pmcyc_poll_long_ns_(loop))
-		pmcyc_poll_keep_gap_(loop, gap);
+	pmcyc_poll_judge_gap_(loop, now, gap);
+	pmcyc_poll_judge_stretch_(loop, gap, ns);
 	if (flags) {
 		pmcyc_poll_leave_out_(loop, 1);
 		pmcyc_add_(&s->switched_ns, (uint64_t)gap.ns);
@@ -213,6 +211,8 @@ PMCYC_SLOW_PATH_ void pmcyc_poll_end_gap_slowly_(struct pmcyc_poll_queue *queue)
 
 	if (c->source.counts || !loop->charged_)
 		pmcyc_catch_up_(c, 0);
+	if (!loop->charged_ || loop->epoch_ != c->switches.epoch)
+		pmcyc_module_track_delays_(&c->source);
 	epoch = c->switches.epoch;
 	read = pmcyc_poll_read_(c);
 	now = pmcyc_poll_with_cycles_(c, read);
@@ -225,6 +225,10 @@ PMCYC_SLOW_PATH_ void pmcyc_poll_end_gap_slowly_(struct pmcyc_poll_queue *queue)
 
 		if (flags)
 			pmcyc_poll_move_counts_(loop, now.cycles - expected);
+	} else {
+		struct pmcyc_explanation_ before_the_loop;
+
+		pmcyc_poll_explain_(loop, now, 0, &before_the_loop);
 	}
 	if (queue->epoch_ == PMCYC_NO_EPOCH_ || (int64_t)(now.cycles - queue->last_) < 0)
 		pmcyc_add_(&queue->counts_.first_polls, 1);
@@ -257,6 +261,7 @@ PMCYC_API_ void pmcyc_poll_init(struct pmcyc_poll *meter, struct pmcyc_clock *c)
 	pmcyc_poll_queue_init(&meter->queue_, &meter->loop_, 0);
 	/* This meter keeps pmcyc_hz() as current as spans do. */
 	meter->loop_.probe_gap_ = 0;
+	meter->loop_.has_passes_ = 1;
 	/* The first reading begins the first gap, and is no poll. */
 	pmcyc_poll_end_gap_slowly_(&meter->queue_);
 	meter->queue_.counts_.first_polls = 0;

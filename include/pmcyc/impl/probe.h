@@ -10,17 +10,29 @@
 #include "result.h"
 #include "timer.h"
 
-/* A round has so many additions that its loop adds 0.26%, on a core that cannot overlap the two. */
+/*
+ * With this many additions in a round, the loop's own instructions add 0.26% on a core that cannot
+ * run them in parallel with the additions.
+ */
 #define PMCYC_ADDITIONS_PER_ROUND_ 384
 
-/* A try has the error of the timer at its ends, and half as much again from the cost of its reads. */
+/*
+ * The error of a try, in multiples of the timer's error: once for the readings at its ends, and
+ * half as much again for the cost of its reads.
+ */
 #define PMCYC_TRY_ERRORS_ 1.5
 
-/* A few tries could all have been slowed alike. After the most, the core is never left alone. */
+/*
+ * A probe makes several tries, because a few could all have been slowed by the same amount. If no
+ * two agree after the maximum, the core is being disturbed all the time.
+ */
 #define PMCYC_FEWEST_TRIES_ 4
 #define PMCYC_MOST_TRIES_ 8
 
-/* A try that was disturbed must not make the next one over this many times too long or too short. */
+/*
+ * The length of each try is chosen from the results so far. A disturbed try must not make the next
+ * one too long or too short by more than this factor.
+ */
 #define PMCYC_WIDEST_GUESS_ 8
 
 /* Undisturbed reads of a counter differ by up to this share of their time. */
@@ -35,10 +47,13 @@
 #define PMCYC_CHAIN_ ".rept %c2\nadd %0, %0, %1\n.endr"
 #endif
 
-/* In a function of its own, because the compiler does not know how long ".rept" makes it. */
+/* This is never inlined, because the compiler does not know how much code ".rept" generates. */
 PMCYC_OUTLINE_ void pmcyc_run_chain_(unsigned long rounds)
 {
-	/* The sum is also the loop's counter. The addend is in a register, which no core folds. */
+	/*
+	 * The sum is also the loop's counter. The addend is in a register, so that no core can fold
+	 * the additions together.
+	 */
 	unsigned long left = rounds * PMCYC_ADDITIONS_PER_ROUND_, minus_one = ~0UL;
 
 	do /* NOLINT(bugprone-infinite-loop): the assembler code counts down */
@@ -54,7 +69,10 @@ struct pmcyc_timed_reading_ {
 	uint64_t cycles, ticks, took;
 };
 
-/* Runs the chain, and then reads. A counter is read just as the timer changes, to beat its step. */
+/*
+ * Runs the chain, and then takes a reading. If there is a counter, it is read just as the timer
+ * advances, so that the timer's step adds no error.
+ */
 PMCYC_OUTLINE_ struct pmcyc_timed_reading_ pmcyc_read_after_chain_(struct pmcyc_clock *c,
 								   unsigned long rounds)
 {
@@ -84,9 +102,10 @@ static inline uint64_t pmcyc_uneven_reads_(const struct pmcyc_timer_ *timer, uin
 }
 
 /*
- * One try of about "length" ticks, if the ratio is near "guess". Returns cycles per tick, or 0.
- * A reading can take time that is not counted, in a system call or an exit to the host. So the
- * result is the difference between a long chain and a chain of one round.
+ * Makes one try, which lasts about "length" ticks if the true ratio is near "guess". Returns the
+ * cycles per tick, or 0 on failure. A reading can take time in which no cycles are counted, in a
+ * system call or an exit to the host. To cancel that time out, the result is computed from the
+ * difference between a long chain and a chain of one round.
  */
 PMCYC_RARE_ double pmcyc_try_rate_(struct pmcyc_clock *c, double length, double guess)
 {
@@ -108,8 +127,9 @@ PMCYC_RARE_ double pmcyc_try_rate_(struct pmcyc_clock *c, double length, double 
 }
 
 /*
- * Makes tries of "length" ticks until the fastest is confirmed. The ratio is 0 if the counter
- * stands still. With "quickly", it stops if the first try finds the known rate, and returns that.
+ * Makes tries of "length" ticks until another try confirms the fastest one. The resulting ratio is
+ * 0 if the counter does not advance. If "quickly" is set and the first try agrees with the known
+ * rate, this returns the known rate at once.
  */
 PMCYC_RARE_ struct pmcyc_rate_ pmcyc_measure_rate_(struct pmcyc_clock *c, double length,
 						   struct pmcyc_rate_ known, int quickly)

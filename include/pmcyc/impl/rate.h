@@ -13,17 +13,20 @@
 
 #include "base.h"
 
-/* A real core's clock wanders by about 100 ppm either way. Up to this share, it has not changed. */
+/*
+ * A real core's clock wanders by about 100 ppm either way. A relative difference up to this size
+ * does not count as a change of speed.
+ */
 #define PMCYC_WANDER_ 5e-4
 
 /* Published ranges of speed reach 42 to 1. A larger change than this comes from a broken count. */
 #define PMCYC_WIDEST_CHANGE_ 64
 
 /*
- * A stretch is the time between two readings that the program made anyway. These are its
- * lengths, as multiples of the noise in those readings. The shortest that is used gives the
- * rate to 3%. A complete one gives it to a quarter of the wander, so a longer one would
- * only hide a later change.
+ * A stretch is the time between two readings that the program made anyway. These two lengths are
+ * multiples of the noise in those readings. The shortest stretch that is used gives the rate to
+ * within 3%. A complete stretch gives it to within a quarter of PMCYC_WANDER_, so continuing the
+ * stretch would only hide a later change of speed.
  */
 #define PMCYC_SHORTEST_STRETCH_ 32
 #define PMCYC_COMPLETE_STRETCH_ (4 / PMCYC_WANDER_)
@@ -31,7 +34,7 @@
 /* A core's speed, or one measurement of it. */
 struct pmcyc_rate_ {
 	double ratio; /* cycles for each tick of the timer */
-	double error; /* how far the ratio may be off, as a share of it */
+	double error; /* how far the ratio may be off, as a fraction of the ratio */
 };
 
 /* What a measurement showed. After each of the last three, another stretch must begin. */
@@ -66,7 +69,9 @@ static inline enum pmcyc_verdict_ pmcyc_update_rate_(struct pmcyc_rate_ *rate,
 	return PMCYC_NEW_RATE_;
 }
 
-/* Updates the rate from a stretch, whose ticks may be off by "noise", which is above 0. */
+/*
+ * Updates the rate from a stretch. "noise" is the possible error of its ticks, and must be above 0.
+ */
 static inline enum pmcyc_verdict_ pmcyc_observe_stretch_(struct pmcyc_rate_ *rate, double cycles,
 							 double ticks, double noise)
 {
@@ -105,19 +110,20 @@ static inline int pmcyc_tries_that_agree_(const float *ratios, int count, double
  * The rate that a probe's tries show: the fastest that another try confirms, averaged with all
  * that confirm it. One try alone can be too fast, since a try subtracts the cost of its own
  * reads, and a disturbance can inflate that cost. If no two of the four or more tries agree,
- * the result is the second fastest, with its distance from the third as its error.
+ * the result is the second fastest, with its distance from the third as its error. A try that
+ * failed has the ratio 0 and confirms nothing. The result is 0 unless two tries succeeded.
  */
 static inline struct pmcyc_rate_ pmcyc_rate_of_tries_(const float *ratios, int count, double error)
 {
 	struct pmcyc_rate_ rate = { 0, error };
 	int agree = 1;
 
-	for (int first = 0; first < count && agree == 1; first++) {
+	for (int first = 0; first < count && agree == 1 && ratios[first] > 0; first++) {
 		agree = pmcyc_tries_that_agree_(ratios + first, count - first, error);
 		for (int i = 0; agree > 1 && i < agree; i++)
 			rate.ratio += (double)ratios[first + i] / agree;
 	}
-	if (agree == 1) {
+	if (agree == 1 && ratios[1] > 0) {
 		rate.ratio = ratios[1];
 		rate.error = 1 - ratios[2] / ratios[1];
 	}

@@ -32,22 +32,23 @@ struct pmcyc_reading_ {
 struct pmcyc_reader_ {
 	const uintptr_t *owner; /* must hold the calling thread's thread pointer */
 	volatile uint64_t *rseq_cs; /* in the thread's rseq area, or else spare_rseq_cs */
-	const volatile uint64_t *word; /* must hold the next field, before and after the read */
+	const volatile uint64_t *word; /* must equal "expected", before and after the read */
 	uint64_t expected;
 	uint64_t method; /* see below */
 	uint64_t base; /* added to a 32-bit counter of perf's */
 
 	/*
-	 * For the two methods that have no page from the kernel: a span may begin only within
-	 * longest_gap ticks of clean_at, the last moment known to have no context switch before it.
+	 * These are for the two methods that have no page from the kernel. clean_at is the latest
+	 * time up to which a context switch has been ruled out. A span may begin only within
+	 * longest_gap ticks of clean_at.
 	 */
 	uint64_t clean_at, longest_gap;
 	uint64_t spare_rseq_cs;
 };
 
 /*
- * Apart from the first, a method is the offset of an entry in the routines' jump table.
- * perf's counter N has entry N + 1.
+ * The values of "method". Except for PMCYC_READ_CYCLE_COUNTER_, each is the offset of an entry in
+ * the routines' jump table. perf's counter N has entry N + 1.
  */
 enum {
 	PMCYC_ENTRY_SIZE_ = 16,
@@ -64,9 +65,10 @@ static inline void pmcyc_watch_nothing_(struct pmcyc_reader_ *reader)
 }
 
 /*
- * Calls a routine, and defines it first unless this file has it already. The routine takes the reader in x14, and
- * returns the cycles in x16 and any ticks in x17. "before" and "after" are instructions on either
- * side of the counter's read; "unpaged" follows it for the two methods that have no page.
+ * Calls a routine, after defining it if this translation unit has not done so yet. The routine
+ * takes the reader in x14, and returns the cycles in x16 and any ticks in x17. "before" and "after"
+ * are the instructions to run just before and after the read of the counter. "unpaged" also runs
+ * after that read, but only for the two methods that have no page from the kernel.
  *
  * The word is checked again after the read, so an interrupt lies either wholly before a reading
  * or wholly after it. "hint #34", "hint #36" and "hint #38" are BTI's landing pads, and no-ops
@@ -146,7 +148,10 @@ static inline void pmcyc_watch_nothing_(struct pmcyc_reader_ *reader)
 #define PMCYC_READ_LAST_ \
 	"isb\n" PMCYC_CALL_ROUTINE_("pmcyc_read_last", "", "mrs x17, cntvct_el0\n", "")
 
-/* The counter alone. Without a page it reads the timer too, which may have to rule out a switch. */
+/*
+ * Reads only the counter. Without a page from the kernel it reads the timer too, because the time
+ * may be needed to rule out a context switch.
+ */
 #define PMCYC_READ_COUNT_ PMCYC_CALL_ROUTINE_("pmcyc_read_count", "", "", "mrs x17, cntvct_el0\n")
 #define PMCYC_READ_ORDERED_COUNT_ "isb\n" PMCYC_READ_COUNT_
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * From a span's two readings to its cycles, its time and the flags that say how far to trust
- * them. It is pure arithmetic, and changes nothing in the clock.
+ * Computes a span's cycles, its time and the flags that say how far to trust them, from its two
+ * readings. This is pure arithmetic, and changes nothing in the clock.
  */
 #ifndef PMCYC_IMPL_RESULT_H
 #define PMCYC_IMPL_RESULT_H
@@ -9,8 +9,9 @@
 #include "clock_state.h"
 
 /*
- * Some counters leave out the kernel, or the host of a virtual machine. Those may take this
- * share of a span with no flag, or else every span with a timer interrupt in it would have one.
+ * Some counters do not count in the kernel, or in the host of a virtual machine. Up to this
+ * fraction of a span may then go uncounted without a flag. Otherwise, every span that contains a
+ * timer interrupt would be flagged.
  */
 #define PMCYC_UNCOUNTED_SHARE_ 0.05
 
@@ -20,25 +21,28 @@
  */
 #define PMCYC_SLOWEST_CALL_ 16
 
-/* How far a reading of the timer may be off, in ticks: a step, and the unevenness of a read. */
+/* How far a reading of the timer may be off, in ticks: one step, plus the variation of a read. */
 static inline double pmcyc_timer_error_(const struct pmcyc_timer_ *timer)
 {
 	return (double)timer->step + timer->read / 2;
 }
 
-/* The cycles that a span's ticks stand for, without the overhead. They can be negative. */
+/* Converts a span's ticks to cycles, and subtracts the overhead. The result can be negative. */
 PMCYC_INLINE_ double pmcyc_timed_cycles_(const struct pmcyc_clock *c, uint64_t ticks)
 {
 	return (double)(int64_t)ticks * c->speed.rate.ratio - c->speed.empty_cycles;
 }
 
-/* The cycles that this value of the timer stands for. The count goes on when the rate changes. */
+/*
+ * Converts a value of the timer to an estimated count of cycles. estimate_offset keeps that count
+ * continuous when the rate changes.
+ */
 static inline uint64_t pmcyc_estimate_(const struct pmcyc_clock *c, uint64_t ticks)
 {
 	return (uint64_t)((double)ticks * c->speed.rate.ratio) + c->speed.estimate_offset;
 }
 
-/* A span whose time is taken from its cycles, which resolve less than a tick. */
+/* Makes a span whose time is computed from its cycles, which are finer than the timer's ticks. */
 PMCYC_INLINE_ struct pmcyc_span pmcyc_counted_span_(const struct pmcyc_clock *c, int64_t cycles)
 {
 	const int64_t own = cycles < 0 ? 0 : cycles;
@@ -77,13 +81,19 @@ static inline struct pmcyc_span pmcyc_make_span_(const struct pmcyc_clock *c, ui
 
 	if (cycles == PMCYC_NO_CYCLES_ || (whole > 0 && excess > PMCYC_WIDEST_CHANGE_ * whole))
 		return pmcyc_estimated_span_(c, ticks);
-	/* The count includes the calls that read it, which may not have cost what was subtracted. */
+	/*
+	 * The count includes the system calls that read it. If those cost more or less than the
+	 * overhead that was subtracted, estimate the cycles from the time instead.
+	 */
 	if (disagree && c->source.by_call && excess > -(double)c->overhead.counted &&
 	    excess < PMCYC_SLOWEST_CALL_ * (double)c->overhead.counted)
 		return pmcyc_estimated_span_(c, ticks);
 
 	span = pmcyc_counted_span_(c, counted);
-	/* Beyond the slack, the timer is the better clock, unless it has gone back. */
+	/*
+	 * If cycles and time differ by more than noise can explain, take the time from the timer,
+	 * unless the timer has gone backwards.
+	 */
 	if (__builtin_fabs(excess) > speed->slack && (int64_t)ticks >= 0)
 		span.ns = timed > 0 ? timed * speed->ns_per_cycle : 0;
 	if (disagree)

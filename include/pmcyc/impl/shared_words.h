@@ -37,10 +37,18 @@ PMCYC_INLINE_ void pmcyc_order_(void)
 #endif
 }
 
+/*
+ * Copies a structure word by word. Its fields may have any type, but its size must be a multiple of
+ * the size of a word.
+ */
 static inline void pmcyc_copy_words_(void *to, const void *from, size_t size)
 {
+	typedef uint64_t __attribute__((__may_alias__)) any_word;
+
 	for (size_t i = 0; i < size / sizeof(uint64_t); i++)
-		pmcyc_store_((uint64_t *)to + i, pmcyc_load_((const uint64_t *)from + i));
+		__atomic_store_n((any_word *)to + i,
+				 __atomic_load_n((const any_word *)from + i, __ATOMIC_RELAXED),
+				 __ATOMIC_RELAXED);
 }
 
 #endif

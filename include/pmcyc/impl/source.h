@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The five sources behind one interface. This is the only file that asks which source a clock
- * has. All other code goes by what struct pmcyc_source_ says that the source can do.
+ * The five sources behind one interface. Apart from tap.h, this is the only file that asks which
+ * source is in use. All other code goes by what struct pmcyc_source_ says that the source can do.
  */
 #ifndef PMCYC_IMPL_SOURCE_H
 #define PMCYC_IMPL_SOURCE_H
@@ -11,7 +11,7 @@
 #include "perf_source.h"
 #include "thread.h"
 
-/* A source that was lost is opened again at most this often each second, in case that keeps failing. */
+/* A lost source is reopened at most this many times a second, in case reopening keeps failing. */
 #define PMCYC_REOPENS_PER_SECOND_ 10
 
 /* A context switch makes one try of a read fail, and a move between core types can spoil two. */
@@ -32,6 +32,11 @@ PMCYC_INLINE_ uint64_t pmcyc_source_ticks_(const struct pmcyc_clock *c)
 PMCYC_INLINE_ int pmcyc_owned_(const struct pmcyc_clock *c)
 {
 	return *c->switches.owner == pmcyc_thread_();
+}
+
+static inline uint8_t pmcyc_is_read_by_call_(enum pmcyc_source kind)
+{
+	return kind == PMCYC_SOURCE_PERF_SYSCALL || kind == PMCYC_SOURCE_CLOCK;
 }
 
 /* Whether the source's routine reads a counter, and so needs rseq_cs for its critical section. */
@@ -57,19 +62,22 @@ PMCYC_RARE_ int pmcyc_open_counter_(struct pmcyc_clock *c)
 		return 0;
 	if (c->source.counts & PMCYC_COUNTS_CPU)
 		return pmcyc_module_open_(&c->source, detects_fork);
-	/* A forked child would go on counting its parent. */
+	/* Without fork detection, a forked child would go on reading its parent's count. */
 	return detects_fork ? pmcyc_perf_open_(&c->source) : -ENOMEM;
 }
 
-/* Describes the source, and opens it. Returns 0 or -errno. */
+/* Sets the source's properties, and opens it. Returns 0 or -errno. */
 static inline int pmcyc_source_open_(struct pmcyc_clock *c)
 {
 	struct pmcyc_source_ *source = &c->source;
 	const enum pmcyc_source kind = source->kind;
 	int err;
 
-	source->by_call = kind == PMCYC_SOURCE_PERF_SYSCALL || kind == PMCYC_SOURCE_CLOCK;
-	/* No thread has the thread pointer 0, so a routine fails at once where a call is needed. */
+	source->by_call = pmcyc_is_read_by_call_(kind);
+	/*
+	 * A source that is read by a call gets the owner 0. No thread has that thread pointer, so
+	 * every routine fails at once.
+	 */
 	c->reader.owner = source->by_call ? &c->switches.nobody : c->switches.owner;
 	source->has_counter = kind < PMCYC_SOURCE_TIMER;
 	if (source->has_counter)
@@ -118,31 +126,40 @@ static inline int pmcyc_source_refresh_(struct pmcyc_clock *c)
 
 /*
  * Reads the counter whether or not the thread has been switched or interrupted, through a reader
- * that is set up afresh. The cycles are PMCYC_NO_CYCLES_ if there is no count for this thread.
+ * that is set up afresh. The cycles are PMCYC_NO_CYCLES_ if the counter cannot be read.
  * The ticks are 0, unless a routine has read the timer just after the counter.
  */
-PMCYC_OUTLINE_ struct pmcyc_reading_ pmcyc_source_read_(struct pmcyc_clock *c)
+static inline struct pmcyc_reading_ pmcyc_read_afresh_(const struct pmcyc_source_ *source)
 {
 	struct pmcyc_reading_ now = { PMCYC_NO_CYCLES_, 0 }, tried;
 	const uintptr_t self = pmcyc_thread_();
-	const int per_thread = (c->source.counts & PMCYC_COUNTS_THREAD) != 0;
 
-	if (!PMCYC_HAVE_COUNTER || !c->source.has_counter || (per_thread && !pmcyc_owned_(c)))
-		return now;
-	if (c->source.by_call)
-		now.cycles = pmcyc_perf_read_by_call_(&c->source);
-	for (int tries = 0; tries < PMCYC_READ_TRIES_ && !c->source.by_call; tries++) {
+	if (source->by_call)
+		now.cycles = pmcyc_perf_read_by_call_(source);
+	for (int tries = 0; tries < PMCYC_READ_TRIES_ && !source->by_call; tries++) {
 		struct pmcyc_reader_ reader = { &self, NULL, NULL, 0, PMCYC_READ_IF_ALLOWED_,
 						0,     0,    0,	   0 };
 
 		reader.rseq_cs = pmcyc_rseq_cs_(&reader.spare_rseq_cs);
 		pmcyc_watch_nothing_(&reader);
-		if (per_thread && !pmcyc_perf_watch_(&c->source, &reader))
+		if (source->counts & PMCYC_COUNTS_THREAD && !pmcyc_perf_watch_(source, &reader))
 			continue;
 		PMCYC_TRY_READ_(PMCYC_READ_LAST_, &reader, tried);
 		if (tried.cycles != PMCYC_READ_FAILED_)
 			return tried;
 	}
+	return now;
+}
+
+/* pmcyc_read_afresh_() for a clock, which may have no counter for the calling thread. */
+PMCYC_OUTLINE_ struct pmcyc_reading_ pmcyc_source_read_(struct pmcyc_clock *c)
+{
+	struct pmcyc_reading_ now = { PMCYC_NO_CYCLES_, 0 };
+
+	if (!PMCYC_HAVE_COUNTER || !c->source.has_counter ||
+	    (c->source.counts & PMCYC_COUNTS_THREAD && !pmcyc_owned_(c)))
+		return now;
+	now = pmcyc_read_afresh_(&c->source);
 	c->source.read_failed |= now.cycles == PMCYC_NO_CYCLES_;
 	return now;
 }
@@ -154,7 +171,7 @@ static inline int pmcyc_source_verify_(struct pmcyc_clock *c)
 		return pmcyc_module_ioctl_(&c->source, PMCYC_IOC_CHECK_AFFINITY);
 	if (!c->source.counts || pmcyc_source_read_(c).cycles != PMCYC_NO_CYCLES_)
 		return 0;
-	/* If the events count, it is reading them directly that the kernel forbids. */
+	/* If read() gets a count, the events work, and the kernel only forbids direct reads. */
 	return pmcyc_perf_read_by_call_(&c->source) == PMCYC_NO_CYCLES_ ? -EBUSY : -EPERM;
 }
 

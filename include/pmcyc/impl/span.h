@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The inline path of a span: no switch, no interrupt, cycles that agree with the time, and no
- * check of the rate due. Every other span ends in span_slow.h.
+ * The inline path of a span. It applies if there was no context switch and no interrupt, the cycles
+ * agree with the time, and no check of the rate is due. Every other span ends in span_slow.h.
  */
 #ifndef PMCYC_IMPL_SPAN_H
 #define PMCYC_IMPL_SPAN_H
@@ -36,7 +36,10 @@ PMCYC_INLINE_ struct pmcyc_span pmcyc_span_until_(struct pmcyc_clock *c, struct 
 					  c->speed.slack))
 				return pmcyc_counted_span_(c, cycles);
 		} else if (!c->source.counts && ticks <= c->reader.longest_gap) {
-			/* The source "timer", where rseq_cs or the span's shortness rules out a switch. */
+			/*
+			 * The source is "timer", and either rseq_cs or the shortness of the span
+			 * rules out a context switch.
+			 */
 			c->reader.clean_at = last.ticks;
 			return pmcyc_estimated_span_(c, ticks);
 		}
@@ -66,7 +69,10 @@ PMCYC_HOT_ struct pmcyc_count pmcyc_end_cycles(struct pmcyc_clock *c, struct pmc
 	struct pmcyc_count count = { last.cycles - first.cycles - c->overhead.counted, 0, 0 };
 	struct pmcyc_span span;
 
-	/* The check is due outside a window, because another CPU's count can be far below it. */
+	/*
+	 * The rate must be checked whenever the count is outside the window that ends at check_at,
+	 * not only when it is past check_at. Another CPU's count can be far below the window.
+	 */
 	if (PMCYC_LIKELY_(pmcyc_undisturbed_(c, mark) && first.cycles < last.cycles &&
 			  c->speed.check_at.cycles - last.cycles <= PMCYC_CHECK_CYCLES_)) {
 		count.cycles = (int64_t)count.cycles < 0 ? 0 : count.cycles;

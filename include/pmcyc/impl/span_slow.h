@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The end of a span that could not take the inline path. Its last reading has been made. The
+ * Finishes a span that could not take the inline path, after its last reading has been taken. The
  * order is fixed: classify the span, compute its result, and only then update the clock.
  */
 #ifndef PMCYC_IMPL_SPAN_SLOW_H
@@ -29,7 +29,10 @@ static inline unsigned int pmcyc_classify_(struct pmcyc_clock *c, uint64_t epoch
 static inline uint64_t pmcyc_cycles_between_(const struct pmcyc_clock *c, uint64_t epoch,
 					     uint64_t first, uint64_t last)
 {
-	/* A CPU's counter stays behind when the thread moves, and a thread's goes with it. */
+	/*
+	 * A per-CPU count is valid only if the thread stayed on that CPU. A per-thread count moves
+	 * with the thread, so only the generation must match.
+	 */
 	const int same_from =
 		c->source.counts & PMCYC_COUNTS_CPU ? PMCYC_CPU_SHIFT_ : PMCYC_GENERATION_SHIFT_;
 
@@ -39,7 +42,7 @@ static inline uint64_t pmcyc_cycles_between_(const struct pmcyc_clock *c, uint64
 	return last - first;
 }
 
-/* A span whose first reading has 0 ticks had no read of the timer in it, and gets no time. */
+/* If first.ticks is 0, the timer was not read within the span, and no time is measured for it. */
 PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t epoch,
 						 uint64_t interrupts, struct pmcyc_reading_ first,
 						 struct pmcyc_reading_ last)
@@ -47,7 +50,9 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 	const unsigned int flags = pmcyc_classify_(c, epoch, interrupts, first.ticks, last.ticks);
 	const uint64_t cycles = pmcyc_cycles_between_(c, epoch, first.cycles, last.cycles);
 	const uint64_t probed_at = c->speed.probed_at;
-	/* An overhead from unoptimised C code is too much to subtract in an optimised file. */
+	/*
+	 * An overhead that unoptimised C code measured is too large for an optimised file's spans.
+	 */
 	const int too_high = c->source.by_call && c->overhead.optimised < PMCYC_OPTIMISED_;
 	struct pmcyc_span span = { 0, 0, PMCYC_ESTIMATED | PMCYC_PREEMPTED, 0 };
 	int changed;
@@ -57,7 +62,10 @@ PMCYC_SLOW_PATH_ struct pmcyc_span pmcyc_finish_(struct pmcyc_clock *c, uint64_t
 	else if (cycles != PMCYC_NO_CYCLES_)
 		span = pmcyc_counted_span_(c, (int64_t)(cycles - c->overhead.counted));
 	span.flags |= flags;
-	/* The excess is less than the empty span's time, so four times that is still within 25%. */
+	/*
+	 * Too much was subtracted, but by less than the time of an empty span. A span that is at
+	 * least four times that long is therefore still within 25%.
+	 */
 	if (too_high && (double)span.cycles < 4 * c->speed.empty_cycles)
 		span.flags |= PMCYC_BELOW_NOISE;
 
@@ -92,9 +100,14 @@ PMCYC_API_ struct pmcyc_interrupts pmcyc_interrupts_so_far(struct pmcyc_clock *c
 {
 	struct pmcyc_interrupts totals = { 0, 0, -1, 0 };
 
-	/* After a fork or a hand-over, this maps the calling thread's own page. */
+	/*
+	 * After a fork, or if another thread has taken over the clock, this maps the caller's page.
+	 */
 	pmcyc_catch_up_(c, 0);
-	/* An interrupt while the page is copied changes its count, and it is then copied again. */
+	/*
+	 * If an interrupt comes while the fields are copied, the count changes and the loop
+	 * repeats.
+	 */
 	while (c->source.thread_page && totals.count != c->source.thread_page->interrupts) {
 		totals.count = c->source.thread_page->interrupts;
 		totals.handler_cycles = c->source.thread_page->handler_cycles;

@@ -11,7 +11,10 @@
 
 #include "../types/bench.h"
 
-/* With fewer values, even the extremes do not hold the median 95 times in 100. */
+/*
+ * With fewer values, even the range from minimum to maximum is not a 95% confidence interval for
+ * the median.
+ */
 #define PMCYC_FEWEST_SAMPLES_ 6
 
 static inline int pmcyc_by_value_(const void *a, const void *b)
@@ -31,11 +34,14 @@ static inline int pmcyc_by_size_(const void *a, const void *b)
 /* Sorts the values, of which there must be one at least. */
 static inline struct pmcyc_stats pmcyc_stats_of_(double *values, size_t count)
 {
-	struct pmcyc_stats stats = { 0, 0, 0, 0, 0, 0, 0, { 0, 0, 0 } };
+	struct pmcyc_stats stats = { 0, 0, 0, 0, 0, 0, 0, 0, { 0, 0 } };
 	size_t inner = 0;
 
 	qsort(values, count, sizeof(*values), pmcyc_by_value_);
-	/* How many lie below the median is binomial: go out 1.96 of its deviations. */
+	/*
+	 * The number of values below the true median is binomially distributed. The interval
+	 * extends 1.96 standard deviations of that number to each side.
+	 */
 	while (2 * inner + 3 < count &&
 	       (double)(count - 2 * inner - 3) * (double)(count - 2 * inner - 3) >=
 		       3.85 * (double)count)
@@ -47,14 +53,25 @@ static inline struct pmcyc_stats pmcyc_stats_of_(double *values, size_t count)
 	stats.p90 = values[count - 1 - count / 10];
 	stats.p99 = values[count - 1 - count / 100];
 	stats.max = values[count - 1];
+	for (size_t i = 0; i < count; i++)
+		stats.mean += values[i] / (double)count;
 	return stats;
 }
 
 /*
- * Wilcoxon's signed ranks, for differences within pairs that ran in random
- * order. If the order is all that sets the two apart, each sign is as likely
- * as the other, however the machine drifts. Hoeffding's inequality then bounds the
- * chance of a sum this far from 0. Returns that bound, and reorders the values.
+ * Whether the mean differs from the median by over a fifth, so that neither of them alone describes
+ * the samples.
+ */
+static inline int pmcyc_is_skewed_(const struct pmcyc_stats *stats)
+{
+	return __builtin_fabs(stats->mean - stats->median) > stats->median / 5;
+}
+
+/*
+ * Wilcoxon's signed-rank test, for the differences within pairs that ran in random order. If the
+ * two sides differ only in their order, each difference is as likely to be positive as negative,
+ * however the machine drifts. Hoeffding's inequality then bounds the probability of a sum of signed
+ * ranks this far from 0. Returns that bound, and reorders the values.
  */
 static inline double pmcyc_chance_(double *differences, size_t count)
 {

@@ -8,6 +8,7 @@
 
 #include "../bench.h"
 #include "suite_list.h"
+#include "suite_table.h"
 
 /* One benchmark at one size. */
 struct pmcyc_suite_case_ {
@@ -20,7 +21,7 @@ struct pmcyc_suite_run_ {
 	const char *program, *events;
 	const char **filters;
 	size_t filter_count, count;
-	int list, json;
+	int list, json, wide;
 	struct pmcyc_suite_case_ *cases;
 };
 
@@ -32,6 +33,7 @@ static inline int pmcyc_suite_options_(struct pmcyc_suite_run_ *run, int argc, c
 		{ "events", required_argument, NULL, 'e' },
 		{ "list", no_argument, NULL, 'l' },
 		{ "json", no_argument, NULL, 'j' },
+		{ "wide", no_argument, NULL, 'w' },
 		{ "help", no_argument, NULL, 'h' },
 		{ NULL, 0, NULL, 0 },
 	};
@@ -44,6 +46,7 @@ static inline int pmcyc_suite_options_(struct pmcyc_suite_run_ *run, int argc, c
 		run->events = option == 'e' ? optarg : run->events;
 		run->list |= option == 'l';
 		run->json |= option == 'j';
+		run->wide |= option == 'w';
 	}
 	if (option == -1 && optind == argc)
 		return -1;
@@ -51,9 +54,10 @@ static inline int pmcyc_suite_options_(struct pmcyc_suite_run_ *run, int argc, c
 		fprintf(stderr, "%s: unexpected argument '%s'\n", run->program, argv[optind]);
 	fprintf(option == 'h' ? stdout : stderr,
 		"usage: %s [OPTION...]\n\n"
-		"  --filter TEXT  only names that contain this, or match it as a glob; may be repeated\n"
+		"  --filter TEXT  only names that contain this or match it as a glob; repeatable\n"
 		"  --list         print the names, and run nothing\n"
 		"  --json         print the results as JSON, for pmcyc compare\n"
+		"  --wide         print all figures of each benchmark\n"
 		"  --events LIST  count these too, such as instructions\n",
 		run->program);
 	return option == 'h' ? 0 : 2;
@@ -124,13 +128,22 @@ static inline int pmcyc_suite_time_(const struct pmcyc_suite_run_ *run, struct p
 {
 	struct pmcyc_bench *benches =
 		(struct pmcyc_bench *)calloc(run->count + 1, sizeof(*benches));
+	const int is_brief = !run->json && !run->wide;
+	struct pmcyc_suite_table_ table = { 0, 0 };
+	size_t longest_name = 0;
 	int status = 0;
 
 	if (!benches) {
 		perror(run->program);
 		return 1;
 	}
-	if (!run->json)
+	for (size_t i = 0; i < run->count; i++) {
+		if (strlen(run->cases[i].name) > longest_name)
+			longest_name = strlen(run->cases[i].name);
+	}
+	if (is_brief)
+		pmcyc_suite_heading_(&table, longest_name);
+	else if (!run->json)
 		pmcyc_bench_print(benches, 0, stdout);
 	for (size_t i = 0; i < run->count; i++) {
 		const struct pmcyc_suite_case_ *one = &run->cases[i];
@@ -145,10 +158,14 @@ static inline int pmcyc_suite_time_(const struct pmcyc_suite_run_ *run, struct p
 		/* A name of the function's own may have gone with its stack. */
 		b->name = one->name;
 		status |= b->result.error != 0;
-		if (!run->json || b->result.error)
+		if (is_brief)
+			pmcyc_suite_line_(&table, b);
+		else if (!run->json || b->result.error)
 			pmcyc_bench_block_(run->json ? stderr : stdout, b);
 		fflush(stdout);
 	}
+	if (is_brief)
+		pmcyc_suite_footing_(&table, c);
 	if (run->json)
 		pmcyc_bench_print_json(benches, run->count, stdout);
 	for (size_t i = 0; i < run->count; i++)
@@ -159,7 +176,7 @@ static inline int pmcyc_suite_time_(const struct pmcyc_suite_run_ *run, struct p
 
 PMCYC_SLOW_PATH_ int pmcyc_suite_main_(const struct pmcyc_suite_entry_ *list, int argc, char **argv)
 {
-	struct pmcyc_suite_run_ run = { argv[0], NULL, NULL, 0, 0, 0, 0, NULL };
+	struct pmcyc_suite_run_ run = { argv[0], NULL, NULL, 0, 0, 0, 0, 0, NULL };
 	struct pmcyc_clock c;
 	int status;
 

@@ -2,8 +2,9 @@
 /*
  * Noticing that the clock's thread has left its CPU, and catching up afterwards.
  *
- * Only the kernel's count of the thread's switches decides whether a span is flagged. Asking for
- * it is a system call, so the clock asks only when none of these can rule a switch out:
+ * Only the kernel's count of the thread's context switches decides whether a span is flagged.
+ * Getting that count takes a system call, so the clock asks for it only when none of these cheaper
+ * checks can rule out a switch:
  *
  * 1. The module and perf each have a page with a word that changes at every switch.
  * 2. Most kernels clear the thread's rseq_cs field at every switch. A clock with no page
@@ -15,20 +16,24 @@
 
 #include "source.h"
 
-/* The test of rseq_cs naps this long at first, and longer each time, until it has seen two switches. */
+/*
+ * pmcyc_kernel_clears_rseq_cs_() sleeps for this long at first, and for longer whenever a sleep
+ * causes no context switch, until it has seen two switches.
+ */
 #define PMCYC_NAP_NS_ 10000
 #define PMCYC_MOST_NAPS_ 24
 
 /*
- * A struct rseq_cs that covers no code. The kernel kills a thread whose rseq_cs field points at
- * an invalid one, so this has a page of its own, which outlives a clock that is never closed.
+ * A struct rseq_cs that covers no code. The kernel kills a thread whose rseq_cs field points at an
+ * invalid structure. This one is therefore in a page of its own, which stays valid even if the
+ * clock's memory goes away without the clock being closed.
  */
 struct pmcyc_empty_section_ {
 	uint64_t version, start, length, abort;
 	uint32_t signature, abort_target;
 };
 
-/* Sets the reader's word, and how long a gap it allows, for a clock with no page from the kernel. */
+/* Sets the reader's word and longest_gap, for a clock with no page from the kernel. */
 PMCYC_OUTLINE_ void pmcyc_watch_without_page_(struct pmcyc_clock *c)
 {
 	volatile uint64_t *rseq_cs = c->switches.section ? pmcyc_rseq_cs_(NULL) : NULL;
@@ -82,12 +87,18 @@ PMCYC_RARE_ void pmcyc_ask_kernel_(struct pmcyc_clock *c)
 		       (uint32_t)(count < 0 ? known->epoch + 1 : (uint64_t)count);
 }
 
-/* With a page: takes note of interrupts, and returns whether nothing else has happened. */
+/*
+ * For a clock with a page from the kernel. Updates the count of interrupts, and returns true if the
+ * page shows nothing but interrupts.
+ */
 static inline int pmcyc_page_shows_no_switch_(struct pmcyc_clock *c)
 {
 	const uint64_t word = *c->reader.word;
 
-	/* The module can get a lost counter back in any interrupt, so the clock then asks after each. */
+	/*
+	 * The module can regain a lost counter during any interrupt. While the counter is lost, the
+	 * clock therefore asks the kernel after each interrupt.
+	 */
 	if (c->source.thread_page && c->source.has_counter &&
 	    (word ^ c->reader.expected) < PMCYC_ONE_SWITCH) {
 		c->reader.expected = word;
@@ -97,9 +108,10 @@ static inline int pmcyc_page_shows_no_switch_(struct pmcyc_clock *c)
 }
 
 /*
- * With no page: asks for the count of switches, and makes the end of that call the last moment
- * that is known to be clean. The thread can be preempted as the call returns, after the kernel
- * has given the count. The call then takes longer than usual, and is made again.
+ * For a clock with no page from the kernel. Gets the count of context switches, and sets clean_at
+ * to the time at which that system call ended. The thread can be preempted while the call returns,
+ * after the kernel has read the count. The call then takes longer than usual, so a slow call is
+ * repeated.
  */
 PMCYC_RARE_ void pmcyc_rule_out_a_switch_(struct pmcyc_clock *c)
 {
@@ -135,10 +147,16 @@ PMCYC_OUTLINE_ void pmcyc_catch_up_(struct pmcyc_clock *c, uint64_t now)
 	if (same_source && !c->source.paged) {
 		int cleared;
 
-		/* The timer is read first, so that a switch before that reading shows in the word. */
+		/*
+		 * The timer is read before the word, so that the word shows any context switch that
+		 * came before the timer's reading.
+		 */
 		now = now ? now : pmcyc_source_ticks_(c);
 		cleared = *reader->word != reader->expected;
-		/* A signal or another user of rseq also clears rseq_cs. The timer then has to decide. */
+		/*
+		 * A signal or another user of rseq also clears rseq_cs, so a cleared field does not
+		 * prove a context switch. The elapsed time may still rule one out.
+		 */
 		if (cleared) {
 			pmcyc_watch_without_page_(c);
 			now = pmcyc_source_ticks_(c);
@@ -149,13 +167,19 @@ PMCYC_OUTLINE_ void pmcyc_catch_up_(struct pmcyc_clock *c, uint64_t now)
 			return;
 		}
 	}
-	/* The count of switches alone is enough where the gap was only long, if a fork would show. */
+	/*
+	 * If the only problem is that too much time has passed, getting the count of switches is
+	 * enough, provided that the owner's page would reveal a fork.
+	 */
 	if (!same_source || c->source.paged || c->switches.owner == &c->switches.spare_owner)
 		pmcyc_ask_kernel_(c);
 	pmcyc_rule_out_a_switch_(c);
 }
 
-/* PMCYC_MIGRATED and PMCYC_PREEMPTED, for the time from that epoch until the clock last caught up. */
+/*
+ * Returns the flags PMCYC_MIGRATED and PMCYC_PREEMPTED that apply to the time from "epoch" until
+ * the clock last caught up.
+ */
 static inline unsigned int pmcyc_switch_flags_(const struct pmcyc_clock *c, uint64_t epoch)
 {
 	if ((c->switches.epoch ^ epoch) >> PMCYC_CPU_SHIFT_)
@@ -187,9 +211,10 @@ static inline void pmcyc_unmap_empty_section_(struct pmcyc_clock *c)
 }
 
 /*
- * Whether the kernel clears rseq_cs when the thread sleeps. Linux 7.3, for one, does not. It
- * must do so twice, as a preemption might clear it once. In a busy virtual machine, many short
- * sleeps in a row can end with no context switch, and those prove nothing.
+ * Whether the kernel clears rseq_cs when the thread sleeps. Linux 7.3, for one, does not. The field
+ * must be cleared in two sleeps, because a preemption might clear it once by chance. In a busy
+ * virtual machine, many short sleeps in a row can end without a context switch; those sleeps prove
+ * nothing, and are not counted.
  */
 static inline int pmcyc_kernel_clears_rseq_cs_(struct pmcyc_clock *c)
 {

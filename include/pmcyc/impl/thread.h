@@ -70,7 +70,10 @@ static inline int32_t pmcyc_cpu_(void)
 	return cpu;
 }
 
-/* Valgrind cannot run the instructions that read the PMU. Elsewhere, its request does nothing. */
+/*
+ * Whether the program runs under Valgrind, which cannot execute the instructions that read the PMU.
+ * The assembler code is a Valgrind client request, and does nothing outside Valgrind.
+ */
 static inline int pmcyc_under_valgrind_(void)
 {
 	uint64_t answer = 0;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Pairs of readings of our time and the kernel's, and the lines between them. */
+/*
+ * Simultaneous readings of pmcyc_now_ns() and the kernel's clocks, and interpolation between them.
+ */
 #ifndef PMCYC_IMPL_TIMEBASE_H
 #define PMCYC_IMPL_TIMEBASE_H
 
@@ -10,7 +12,7 @@
 #include "system.h"
 
 #define PMCYC_SYNC_SPACING_NS_ 100000000
-#define PMCYC_SHORTEST_DRIFT_NS_ 1000000 /* a shorter time gives no drift */
+#define PMCYC_SHORTEST_DRIFT_NS_ 1000000 /* too short a time to measure drift over */
 #define PMCYC_SHORTEST_SUSPEND_NS_ 100000
 #define PMCYC_NTP_LIMIT_ 500e-6
 
@@ -19,7 +21,10 @@ static inline double pmcyc_ns_after_(uint64_t ns, uint64_t before)
 	return (double)(int64_t)(ns - before);
 }
 
-/* Each of the kernel's clocks is read between two of our readings. The quickest try had no interrupt. */
+/*
+ * Reads each of the kernel's clocks between two readings of pmcyc_now_ns(). Of several tries the
+ * quickest is used, since it is the one without an interrupt.
+ */
 static inline struct pmcyc_sync_ pmcyc_read_sync_(const struct pmcyc_timebase *base)
 {
 	static const int ids[] = { PMCYC_CLOCK_MONOTONIC_, PMCYC_CLOCK_REALTIME_,
@@ -52,7 +57,7 @@ static inline struct pmcyc_sync_ pmcyc_read_sync_(const struct pmcyc_timebase *b
 	return sync;
 }
 
-/* A value of one scale on another, by the line that ends at this sync. */
+/* Converts a value from one time scale to another, along the line that ends at this sync. */
 static inline uint64_t pmcyc_along_line_(const struct pmcyc_sync_ *sync, uint64_t ns,
 					 enum pmcyc_scale_ from, enum pmcyc_scale_ to)
 {
@@ -60,7 +65,7 @@ static inline uint64_t pmcyc_along_line_(const struct pmcyc_sync_ *sync, uint64_
 	const uint64_t result = ns - sync->ns[from] + sync->ns[to] +
 				(uint64_t)(int64_t)(pmcyc_ns_after_(ns, sync->ns[from]) * share);
 
-	/* Before the other scale's zero. */
+	/* A time before the other scale's zero would wrap around, so return 0 for it. */
 	return ns < sync->ns[from] && result > sync->ns[to] ? 0 : result;
 }
 
@@ -88,7 +93,7 @@ static inline void pmcyc_join_syncs_(const struct pmcyc_sync_ *last, struct pmcy
 	sync->drift_error = PMCYC_NTP_LIMIT_ + (sync->error + last->error) / elapsed;
 }
 
-/* A sync that comes soon after the last two takes the place of the last. */
+/* Appends a sync. If the last two syncs are close together, the new one replaces the last. */
 static inline void pmcyc_add_sync_(struct pmcyc_timebase *base, struct pmcyc_sync_ sync)
 {
 	struct pmcyc_sync_ *syncs = base->syncs_;
@@ -122,7 +127,10 @@ PMCYC_API_ int pmcyc_timebase_init(struct pmcyc_timebase *base, const struct pmc
 	return pmcyc_timebase_sync(base);
 }
 
-/* The first sync at or after this value, or else the latest. Where the date went back, the later one. */
+/*
+ * Returns the first sync at or after this value, or the latest sync if there is none. If the date
+ * was set back and the value occurs twice, the later occurrence is used.
+ */
 static inline const struct pmcyc_sync_ *pmcyc_sync_for_(const struct pmcyc_timebase *base,
 							uint64_t ns, enum pmcyc_scale_ scale)
 {

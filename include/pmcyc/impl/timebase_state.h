@@ -19,9 +19,13 @@ struct pmcyc_sync_ {
 	uint64_t ns[PMCYC_SCALES_];
 	uint64_t asleep; /* CLOCK_BOOTTIME less CLOCK_MONOTONIC */
 	double error; /* of this reading */
-	double drift; /* since the sync before: how much faster the kernel's clocks ran, as a share */
+	/*
+	 * The fraction by which the kernel's clocks ran faster than pmcyc_now_ns() since the
+	 * previous sync.
+	 */
+	double drift;
 	double drift_error;
-	double surprise; /* how far this reading lies from where the sync before would put it */
+	double surprise; /* how far this reading is from what the previous sync predicts */
 };
 
 #endif

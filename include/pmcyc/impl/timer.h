@@ -20,14 +20,17 @@
 /* CNTFRQ is rounded, and crystals are not exact, so it may be off by this share. */
 #define PMCYC_STATED_RATE_WITHIN_ 1e-3
 
-/* CNTFRQ is checked for the first of these times, and before it is rejected, for the second. */
+/*
+ * CNTFRQ is first checked over the shorter time. If that check fails, it is checked again over the
+ * longer time before it is rejected.
+ */
 #define PMCYC_QUICK_CHECK_NS_ 100000
 #define PMCYC_LONG_CHECK_NS_ 1000000
 
 /* Two context switches, away from a thread and back, take longer than this on any machine. */
 #define PMCYC_SHORTEST_SWITCH_NS_ 1000
 
-/* The next value of the generic timer or of the kernel's clock, just as it changes. */
+/* Waits for the generic timer, or else the kernel's clock, to advance. Returns the new value. */
 PMCYC_OUTLINE_ uint64_t pmcyc_next_tick_(int generic)
 {
 	const uint64_t from = generic ? pmcyc_ticks() : pmcyc_kernel_now_();
@@ -43,7 +46,10 @@ struct pmcyc_stamp_ {
 	uint64_t ns, before, after;
 };
 
-/* Waits until the kernel's clock has passed "ns", and returns the narrowest of a few stamps. */
+/*
+ * Waits until the kernel's clock has passed "ns". Takes a few stamps, and returns the one whose two
+ * timer values are closest together.
+ */
 static inline struct pmcyc_stamp_ pmcyc_stamp_after_(uint64_t ns)
 {
 	struct pmcyc_stamp_ best = { 0, 0, UINT64_MAX };
@@ -66,7 +72,10 @@ static inline struct pmcyc_stamp_ pmcyc_stamp_after_(uint64_t ns)
 	return best;
 }
 
-/* The timer's rate by the kernel's clock, over at least "ns" since a stamp, and its error, in Hz. */
+/*
+ * Measures the timer's rate against the kernel's clock, over at least "ns" since the stamp "first".
+ * The result and *error are in Hz.
+ */
 static inline double pmcyc_timer_rate_(struct pmcyc_stamp_ first, uint64_t ns, double *error)
 {
 	const struct pmcyc_stamp_ last = pmcyc_stamp_after_(first.ns + ns);
@@ -83,7 +92,7 @@ static inline int pmcyc_stated_rate_holds_(uint64_t stated, double measured, dou
 				 error + measured * PMCYC_STATED_RATE_WITHIN_;
 }
 
-/* Nanoseconds per tick, with 64 bits on each side of the point. */
+/* Sets the nanoseconds per tick, as a fixed-point number with 64 bits on each side of the point. */
 static inline void pmcyc_set_now_scale_(struct pmcyc_timer_ *timer, uint32_t tick_hz)
 {
 	const uint64_t high = (PMCYC_NS_HZ_ % tick_hz) << 32, low = (high % tick_hz) << 32;
@@ -92,7 +101,10 @@ static inline void pmcyc_set_now_scale_(struct pmcyc_timer_ *timer, uint32_t tic
 	timer->ns_fraction = ((high / tick_hz) << 32) + (low + tick_hz - 1) / tick_hz;
 }
 
-/* The generic timer's rate: CNTFRQ if that holds, and then pmcyc_now_ns() uses it; else as measured. */
+/*
+ * Returns the generic timer's rate. If a measurement confirms CNTFRQ, that is the result, and
+ * pmcyc_now_ns() is set up to use it. Otherwise the result is the measured rate.
+ */
 static inline double pmcyc_check_stated_rate_(struct pmcyc_timer_ *timer)
 {
 	const uint64_t stated = pmcyc_tick_hz();
@@ -126,11 +138,17 @@ static inline int pmcyc_calibrate_timer_(struct pmcyc_clock *c)
 	uint64_t step = UINT64_MAX, reads = UINT64_MAX;
 
 	for (int tries = 0; tries < PMCYC_TIMER_TRIES_; tries++) {
-		/* This is no less than the true step, as a read may take longer than one. */
+		/*
+		 * This difference is an upper bound on the step, since a read may take longer than
+		 * one step.
+		 */
 		uint64_t first = pmcyc_next_tick_(generic), last = pmcyc_next_tick_(generic);
 
 		step = last - first < step ? last - first : step;
-		/* A timer that moves during every read shows a smaller bound, in two reads in a row. */
+		/*
+		 * If the timer advances during every read, two consecutive reads give a tighter
+		 * bound.
+		 */
 		first = pmcyc_source_ticks_(c);
 		last = pmcyc_source_ticks_(c);
 		step = last != first && last - first < step ? last - first : step;

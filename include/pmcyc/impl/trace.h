@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* The recorder defines it. Null ends a region. */
+/* The recorder defines this function. A null name ends a region. */
 extern void pmcyc_recorder_mark_(const char *name) __attribute__((weak, visibility("default")));
 
 #ifdef __cplusplus
@@ -23,7 +23,10 @@ PMCYC_INLINE_ PMCYC_UNRECORDED_ void pmcyc_trace_mark_(const char *name)
 #else
 	void (*mark)(const char *);
 
-	/* Through the GOT, or a program that is not position-independent would get null for good. */
+	/*
+	 * Load the address through the GOT. Otherwise, in a program that is not
+	 * position-independent, the linker would resolve the weak symbol to null permanently.
+	 */
 #if defined(__aarch64__) && defined(__LP64__)
 	__asm__(".weak pmcyc_recorder_mark_\n\t"
 		"adrp %0, :got:pmcyc_recorder_mark_\n\t"

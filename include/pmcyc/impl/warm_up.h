@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The one warm-up, for bench.h and pmcyc calibrate. It takes the rates that a busy core shows,
- * and says when the governor has settled on one. It is pure arithmetic.
+ * The warm-up logic that bench.h and pmcyc calibrate share. Given the rates measured on a busy
+ * core, it decides when the governor has settled on one speed. It is pure arithmetic.
  */
 #ifndef PMCYC_IMPL_WARM_UP_H
 #define PMCYC_IMPL_WARM_UP_H
 
 #include "rate.h"
 
-/* Longer than a slow governor's pause between two steps, which would pass for the top speed. */
+/*
+ * The speed must be constant for this long. That is longer than a slow governor's pause between two
+ * steps, during which a lower speed could be mistaken for the top speed.
+ */
 #define PMCYC_STEADY_NS_ 350e6
 
 /* A warm-up gives up after this time, as the speed is then not going to settle. */
@@ -21,7 +24,7 @@ struct pmcyc_warm_up_ {
 	int off_level; /* the latest measurement differed from the level */
 };
 
-/* Whether a measured rate is another speed than the level. */
+/* Whether a measured rate differs from "level" by more than the errors can explain. */
 static inline int pmcyc_is_off_level_(double level, struct pmcyc_rate_ measured)
 {
 	const struct pmcyc_rate_ known = { level, PMCYC_WANDER_ };
@@ -36,7 +39,10 @@ static inline struct pmcyc_warm_up_ pmcyc_begin_warm_up_(double ratio)
 	return warm_up;
 }
 
-/* Takes a measurement that ended this long after the start. One alone may have been disturbed. */
+/*
+ * Adds a measurement that ended "ns" after the start. A single measurement may have been disturbed,
+ * so the level changes only after two in a row differ from it.
+ */
 static inline void pmcyc_add_to_warm_up_(struct pmcyc_warm_up_ *warm_up, uint64_t ns,
 					 struct pmcyc_rate_ measured)
 {
@@ -54,8 +60,8 @@ static inline void pmcyc_add_to_warm_up_(struct pmcyc_warm_up_ *warm_up, uint64_
 }
 
 /*
- * Whether the level has held for "steady_ns", or is the rate where this core settled a moment
- * ago. That rate's ratio is 0 if there is none.
+ * Whether the level has been constant for "steady_ns", or agrees with "settled", the rate at which
+ * this core settled a moment ago. settled.ratio is 0 if no earlier rate is known.
  */
 static inline int pmcyc_is_steady_(const struct pmcyc_warm_up_ *warm_up, double steady_ns,
 				   struct pmcyc_rate_ settled)

@@ -9,58 +9,99 @@
 
 #define PMCYC_BENCH_MAX_SAMPLES 100000000U
 
-/* In a result's flags: it took no longer than an empty loop, and no count of instructions shows work. */
+/*
+ * A flag of a benchmark's result. The work took no longer than an empty loop, and no count of
+ * instructions showed that there was any work, so the compiler may have removed it.
+ */
 #define PMCYC_BENCH_EMPTY 0x10000U
 
-/* Of the samples, by rank. */
+/* Statistics of the samples. All except the mean are taken by rank from the sorted samples. */
 struct pmcyc_stats {
 	double median;
-	double low, high; /* the median's 95% interval */
+	double low, high; /* the 95% confidence interval of the median */
 	double min, p90, p99, max;
-	double reserved_[3];
+	double mean; /* includes rare, costly samples, which the median ignores */
+	double reserved_[2];
 };
 
 struct pmcyc_bench_event {
 	char name[40];
-	struct pmcyc_stats count; /* in one repetition */
-	unsigned int flags; /* PMCYC_EVENT_*; with NOT_COUNTED, the figures mean nothing */
-	int error; /* why it could not be opened, as from pmcyc_events_open(); or 0 */
+	struct pmcyc_stats count; /* the count in one repetition */
+	/* PMCYC_EVENT_* flags. With PMCYC_EVENT_NOT_COUNTED, "count" is meaningless. */
+	unsigned int flags;
+	/* 0, or the error from opening this event, as pmcyc_events_open() would return it. */
+	int error;
 	unsigned int reserved_[2];
 };
 
 struct pmcyc_bench_result {
-	int error; /* 0; -ENODATA before a run; -ENOMEM; -EINVAL a bad setting; -E2BIG too many events */
-	unsigned int flags; /* a span's, for the samples used as a whole, and PMCYC_BENCH_EMPTY */
-	struct pmcyc_stats cycles, ns; /* of one repetition */
-	double loop_cycles; /* of an empty repetition; not taken off, as cores overlap it */
-	uint64_t repetitions; /* in each sample */
-	size_t used; /* the clean samples, or more if too few were clean: the flags then say so */
-	size_t migrated, preempted; /* how many were, each counted once */
-	const struct pmcyc_span *samples; /* raw, in the order taken, spoiled ones included */
+	/*
+	 * 0 on success. Otherwise -ENODATA if the benchmark has not run yet, -ENOMEM, -EINVAL for
+	 * an invalid setting, or -E2BIG for too many events.
+	 */
+	int error;
+	/* The flags of a span, applied to the used samples as a whole, and PMCYC_BENCH_EMPTY. */
+	unsigned int flags;
+	struct pmcyc_stats cycles, ns; /* what one repetition took */
+	/*
+	 * The cycles of one repetition of an empty loop. They are not subtracted from the result,
+	 * because a core runs the loop's instructions in parallel with the work.
+	 */
+	double loop_cycles;
+	uint64_t repetitions; /* how often the work ran in each sample */
+	/*
+	 * How many samples the statistics are based on. Normally those are the clean samples. If
+	 * too few were clean, disturbed samples are used too, and "flags" then says so.
+	 */
+	size_t used;
+	/* How many samples migrated, and how many were preempted without migrating. */
+	size_t migrated, preempted;
+	/* The raw samples in the order in which they were taken, including spoiled ones. */
+	const struct pmcyc_span *samples;
 	size_t count;
 	struct pmcyc_bench_event events[PMCYC_MAX_EVENTS];
 	size_t event_count;
 	double ipc; /* instructions per cycle; 0 unless instructions were counted */
-	double instructions; /* beyond an empty loop's, if it is as fast as one and they can be counted; else -1 */
-	uint64_t hz; /* the CPU's rate, at the end */
-	int32_t cpu; /* where it ended, or -1 */
-	uint32_t
-		interrupted; /* how many samples were, of those that neither migrated nor were preempted */
+	/*
+	 * The instructions in one repetition, beyond those of an empty loop. This is -1 unless the
+	 * work is as fast as an empty loop and instructions can be counted.
+	 */
+	double instructions;
+	uint64_t hz; /* the CPU's cycles per second at the end of the run */
+	int32_t cpu; /* the CPU on which the run ended, or -1 */
+	/* How many samples were interrupted, but neither migrated nor were preempted. */
+	uint32_t interrupted;
 	uint32_t reserved_[10];
 };
 
 struct pmcyc_bench {
-	/* Settings. Each may be 0, for its default. */
+	/* The settings. Leave a setting at 0 to get its default. */
 	const char *name;
-	double bytes, items; /* in one repetition */
-	void (*run)(void *data); /* for pmcyc_bench_run() and comparisons */
-	void (*setup)(void *data); /* untimed, before each sample */
+	double bytes, items; /* the bytes and items that one repetition processes */
+	void (*run)(void *data); /* the work, for pmcyc_bench_run() and comparisons */
+	void (*setup)(void *data); /* called before each sample, and not timed */
 	void *data;
-	size_t samples; /* clean ones to take; else 1,001, or fewer once a second has passed */
-	uint64_t repetitions; /* else 1 with a setup, or enough to outweigh the clock */
-	double warm_up_seconds; /* else until the speed is steady: see Documentation/meters.md */
-	const char *events; /* to count too, as for pmcyc_events_open(); else none */
-	double level; /* a comparison's chance of a false alarm; else 0.01 */
+	/*
+	 * How many clean samples to take. The default is 1,001, or fewer once a second has passed.
+	 */
+	size_t samples;
+	/*
+	 * How often to run the work in each sample. The default is 1 if there is a setup function,
+	 * and otherwise enough to make the clock's own error negligible.
+	 */
+	uint64_t repetitions;
+	/*
+	 * How long to warm up. The default is to wait until the core's speed is steady; see
+	 * Documentation/meters.md.
+	 */
+	double warm_up_seconds;
+	/* Events to count as well, listed as for pmcyc_events_open(). The default is none. */
+	const char *events;
+	/*
+	 * The significance level of a comparison: the accepted probability of reporting a
+	 * difference where there is none. The default is 0.01.
+	 */
+	double level;
 	uint64_t counts_left_, reserved_[5]; /* private */
 	double least_work_, least_loops_; /* private */
 
@@ -71,7 +112,7 @@ struct pmcyc_bench {
 	enum pmcyc_source source_;
 	int phase_, long_enough_;
 	struct pmcyc_span *samples_;
-	struct pmcyc_events *events_, *own_events_; /* a comparison shares one set */
+	struct pmcyc_events *events_, *own_events_; /* both sides of a comparison share one set */
 	struct pmcyc_event_sample_ *event_samples_;
 	size_t unspoiled_;
 	uint64_t since_;
@@ -79,11 +120,17 @@ struct pmcyc_bench {
 };
 
 struct pmcyc_comparison {
-	int error; /* as in a result, or -EBUSY if too few pairs were clean to tell */
-	int differ; /* whether chance is within level */
-	double chance; /* at most, of seeing such a difference if there were none */
+	/* An error as in struct pmcyc_bench_result, or -EBUSY if too few pairs were clean. */
+	int error;
+	int differ; /* nonzero if the two differ, that is, if "chance" is at most "level" */
+	/* An upper bound on the probability of seeing so large a difference if there were none. */
+	double chance;
 	double level;
-	struct pmcyc_stats difference; /* the second's cycles less the first's, over the pairs */
+	/*
+	 * Statistics, over the pairs of samples, of the second benchmark's cycles minus the
+	 * first's.
+	 */
+	struct pmcyc_stats difference;
 	size_t pairs;
 	const struct pmcyc_bench *first, *second;
 	uint64_t reserved_[8];

@@ -5,7 +5,10 @@
 
 #include <stdint.h>
 
-/* One thread's clock, in the caller's memory. All of it is private. Do not copy it. */
+/*
+ * A clock, which serves one thread. The caller allocates it. All its fields are private, and it
+ * must not be copied.
+ */
 struct pmcyc_clock;
 
 /* Where the cycles come from, best first. */
@@ -18,25 +21,30 @@ enum pmcyc_source {
 	PMCYC_SOURCES
 };
 
-/* For pmcyc_open(): fail if only a worse source is available. */
+/*
+ * Flags for pmcyc_open(), which make it fail instead of falling back to a worse source. The first
+ * requires the module. The second requires a source that counts cycles: module, perf or
+ * perf-syscall.
+ */
 #define PMCYC_NEED_MODULE 1U
 #define PMCYC_NEED_CYCLES 2U
 
 /* A span's flags. */
-#define PMCYC_MIGRATED 1U /* it ended on another CPU: discard it */
-#define PMCYC_PREEMPTED 2U /* the thread left the CPU meanwhile: discard it */
-#define PMCYC_RATE_CHANGED 4U /* the speed changed, or the counter paused */
-#define PMCYC_ESTIMATED 8U /* the cycles were scaled from time */
-#define PMCYC_BELOW_NOISE 16U /* the source cannot resolve so short a span to 25% */
-#define PMCYC_INTERRUPTED 32U /* an interrupt fell into it; only the module reports these */
+#define PMCYC_MIGRATED 1U /* the span ended on another CPU: discard it */
+#define PMCYC_PREEMPTED 2U /* the thread left its CPU during the span: discard it */
+#define PMCYC_RATE_CHANGED 4U /* the core's speed changed, or the counter paused */
+#define PMCYC_ESTIMATED 8U /* the cycles were computed from the time, not counted */
+#define PMCYC_BELOW_NOISE 16U /* the span is too short for the source to measure it to within 25% */
+/* An interrupt came during the span. Only the module reports interrupts. */
+#define PMCYC_INTERRUPTED 32U
 #define PMCYC_SPOILED (PMCYC_MIGRATED | PMCYC_PREEMPTED)
 
-/* From pmcyc_counts(). With none of them, the source counts time. */
-#define PMCYC_COUNTS_CPU 1U /* whatever runs on this CPU */
-#define PMCYC_COUNTS_THREAD 2U /* this thread, wherever it runs */
-#define PMCYC_COUNTS_KERNEL 4U /* system calls and interrupts too */
+/* The flags that pmcyc_counts() returns. If none is set, the source measures only time. */
+#define PMCYC_COUNTS_CPU 1U /* the cycles of whatever runs on this CPU */
+#define PMCYC_COUNTS_THREAD 2U /* the cycles of this thread, wherever it runs */
+#define PMCYC_COUNTS_KERNEL 4U /* system calls and interrupts are included */
 
-/* Where a span began. All of it is private. */
+/* The start of a span. All its fields are private. */
 struct pmcyc_mark {
 	uint64_t cycles_, ticks_, epoch_, interrupts_;
 };
@@ -49,28 +57,36 @@ struct pmcyc_span {
 	unsigned int reserved_;
 };
 
-/* Cycles with no time. The flags are those of a span. */
+/* A count of cycles, without the time that they took. The flags are the same as a span's. */
 struct pmcyc_count {
 	uint64_t cycles;
 	unsigned int flags;
 	unsigned int reserved_;
 };
 
-/* The interrupts that have come while one thread ran. Subtract two of these totals. */
+/*
+ * Running totals of the interrupts that came while one thread was running. To get the figures for a
+ * piece of code, subtract the totals before it from the totals after it.
+ */
 struct pmcyc_interrupts {
 	uint64_t count;
-	uint64_t handler_cycles; /* without the kernel's entry and exit, or any softirq */
-	int32_t last_irq; /* as numbered in /proc/interrupts; -1 before the first */
+	/*
+	 * The cycles in interrupt handlers, without the kernel's entry and exit code or any
+	 * softirq.
+	 */
+	uint64_t handler_cycles;
+	/* The latest interrupt, numbered as in /proc/interrupts; -1 before the first interrupt. */
+	int32_t last_irq;
 	uint32_t reserved_;
 };
 
-/* Core types on one machine, at most. With more, the perf sources are not used. */
+/* The maximum number of core types. On a machine with more, the perf sources are not used. */
 #define PMCYC_MAX_PMUS 8
 
-/* There is one for each core type. pmu.h finds them. */
+/* A PMU. The machine has one for each core type, and pmcyc_find_pmus() in pmu.h lists them. */
 struct pmcyc_pmu {
 	uint32_t type; /* for perf_event_open() */
-	char name[44]; /* of its folder in sysfs */
+	char name[44]; /* the name of the PMU's directory in sysfs */
 };
 
 /* The architecture's codes for the two events that every PMU has. */

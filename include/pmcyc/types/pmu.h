@@ -17,14 +17,14 @@ enum pmcyc_event_type {
 
 struct pmcyc_event_id {
 	uint32_t type; /* for struct perf_event_attr */
-	int32_t code; /* the core's own, or -1 if it is for the kernel to choose */
+	int32_t code; /* the PMU's code for the event, or -1 if the kernel must choose it */
 	uint64_t config; /* for struct perf_event_attr */
 };
 
 enum pmcyc_support {
 	PMCYC_UNSUPPORTED,
 	PMCYC_SUPPORTED,
-	PMCYC_UNVERIFIED /* it will open, and count 0 if the core lacks it */
+	PMCYC_UNVERIFIED /* the event will open, but counts 0 if the core lacks it */
 };
 
 #define PMCYC_EVENT_NAME_MAX 127
@@ -37,12 +37,12 @@ struct pmcyc_event_spec {
 	char name[PMCYC_EVENT_NAME_MAX + 1]; /* without the PMU and the modifier */
 	char pmu[PMCYC_EVENT_NAME_MAX + 1]; /* empty for every PMU */
 	unsigned int only; /* PMCYC_ONLY_*, or 0 */
-	int follows; /* it is in one group with the event before it */
+	int follows; /* nonzero if this event is in the same group as the previous one */
 };
 
 struct pmcyc_event_parser {
-	const char *at; /* how far it has come */
-	const char *error; /* what is wrong there, in words; or null */
+	const char *at; /* the parser's position in the text */
+	const char *error; /* a message that says what is wrong at that position, or null */
 	int in_group_, group_has_events_;
 };
 
@@ -53,7 +53,7 @@ struct pmcyc_event_totals {
 
 struct pmcyc_scaled {
 	double count;
-	double share; /* of the time, the part in which the event had a counter */
+	double share; /* the fraction of the time during which the event had a counter */
 };
 
 #endif

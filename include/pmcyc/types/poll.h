@@ -5,52 +5,69 @@
 
 #include <stdint.h>
 
+#include "../uapi.h"
+
 /*
- * Spoiled polls are in no other figure, except that a queue counts them and their
- * packets. A quotient with nothing to divide by is 0.
+ * The totals of a meter or of a queue. Spoiled polls are left out of every figure except "spoiled",
+ * with one exception: a queue's summary includes them in its counts of polls and packets. A ratio
+ * whose divisor is 0 is reported as 0.
  */
 struct pmcyc_poll_summary {
 	uint64_t polls, empty_polls, packets;
+	/* All cycles charged to the meter or queue, and how many of those were idle. */
 	uint64_t cycles, empty_cycles;
 	uint64_t spoiled; /* polls that migrated, slept, were preempted or lost the counter */
-	double empty_share; /* of the cycles, from 0 to 1 */
-	double cycles_per_packet; /* in the polls that had packets */
+	double empty_share; /* the fraction of the cycles that were idle, from 0 to 1 */
+	double cycles_per_packet; /* the cycles that were not idle, divided by the packets */
 	unsigned int flags; /* PMCYC_ESTIMATED or 0 */
 	unsigned int reserved_[9];
 };
 
 #define PMCYC_POLL_GAPS 10
 
-/* From one poll of a loop to its next, of any queue. */
+/* A gap: the time from one poll of a loop to the loop's next poll, of any of its queues. */
 struct pmcyc_poll_gap {
 	uint64_t start_ns; /* as from pmcyc_now_ns() */
 	uint64_t ns;
-	uint64_t queue,
-		packets; /* of the poll that began it: the queue's ID, and what it received */
-	uint64_t flags; /* a span's; with none, it was the program's own work or an interrupt */
-	uint64_t reserved_[3];
+	/* The queue's ID and the number of packets received, for the poll that began the gap. */
+	uint64_t queue, packets;
+	uint64_t flags; /* the same flags as a span has */
+	uint32_t cause; /* the enum pmcyc_cause that accounts for most time in the gap */
+	float share; /* the fraction of the gap that has this cause, from 0 to 1 */
+	/*
+	 * The name of the interrupt or task that is the cause, truncated to fit; empty for other
+	 * causes.
+	 */
+	char name[16];
 };
 
-/* All since pmcyc_poll_loop_init(). */
+/* The totals of a loop since pmcyc_poll_loop_init(). */
 struct pmcyc_poll_loop_summary {
-	uint64_t cycles,
-		ns; /* while the thread stayed on its CPU; they lag by up to 65,536 cycles */
-	uint64_t switched_ns; /* in gaps in which it did not */
-	uint64_t hz, speed_changes; /* the CPU's rate, and how often that changed by over 2% */
-	uint64_t cpu; /* where it runs */
+	/*
+	 * The cycles and the time during which the thread stayed on its CPU. Both totals can be up
+	 * to 65,536 cycles out of date.
+	 */
+	uint64_t cycles, ns;
+	uint64_t switched_ns; /* the total time of the gaps in which the thread left its CPU */
+	/* The CPU's cycles per second, and how often that rate changed by more than 2%. */
+	uint64_t hz, speed_changes;
+	uint64_t cpu; /* the CPU that the loop runs on */
 	uint64_t flags; /* PMCYC_ESTIMATED or 0 */
 	uint64_t gap_count;
-	struct pmcyc_poll_gap gaps[PMCYC_POLL_GAPS]; /* the longest, longest first */
+	struct pmcyc_poll_gap gaps[PMCYC_POLL_GAPS]; /* the longest gaps, longest first */
 	uint64_t reserved_[8];
 };
 
-/* All of both is private. Another process may read them too, from shared memory. */
+/*
+ * All fields of these two structures are private. If the structures are in shared memory, another
+ * process may read them too.
+ */
 struct pmcyc_poll_loop;
 struct pmcyc_poll_queue;
 
 /*
- * A loop with one queue. Only its field "bursts" is public: a struct pmcyc_hist of the
- * packets in each poll that had any.
+ * A meter for a loop with one queue. Its only public field is "bursts", a struct pmcyc_hist of the
+ * number of packets in each poll that was not empty.
  */
 struct pmcyc_poll;
 

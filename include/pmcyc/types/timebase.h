@@ -5,7 +5,7 @@
 
 #include "../impl/timebase_state.h"
 
-/* All of it is private. */
+/* All fields are private. */
 struct pmcyc_timebase {
 	uint64_t ns_whole_, ns_fraction_, count_;
 	struct pmcyc_sync_ syncs_[PMCYC_SYNCS_]; /* oldest first */

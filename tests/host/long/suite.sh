@@ -51,12 +51,12 @@ test_page_leads_to_a_failing_job() {
 		/^```sh$/ { file = to "/" ++n ".sh" }' Documentation/benchmarks-in-ci.md
 	cd "$scratch" || return
 	exits 0 sh -e 1.sh
-	has "$out" 'sum/1024 ('
+	has "$out" 'sum/1024  '
 	git init -q -b main . && git add checksum.c bench.c
 	git -c user.name=test -c user.email=test@localhost commit -qm old
-	git checkout -qb change
+	git clone -q . change && cd change || return
 	sed -i 's/i < size/i < 8 * size/; s/data\[i\]/data[i * i % size]/' checksum.c
-	exits 1 sh -e 2.sh
+	exits 1 sh -e ../2.sh
 	has "$(cat summary.md)" '**slower by over 2%**'
 	xmllint --noout plot.svg
 }

@@ -8,15 +8,15 @@ function measureLabels() {
   const boxes = [...document.querySelectorAll('svg.box')];
   const label = box => box.querySelector('text');
   const result = {
-    title: document.querySelector('text').textContent,
+    title: document.querySelector('text.subject').textContent,
     overflowing: boxes.filter(box => label(box).textContent &&
       label(box).getComputedTextLength() + 4 > box.getAttribute('width')).length,
-    cut: boxes.filter(box => label(box).textContent.includes('\u2026')).length,
+    cut: boxes.filter(box => label(box).textContent && !label(box).textContent.endsWith(box.getAttribute('data-name'))).length,
   };
-  const chosen = boxes.find(box => box.getAttribute('data-name') === 'shop::Basket::add');
+  const chosen = boxes.find(box => box.getAttribute('data-name') === 'std::map::lower_bound');
 
   chosen.onclick();
-  result.zoomed = label(chosen).textContent.replace('~', '');
+  result.zoomed = label(chosen).textContent.replace('≈', '');
   boxes[0].onclick();
   return result;
 }
@@ -32,6 +32,8 @@ async function speedscope(page) {
   await page.setInputFiles('input[type=file]', file);
   await page.getByText('Sandwich').click();
   await page.getByText('Symbol Name').waitFor();
+  // Only the first rows are drawn. By their own time, main need not be among them.
+  await page.getByText('Total', { exact: true }).click();
   await page.getByText('main').first().waitFor();
   return { text: await page.innerText('body') };
 }

@@ -20,11 +20,12 @@ record_cxx() {
 }
 
 test_flame_graph_labels_fit_and_zoom() {
-	record_cxx
+	COMPILER=g++ build long-names.cpp long-names
+	profile ./long-names
 	pmcyc report --format svg -o flame.svg
 	look flame flame.svg
-	holds '.errors == [] and (.title | contains("./containers")) and .overflowing == 0 and .cut > 0 and
-		.zoomed == "shop::Basket::add"'
+	holds '.errors == [] and (.title | contains("./long-names")) and .overflowing == 0 and .cut > 0 and
+		.zoomed == "std::map::lower_bound"'
 }
 
 test_speedscope_opens_both_exports() {

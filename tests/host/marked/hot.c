@@ -19,9 +19,13 @@ APART static unsigned int hot(unsigned int x)
 	return x;
 }
 
+/*
+ * This is long so that hot()'s share falls far once the cost of recording is taken off. The guest's
+ * record.sh also depends on its length.
+ */
 APART static void cold(void)
 {
-	for (volatile int i = 0; i < 100000; i++)
+	for (volatile int i = 0; i < 10000000; i++)
 		;
 }
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 struct id {
@@ -91,6 +92,42 @@ static int on_two_stacks(void)
 	return 0;
 }
 
+/* The outer task is left out. Its end must not be taken for the inner one's. */
+static int begins_in_a_pause(void)
+{
+	pause_all();
+	task_begin(domain, (struct id){ 0 }, (struct id){ 0 }, handle_create("outer"));
+	resume_all();
+	task("inner");
+	task("second");
+	task_end(domain);
+	return 0;
+}
+
+static void *make_handles(void *unused)
+{
+	while (handle_create("busy"))
+		;
+	return unused;
+}
+
+/* A child that finds the collector's lock taken is ended by its alarm. */
+static int forks_beside_a_thread(void)
+{
+	pthread_t other;
+	int status = pthread_create(&other, NULL, make_handles, NULL);
+
+	for (int i = 0; i < 30 && !status; i++) {
+		if (!fork()) {
+			alarm(20);
+			task("child");
+			_exit(0);
+		}
+		wait(&status);
+	}
+	return status != 0;
+}
+
 int main(int argc, char **argv)
 {
 	const char *collector = getenv("INTEL_LIBITTNOTIFY64");
@@ -102,6 +139,10 @@ int main(int argc, char **argv)
 		return 1;
 	if (argc > 1 && !strcmp(argv[1], "stacks"))
 		return on_two_stacks();
+	if (argc > 1 && !strcmp(argv[1], "nested"))
+		return begins_in_a_pause();
+	if (argc > 1 && !strcmp(argv[1], "forks"))
+		return forks_beside_a_thread();
 	set_name("painter");
 	task("before");
 	pause_all();

@@ -31,6 +31,32 @@ test_three_runs_each_find_one_percent() {
 	holds '.warnings == [] and (.benchmarks[0] | .old.runs == 3 and .low_percent > 0.8 and .high_percent < 1.2)'
 }
 
+test_rare_costly_step_is_said_and_fails_the_gate() {
+	load
+	for flush in 10240 102400 10240 102400 10240 102400; do
+		meters amortised $flush >>"$scratch/$flush" 2>"$scratch/table-$flush"
+	done
+	has "$(cat "$scratch/table-102400")" 'skewed: the mean, 2'
+	is "$(grep -c skewed "$scratch/table-10240")" 0
+	exits 1 pmcyc compare --fail-above 2% --json "$scratch/10240" "$scratch/102400"
+	holds '.benchmarks[0] | .statistic == "mean" and (.new.mean - .new.median - 100 | fabs) < 15'
+}
+
+fixed_work_has_one_count() {
+	exits 0 example-suite --json --filter mix_latency --events instructions
+	holds '.program | endswith("/example-suite")'
+	holds '.benchmarks[0].events[0].count | .p90 < 1.01 * .median'
+	case $PMCYC_SOURCE:$(uname -r) in
+	# There, the clock asks the kernel about context switches at the end of each sample, within the events' region.
+	clock:7.*) holds '.benchmarks[0].events[0] | .slow_reads and .count.median > 4 and .count.median < 4.2' ;;
+	*) holds '.benchmarks[0].events[0].count.median - 4 | fabs < 0.05' ;;
+	esac
+}
+
+test_events_percentiles_are_those_of_the_work() {
+	each_source fixed_work_has_one_count
+}
+
 test_recipes_time_what_they_say() {
 	load
 	exits 0 example-suite --json --filter mix --filter cold --events instructions
@@ -63,6 +89,15 @@ google_counts_cycles() {
 
 test_google_benchmark_gains_cycles() {
 	each_source google_counts_cycles
+}
+
+test_google_benchmarks_own_output_compares() {
+	load
+	cxx-google --benchmark_filter=-loses_counter --benchmark_repetitions=3 --benchmark_format=json >"$scratch/runs"
+	has "$(cat "$scratch/runs")" NaN
+	exits 3 pmcyc compare --fail-above 2% --json "$scratch/runs" "$scratch/runs"
+	holds '.benchmarks | length == 6 and .[0].unit == "ns" and (.[5].note | contains("it gave up")) and
+		(.[1] | .unit == "cycles" and .old.runs == 3 and (.old.median / 102 - 1 | fabs) < 0.02)'
 }
 
 # loses_counter N: turns the module off for the last N of 400 iterations, and leaves the result in $out.

@@ -12,7 +12,7 @@ test_skips_isolated_and_forbidden_cpus() {
 	has "$out" 'Skipped CPU 3: isolated'
 	exits 0 on_cpu 0 pmcyc calibrate --warm-up 0 --json --cpus '2, 3'
 	holds '[.cpus[].cpu] == [2, 3] and .skipped == []'
-	refuses 1 'name some with --cpus' on_cpu 3 pmcyc calibrate
+	refuses 1 'name the CPUs with --cpus' on_cpu 3 pmcyc calibrate
 }
 
 test_refuses_cpus_that_it_cannot_use() {
@@ -93,7 +93,7 @@ test_selftest_fails_on_a_stopped_counter() {
 	load access=full
 	on_cpu 1 poke write-disable 0x80000000
 	exits 1 pmcyc selftest --json --cpus 0-1
-	holds '[.cpus[].checks.readable.result] == ["ok", "failed"] and (.cpus[1].checks.readable.why | contains("stands still"))'
+	holds '[.cpus[].checks.readable.result] == ["ok", "failed"] and (.cpus[1].checks.readable.why | contains("is stopped"))'
 }
 
 test_watch_follows_the_rate() {
@@ -118,4 +118,10 @@ test_plot_is_written_whole_or_not_at_all() {
 	refuses 1 'No space left' pmcyc calibrate --plot "$scratch/small/a.svg"
 	is "$(cat "$scratch"/small/*)" old
 	umount "$scratch/small"
+}
+
+test_watch_can_be_ended_during_its_warm_up() {
+	load
+	exits 0 sh -c 'pmcyc calibrate --cpus 1 --watch --warm-up 30min --json & sleep 2; kill $!; wait $!'
+	is "$out" ''
 }

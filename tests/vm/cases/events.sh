@@ -18,7 +18,7 @@ test_events_come_from_sysfs() {
 	holds "(.events | length) == $(find /sys/bus/event_source/devices/armv8*/events -type f | wc -l)"
 	holds '.events[] | select(.code == 17) | .supported and .description != "" and .aliases[1] == "cycles"'
 	exits 0 pmcyc events --json L2D_Cache
-	holds '.events | length == 1 and .[0].code == 22 and .[0].supported == false'
+	holds '.events | .[0].code == 22 and .[0].supported == false and all(.name | startswith("l2d_cache"))'
 	has "$(pmcyc events r1234)" unverified
 	refuses 1 'nearest are inst_retired' pmcyc events inst_retried
 }
@@ -38,7 +38,7 @@ test_imported_list_is_picked_by_midr() {
 	exits 0 pmcyc monitor -e alias,OURS,rc0,rc1,l2d_cache --cpus 0 --count 1 --interval 10ms --json
 	holds '.groups[0].events | .[0].count > 0 and map(.unverified) == [false, false, false, true, false] and
 		(.[4] | .state == "unsupported" and .count == null and .total == null)'
-	has "$err" "'rc1' cannot be known"
+	has "$err" "cannot tell whether this core has event 'rc1'"
 	has "$err" "'l2d_cache' is unsupported"
 }
 
@@ -89,6 +89,8 @@ multiplexed_counts_are_marked() {
 }
 
 test_multiplexing() {
+	# Under -icount, another CPU's instructions would count too.
+	set_others_online 0
 	multiplexed_counts_are_marked
 	! has_user_access || { user_access 1 && multiplexed_counts_are_marked; }
 }

@@ -8,13 +8,14 @@ builds=$(echo /job/guest/library-*.so)
 one=/job/guest/library-gcc-O2.so
 another=/job/guest/library-clang-O2.so
 
-# overheads_are_within LOW HIGH MOST: 100 nops read as LOW to HIGH cycles in an optimised file, and
-# as LOW to MOST in another, whichever file opened the clock.
+# overheads_are_within LOW HIGH MOST [EXCUSE]: 100 nops read as LOW to HIGH cycles in an optimised file, and
+# as LOW to MOST in another, whichever file opened the clock. EXCUSE is jq for the readings that may be lower.
 overheads_are_within() {
 	exits 0 libraries overheads $builds
 	holds 'length == 100'
 	out=$(echo "$out" | jq -s "map((if .user | test(\"O[0g]\") then $3 else $2 end) as \$high |
-		select([.cycles, .untimed] | min < $1 or max > \$high))")
+		(if ${4:-false} then 0 else $1 end) as \$low |
+		select([.cycles, .untimed] | min < \$low or max > \$high))")
 	is "$out" '[]'
 }
 
@@ -24,9 +25,10 @@ overheads_are_right() {
 	# A tick is 16 cycles.
 	timer) overheads_are_within 84 120 156 ;;
 	# These two read through the C code of each file, so builds differ within their noise.
-	clock) overheads_are_within 68 120 200 ;;
-	# Its count is given while that is within the noise of its time, with PMCYC_BELOW_NOISE here.
-	perf-syscall) overheads_are_within 45 160 300 ;;
+	# For clock, that is up to one tick, beside the tick by which any reading may be rounded.
+	clock) overheads_are_within 68 132 200 ;;
+	# The system call costs ten times this work. A count that is over a quarter low must be flagged.
+	perf-syscall) overheads_are_within 75 160 300 '.below_noise == 1' ;;
 	esac
 }
 

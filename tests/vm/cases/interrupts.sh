@@ -21,8 +21,9 @@ test_totals_account_for_the_extra_cycles() {
 
 test_other_sources_say_that_they_report_none() {
 	export PMCYC_SOURCE=perf-syscall
-	exits 0 interrupts flags 60000 1000
-	holds '.reports == 0 and .false_alarms == 0 and .missed == .longer and .longer > 5'
+	# For some tens of milliseconds, few ticks may fall into a span that kept its CPU. This runs for 300.
+	exits 0 interrupts flags 60000 5000
+	holds '.reports == 0 and .false_alarms == 0 and .missed == .longer and .longer >= 30'
 	exits 0 interrupts totals
 	holds '.count == 0 and .handler_cycles == 0 and .last_irq == -1'
 }

@@ -74,6 +74,8 @@ poll_meter_is_right() {
 }
 
 test_poll_meter_splits_the_cycles() {
+	# Under -icount, the work of a kernel thread on another CPU would count in the sums too.
+	set_others_online 0
 	each_source poll_meter_is_right
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh disable=SC2016,SC2154,SC2086 # the harness sets the variables; lists split on purpose
 # pmcyc record --function, on a CPU with BTI, signed return addresses and SVE.
-# boot: --icount --smp 1 --cpu max,pauth-impdef=on --append randomize_kstack_offset=off
+# boot: --icount --smp 1 --with libunwind-dev --cpu max,pauth-impdef=on --append randomize_kstack_offset=off
 
 # patched PATTERN COMMAND...: leaves its output in $printed, record's in $said, and the functions by name in $out.
 patched() {
@@ -14,11 +14,14 @@ patched() {
 
 # The same, and the output is that of the plain program.
 unchanged() {
-	pattern=$1
+	patched "$@"
+	recorded=$out
 	shift
+	while [ $1 = --function ]; do
+		shift 2
+	done
 	exits 0 "$@"
-	plain=$out
-	patched "$pattern" "$@"
+	plain=$out out=$recorded
 	is "$printed" "$plain"
 }
 
@@ -28,7 +31,7 @@ has_path() {
 
 is_well_nested() {
 	out=$report
-	holds '[.warnings[].code] - ["estimated", "no-dwarf"] == [] and all(.functions[]; .unfinished_calls == 0)'
+	holds '[.warnings[].code] - ["estimated", "no-dwarf", "not-recorded"] == [] and all(.functions[]; .unfinished_calls == 0)'
 }
 
 test_every_first_instruction() {
@@ -41,6 +44,9 @@ test_every_first_instruction() {
 	has "$said" 'shape_loop in libshapes.so: a jump leads back'
 	has "$said" 'shape_pad_loop in libshapes.so: a jump leads back'
 	has "$said" 'shape_caller in libshapes.so: it reads its return address'
+	has "$said" 'shape_strips in libshapes.so: it reads its return address'
+	has "$said" 'shape_copies in libshapes.so: it reads its return address'
+	holds '.not_recorded | length == 7 and all(.[]; .kind == "function")'
 	has "$said" 'shape_to_caller in libshapes.so: it reads its return address'
 	has "$said" 'shape_exclusive in libshapes.so: its first instruction cannot'
 	is "$(cat guest/libshapes.so guest/traps | md5sum)" "$before"
@@ -124,8 +130,100 @@ test_libraries_that_are_loaded_later() {
 	patched later_hidden --function 'f_*' traps later later-stripped.so 1
 	holds '.later_hidden.calls == 2'
 	has "$said" 'f_open in traps: it reads its return address, or jumps to'
-	exits 1 pmcyc record -o "$scratch/trace" --function later_entry traps later later-unseen.so 1
-	has "$err" 'later_entry in later-unseen.so: its library was built without start-up files'
+	# One that has no start-up code, and one in a namespace of its own.
+	unchanged '*later_*' traps later later-unseen.so 3
+	holds '.later_entry.calls == 3 and .later_hidden.calls == 6'
+	unchanged '*later_*' compiled namespace /job/guest/later.so
+	holds '.later_entry.calls == 1 and .later_hidden.calls == 2'
+}
+
+# misses NAME REASON: both record and report have said so.
+misses() {
+	has "$(echo "$said" | grep -F "not recorded: $1")" "$2"
+	has "$(echo "$report" | jq -r '.not_recorded[] | "\(.name): \(.reason)"' | grep -F "$1")" "$2"
+}
+
+test_code_that_the_program_maps_itself_is_named() {
+	load
+	patched serve --function later_entry compiled mapped /job/guest/later.so
+	misses 'later_entry in later.so' 'did not see its file being loaded'
+}
+
+test_jump_to_dlopen_through_a_pointer() {
+	load
+	unchanged load_plugin compiled plugin later.so
+	holds '.load_plugin | .calls == 1 and .unfinished_calls == 1'
+	misses 'the end of load_plugin in compiled' 'must see the real caller'
+}
+
+test_linkers_veneers_are_refused() {
+	load
+	unchanged '*@compiled' compiled veneer
+	holds '.fetch.calls == 1'
+	has "$(pmcyc record --list --function '*843419*' compiled)" 'not entered by a call'
+	unchanged '*@compiled-lld' compiled-lld veneer
+	has "$(pmcyc record --list --function '*843419*' compiled-lld)" 'not entered by a call'
+}
+
+test_runtimes_are_refused() {
+	exits 0 pmcyc record --list --function '*@compiled' compiled
+	is "$(echo "$out" | grep "language's runtime" | cut -f 3 | sort | xargs)" \
+		'Builtins_CallFunction Main_main_info camlUpdate__find_12 lj_BC_ADDVV stg_upd_frame_info'
+	has "$(echo "$out" | grep Thunk_far)" 'not entered by a call'
+}
+
+test_split_and_inlined_functions_are_named() {
+	load
+	unchanged handle --function doubled compiled copies
+	holds '.["handle.part.0"].calls == 15 and .handle.calls == 5 and .doubled.calls == 1'
+	misses 'what comes before handle.part.0' 'has split its function'
+	misses 'the inlined calls of doubled' 'copied the function into some of its callers'
+}
+
+test_rusts_names_and_a_programs_link() {
+	load
+	ln -s /job/guest/compiled "$scratch/server"
+	patched codec::decode@server "$scratch/server" rust
+	out=$report
+	holds '.functions | map(.name) == ["codec::decode", "codec::decode"]'
+	patched codec::decode@server sh -c "$scratch/server rust; true"
+	holds '.["codec::decode"].calls == 1'
+}
+
+test_other_unwinders_and_a_static_runtime() {
+	load
+	for program in unwinder-llvm unwinder-static; do
+		unchanged 'u_*' $program
+		is "$(echo "$printed" | xargs)" 'u_deepest u_middle u_outer cleaned up caught 2 after done'
+		has_path 'u_outer;u_after'
+		is_well_nested
+	done
+	# Without the runtime's symbols, the next call shows that the others have ended.
+	unchanged 'u_*' unwinder-stripped
+	has_path 'u_outer;u_after'
+	holds '.u_middle.unfinished_calls == 1 and .u_outer.unfinished_calls == 0'
+	unchanged 'u_*' unwinder-libunwind8
+	holds '.u_deepest.calls == 1'
+}
+
+patched_handlers_are_exact() {
+	patched work --function on_alarm fragile-plain storm 200
+	holds "{work: .work.calls, handled: .on_alarm.calls} == ($printed | {work, handled})"
+}
+
+test_signals_while_threads_start_and_end() {
+	each_counting_source patched_handlers_are_exact
+}
+
+stack_is_as_the_manual_says() {
+	patched work@fragile-plain fragile-plain stack
+	note "$PMCYC_SOURCE: $(($(echo "$printed" | jq .answer) - alone)) bytes"
+	[ "$(echo "$printed" | jq .answer)" -le $((alone + 2048 + $([ $PMCYC_SOURCE = clock ] && echo 512 || echo 0))) ]
+}
+
+test_stack_of_a_mark() {
+	alone=$(fragile-plain stack | jq .answer)
+	each_source stack_is_as_the_manual_says
 }
 
 lengths_agree() {
@@ -151,7 +249,7 @@ test_with_compiled_in_marks_and_filters() {
 	holds '.printf.calls == 1 and .leaf.calls > 0'
 	has_path 'main;signals;printf'
 	patched 'f_*' --skip f_parent --slower-than 5us traps lengths
-	holds 'keys == ["f_long", "f_with_region", "f_work", "region"] and .f_work.calls >= 21 and .f_work.calls < 60'
+	holds 'keys == ["f_long", "f_with_region", "f_work", "region"] and .f_work.calls == 2121 and .f_work.kept_calls >= 21 and .f_work.kept_calls < 60'
 	exits 0 pmcyc report --json --slowest 3 f_work "$scratch/trace"
 	# A time may be short by a tick of the timer, 16 ns.
 	holds '.slowest | length == 3 and all(.[]; .cycles >= 1e4 and .ns >= 1e4 - 16)'

@@ -7,8 +7,11 @@ counts() {
 	perf stat -x, "$@" workload 100 2>&1 | jq -R 'split(",")[0] | tonumber' | jq -sc .
 }
 
+# QEMU delays the overflow of every counter but PMCCNTR until the next exception. The period is
+# longer than a tick, so each overflow still gives a sample. With a shorter one, the samples would
+# only count the guest's interrupts.
 samples() {
-	perf record --no-bpf-event -B -N -e cycles -c 200000 -o "$scratch/data" workload 1000 2>/dev/null
+	perf record --no-bpf-event -B -N -e cycles -c 5000000 -o "$scratch/data" workload 1000 2>/dev/null
 	perf report --stats -i "$scratch/data" | awk '/SAMPLE events/ { print $3; exit }'
 }
 
@@ -26,7 +29,7 @@ test_counts_within_one_percent() {
 	holds '(.[0] | length) == 13 and .[0][0] > 1e8 and all(transpose[]; (.[1] / .[0] - 1 | fabs) < 0.01)'
 }
 
-# QEMU delays the overflow of every counter but PMCCNTR, so both runs must use another.
+# The rival keeps PMCCNTR, so both runs use the same kind of counter.
 test_samples_within_one_percent() {
 	start rival rival pinned 0
 	without=$(samples)
@@ -34,5 +37,6 @@ test_samples_within_one_percent() {
 	load
 	start rival rival pinned 0
 	out="[$without, $(samples)]"
-	holds '.[0] > 200 and (.[1] / .[0] - 1 | fabs) < 0.01'
+	# The workload is 200 periods long. The last overflow may come after it has ended.
+	holds 'length == 2 and all(.[]; (. - 200 | fabs) <= 1)'
 }

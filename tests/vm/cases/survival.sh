@@ -160,9 +160,7 @@ taken_back_beside_a_hog() {
 }
 
 test_real_time_poll_loop_holds_nobody_up() {
-	case $(uname -v) in
-	*PREEMPT_RT*) skip "with PREEMPT_RT, such a loop starves the kernel's own threads, and closing a perf event waits for them" ;;
-	esac
+	! has_preempt_rt || skip "with PREEMPT_RT, such a loop starves the kernel's own threads, and closing a perf event waits for them"
 	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
 	read -r shell _ </proc/self/stat
 	taskset -pc 0 $shell

@@ -16,6 +16,9 @@ first_span_is_right() {
 	holds 'map([.timed, .used]) | unique | length == 4'
 	# perf-syscall's count then disagrees with the timer, whose tick is 16 cycles, and is not used.
 	if [ "$PMCYC_SOURCE" = perf-syscall ]; then
+		# With PREEMPT_RT, the cost of read() also changes by itself, by nearly as much as SVE changes it. Where the two
+		# cancel, the count is 25 cycles low, which the timer cannot show. Such a span has only PMCYC_BELOW_NOISE.
+		! has_preempt_rt || out=$(echo "$out" | jq 'map(select(.flags != 16 or (.cycles - 75 | fabs) > 8))')
 		holds 'map(select((.cycles - 100 | fabs) > 16 or .flags < 16)) | length <= 1'
 	else
 		holds 'map(select(.flags != 0 or (.cycles - 100 | fabs) > 3 or

@@ -31,7 +31,7 @@ test_counts_are_testpmds_own() {
 	exits 0 cat "$scratch/lines"
 	holds "[.[].queues[]] | all(.lcore == 1) and $theirs > 1000 and (map(.packets) | add) == $theirs"
 	holds '[.[].queues[] | select(.cycles > 0 and .polls > 0)] |
-		all(if .port == 0 then .empty_share == 0 and .burst.mean == 32 else .empty_share == 1 end)'
+		all(if .port == 0 then .empty_share == 0 and .burst.mean == 32 else .empty_share == 1 and .packets == 0 end)'
 	holds '.[-1].dpdk | startswith("DPDK 22.11")'
 	# pmcyc has left the lcore's CPU.
 	is "$(cut -f 2 "$scratch/allowed")" 0

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * A DPDK application with known costs, and with nothing of pmcyc in it: dpdk-loop EAL-OPTION... -- SCENARIO.
- * Port 0 always has 8 packets, which it sends back to itself. Port 1 never has any.
+ * Port 0 always has 8 packets, which it sends back to itself. Port 1 has none, unless a scenario says so.
  */
 #include <pthread.h>
 #include <rte_eal.h>
@@ -11,15 +11,16 @@
 
 #define BURST 8
 #define PER_PACKET 10000 /* cycles */
-#define PER_EMPTY_POLL 20000
+#define PER_EMPTY_POLL 20000 /* more work on the same packets, after the poll of port 1 */
+
+static struct rte_mempool *pool;
 
 static void set_up_ports(void)
 {
-	struct rte_mempool *pool =
-		rte_pktmbuf_pool_create("packets", 255, 0, 0, 256, SOCKET_ID_ANY);
 	const struct rte_eth_conf conf = { 0 };
 	struct rte_mbuf *packets[BURST];
 
+	pool = rte_pktmbuf_pool_create("packets", 255, 0, 0, 256, SOCKET_ID_ANY);
 	for (uint16_t port = 0; port < 2; port++)
 		require(pool && !rte_eth_dev_configure(port, 1, 1, &conf) &&
 			!rte_eth_rx_queue_setup(port, 0, 64, 0, NULL, pool) &&
@@ -50,6 +51,84 @@ static void rounds(long count)
 static void steady(char **args)
 {
 	rounds(number(args[0]));
+}
+
+static struct rte_mbuf *held[64];
+static uint16_t held_count;
+
+static uint16_t receive(uint16_t port, uint16_t room)
+{
+	const uint16_t count = rte_eth_rx_burst(port, 0, held + held_count, room);
+
+	held_count += count;
+	return count;
+}
+
+/* Twice the usual cost, so that receiving and sending are under 1% of it. */
+static void work(uint64_t packets)
+{
+	if (packets)
+		spin(packets * PER_PACKET);
+}
+
+/* Works on each burst at once. A packet of port 1 costs three times as much. */
+static void plain_round(void)
+{
+	work((uint64_t)receive(0, 32));
+	work((uint64_t)receive(1, 32) * 3);
+}
+
+static void gathering_round(void)
+{
+	receive(0, 32);
+	receive(1, 32);
+	work(held_count);
+}
+
+static void draining_round(void)
+{
+	for (uint16_t port = 0; port < 2; port++) {
+		while (receive(port, 4))
+			;
+	}
+	work(held_count);
+}
+
+/* Goes on until a whole round is empty, and only then works. */
+static void exhausting_round(void)
+{
+	while (receive(0, 32) + receive(1, 32))
+		;
+	work(held_count);
+}
+
+/* shape NAME PACKETS-OF-PORT-1 IDLE-ROUNDS: prints the share of its time outside the idle rounds. */
+static void shape(char **args)
+{
+	void (*const round)(void) = !strcmp(args[0], "plain")  ? plain_round :
+				    !strcmp(args[0], "gather") ? gathering_round :
+				    !strcmp(args[0], "drain")  ? draining_round :
+								 exhausting_round;
+	const uint16_t others = number(args[1]);
+	const long idle_rounds = number(args[2]);
+	uint64_t start, idle_ticks = 0;
+
+	require(!others || !rte_pktmbuf_alloc_bulk(pool, held, others));
+	rte_eth_tx_burst(1, 0, held, others);
+	keep_the_cpu();
+	start = rte_get_tsc_cycles();
+	for (int i = 0; i < 400; i++) {
+		round();
+		require(held_count == BURST + others);
+		held_count = 0;
+		idle_ticks -= rte_get_tsc_cycles();
+		for (long idle = 0; idle < idle_rounds; idle++)
+			round();
+		idle_ticks += rte_get_tsc_cycles();
+		rte_eth_tx_burst(0, 0, held, BURST);
+		rte_eth_tx_burst(1, 0, held + BURST, others);
+	}
+	printf("%f\n", 1 - (double)idle_ticks / (double)(rte_get_tsc_cycles() - start));
 }
 
 /* 3 million cycles of work after packets, and a sleep of 20 ms after an empty poll. */
@@ -123,7 +202,7 @@ static uint16_t do_nothing(uint16_t port, uint16_t queue, struct rte_mbuf **pack
 	return count;
 }
 
-/* cost [callback]: under -icount, the instructions of an empty poll, and of one with packets. */
+/* cost [callback]: the ns of an empty poll, and of one with packets. */
 static void cost(char **args)
 {
 	for (int port = 1; port >= 0; port--) {
@@ -147,8 +226,8 @@ static void cost(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "steady", steady },	{ "gaps", gaps }, { "ramp", ramp },
-		{ "changes", changes }, { "cost", cost }, { NULL, NULL },
+		{ "steady", steady },	{ "shape", shape }, { "gaps", gaps }, { "ramp", ramp },
+		{ "changes", changes }, { "cost", cost },   { NULL, NULL },
 	};
 	const int taken = rte_eal_init(argc, argv);
 

@@ -41,6 +41,8 @@ static void overheads(char **args)
 			printf("{\"opener\": \"%s\", \"user\": \"%s\", \"first\": %.0f, ", *opener,
 			       *user, first);
 			printf("\"cycles\": %.0f, ", MEDIAN(l->time_100_nops(&c).cycles));
+			printf("\"below_noise\": %.0f, ",
+			       MEDIAN(!!(l->time_100_nops(&c).flags & PMCYC_BELOW_NOISE)));
 			printf("\"untimed\": %.0f}\n", MEDIAN(l->count_100_nops(&c).cycles));
 		}
 		pmcyc_close(&c);

@@ -115,6 +115,22 @@ static void saved(char **args)
 	pmcyc_bench_free(&b);
 }
 
+/* amortised CYCLES: a step of 100 cycles, and one of so many at every 1,024th. */
+static void amortised(char **args)
+{
+	const uint64_t flush = number(args[0]);
+	struct pmcyc_bench b;
+	uint64_t calls = 0;
+
+	pmcyc_bench_init(&b, &c, "append");
+	b.warm_up_seconds = 1e-4;
+	PMCYC_BENCH_LOOP(&b)
+		spin(++calls % 1024 ? 50 : 50 + flush / 2);
+	pmcyc_bench_print_json(&b, 1, stdout);
+	pmcyc_bench_print(&b, 1, stderr);
+	pmcyc_bench_free(&b);
+}
+
 /* compare ROUNDS ROUNDS */
 static void compare(char **args)
 {
@@ -166,12 +182,15 @@ static void *read_meanwhile(void *unused)
 
 		went_back += packets < last || pmcyc_poll_try_received(&queues[0], 1);
 		readings += packets > last;
+		/* A few times, keep the CPU for longer than a poll's work, to cause a gap. */
+		if (readings <= 5)
+			spin(150000);
 		last = packets;
 	}
 	return unused;
 }
 
-/* Each of two queues has 4 packets of 1,000 cycles in every poll. */
+/* Each of two queues has 4 packets of 10,000 cycles in every poll. */
 static void two_queues(char **args)
 {
 	struct pmcyc_poll_summary s;
@@ -184,7 +203,7 @@ static void two_queues(char **args)
 	require(!pthread_create(&reader, NULL, read_meanwhile, NULL));
 	for (int i = 0; i < 8000; i++) {
 		pmcyc_poll_received(&queues[i % 2], 4);
-		spin(2000);
+		spin(20000);
 	}
 	__atomic_store_n(&loop_ended, 1, __ATOMIC_RELAXED);
 	pthread_join(reader, NULL);
@@ -197,9 +216,16 @@ static void two_queues(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "bench", bench },	  { "single", single },		  { "events", with_events },
-		{ "compare", compare },	  { "poll", poll_loop },	  { "saved", saved },
-		{ "queues", two_queues }, { "interrupted", interrupted }, { NULL, NULL },
+		{ "bench", bench },
+		{ "single", single },
+		{ "events", with_events },
+		{ "compare", compare },
+		{ "poll", poll_loop },
+		{ "saved", saved },
+		{ "amortised", amortised },
+		{ "queues", two_queues },
+		{ "interrupted", interrupted },
+		{ NULL, NULL },
 	};
 
 	(void)argc;

@@ -96,29 +96,123 @@ static void spans(char **args)
 	time_500();
 }
 
-/* 100 cycles, in single samples of bench.h and in regions of events.h. */
-static void meters(char **args)
+/*
+ * The median count of regions of 100 cycles, with a set of events that is opened afresh. With
+ * "from_idle", the set is opened while the core is slow, and counts once the core is fast.
+ */
+static double count_with_new_events(const char *events, int from_idle)
 {
 	static struct pmcyc_events e;
 	static double counts[SPANS];
-	struct pmcyc_bench b;
 
-	(void)args;
-	open_and_reach_top_speed();
-	pmcyc_bench_init(&b, &c, "");
-	b.repetitions = 1;
-	b.warm_up_seconds = 1e-3;
-	PMCYC_BENCH_LOOP(&b)
-		DIVIDE(5);
-	require(pmcyc_events_open(&e, "cycles") == 0);
+	if (from_idle)
+		let_the_core_slow_down();
+	require(pmcyc_events_open(&e, events) == 0);
+	if (from_idle)
+		let_the_core_speed_up();
 	for (int i = 0; i < SPANS; i++) {
 		pmcyc_events_begin(&e);
 		DIVIDE(5);
 		pmcyc_events_end(&e);
 		counts[i] = e.event[0].count;
 	}
-	printf("{\"bench\": %.0f, \"events\": %.0f}\n", b.result.cycles.median, median(counts));
+	pmcyc_events_close(&e);
+	return median(counts);
+}
+
+/* The event "cycles" of a benchmark of 100 cycles. The core speeds up during its warm-up. */
+static double count_in_a_benchmark_from_idle(void)
+{
+	const char *ramp_ms = getenv("RAMP_MS");
+	struct pmcyc_bench b;
+	double count;
+
+	require(ramp_ms);
+	let_the_core_slow_down();
+	pmcyc_bench_init(&b, &c, "");
+	b.repetitions = 1;
+	b.events = "cycles";
+	b.warm_up_seconds = (double)number(ramp_ms) / 1e3;
+	PMCYC_BENCH_LOOP(&b)
+		DIVIDE(5);
+	count = b.result.events[0].count.median;
 	pmcyc_bench_free(&b);
+	return count;
+}
+
+/* Each clock measures its own overhead, so this is the median of benchmarks on several clocks. */
+static double time_in_benchmarks(void)
+{
+	double medians[7];
+	const size_t count = sizeof(medians) / sizeof(*medians);
+
+	for (size_t i = 0; i < count; i++) {
+		struct pmcyc_bench b;
+
+		pmcyc_close(&c);
+		require(pmcyc_open(&c, 0) == 0);
+		pmcyc_bench_init(&b, &c, "");
+		b.repetitions = 1;
+		b.warm_up_seconds = 1e-3;
+		PMCYC_BENCH_LOOP(&b)
+			DIVIDE(5);
+		medians[i] = b.result.cycles.median;
+		pmcyc_bench_free(&b);
+	}
+	return pmcyc_stats_of_(medians, count).median;
+}
+
+/*
+ * 100 cycles, in single samples of bench.h and in regions of events.h. Each set of events measures
+ * its own overhead, so the events' error is a root mean square over many sets.
+ */
+static void meters(char **args)
+{
+	const int sets = 30;
+	double squares = 0;
+
+	(void)args;
+	open_and_reach_top_speed();
+	printf("{\"bench\": %.0f, ", time_in_benchmarks());
+	for (int i = 0; i < sets; i++)
+		squares += pow(count_with_new_events("cycles", 0) - 100, 2);
+	printf("\"events_error\": %.2f, \"events_from_idle\": %.0f, ", sqrt(squares / sets),
+	       count_with_new_events("cycles,instructions", 1));
+	printf("\"bench_events_from_idle\": %.0f}\n", count_in_a_benchmark_from_idle());
+}
+
+/* Counts regions of 100 cycles, and prints the median of the first counts that have no flag. */
+static void print_unflagged_count(struct pmcyc_events *e)
+{
+	double counts[101];
+	const size_t wanted = sizeof(counts) / sizeof(*counts);
+	size_t kept = 0, regions = 0;
+
+	for (; kept < wanted; regions++) {
+		pmcyc_events_begin(e);
+		DIVIDE(5);
+		pmcyc_events_end(e);
+		if (!(e->event[0].flags & PMCYC_EVENT_SLOW_READ))
+			counts[kept++] = e->event[0].count;
+		require(regions < 100000);
+	}
+	printf("{\"count\": %.0f, \"flagged\": %zu}\n", pmcyc_stats_of_(counts, kept).median,
+	       regions - kept);
+}
+
+/* One set of events, which is opened on a slow core, and counts on a fast core and a slow one. */
+static void events_at_two_speeds(char **args)
+{
+	static struct pmcyc_events e;
+
+	(void)args;
+	let_the_core_slow_down();
+	require(pmcyc_events_open(&e, "cycles") == 0);
+	let_the_core_speed_up();
+	print_unflagged_count(&e);
+	let_the_core_slow_down();
+	print_unflagged_count(&e);
+	pmcyc_events_close(&e);
 }
 
 static double lowest_hz = INFINITY, highest_hz;
@@ -208,7 +302,8 @@ int main(int argc, char **argv)
 	static const struct scenario list[] = {
 		{ "spans", spans },   { "meters", meters },
 		{ "waits", waits },   { "left-in-peace", left_in_peace },
-		{ "steady", steady }, { NULL, NULL },
+		{ "steady", steady }, { "events-at-two-speeds", events_at_two_speeds },
+		{ NULL, NULL },
 	};
 
 	(void)argc;

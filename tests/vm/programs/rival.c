@@ -34,16 +34,31 @@ static void wait_for_stop(void)
 		usleep(10000);
 }
 
-/* pinned CPU...: what the NMI watchdog does. */
-static void pinned(char **args)
+/* Holds this event on each of these CPUs until the test stops the program. */
+static void hold_event(struct perf_event_attr attr, char **cpus)
 {
 	int fd = -1;
 
-	for (; *args; args++)
-		fd = open_event((struct perf_event_attr){ .pinned = 1 }, number(*args));
+	for (; *cpus; cpus++)
+		fd = open_event(attr, number(*cpus));
 	ready();
 	wait_for_stop();
 	require(count_of(fd) > 0);
+}
+
+/* pinned CPU...: what the NMI watchdog does. */
+static void pinned(char **args)
+{
+	hold_event((struct perf_event_attr){ .pinned = 1 }, args);
+}
+
+/*
+ * wide CPU...: the same, with all 64 bits of the counter. A 32-bit event overflows every two
+ * seconds at 1 GHz, and each overflow interrupts its CPU.
+ */
+static void wide(char **args)
+{
+	hold_event((struct perf_event_attr){ .pinned = 1, .config1 = 1 }, args);
 }
 
 /* later CPU FILE [exclusive]: the same, but enabled once FILE exists, which it then removes. */
@@ -131,7 +146,7 @@ int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
 		{ "pinned", pinned }, { "later", later }, { "fill", fill }, { "churn", churn },
-		{ "toggle", toggle }, { "hog", hog },	  { NULL, NULL },
+		{ "toggle", toggle }, { "hog", hog },	  { "wide", wide }, { NULL, NULL },
 	};
 
 	(void)argc;

@@ -79,8 +79,17 @@ static void wait_ns(uint64_t ns)
 
 static void require_sane(struct pmcyc_span span, uint64_t at_least_ns)
 {
+	/*
+	 * perf-syscall reads the timer inside its two system calls. A context switch during one of
+	 * them is therefore in the cycles but not in the time, and the span must say both things.
+	 */
+	const int switched_while_reading = pmcyc_source_of(&c) == PMCYC_SOURCE_PERF_SYSCALL &&
+					   span.flags & PMCYC_PREEMPTED &&
+					   span.flags & PMCYC_RATE_CHANGED;
+
 	/* A cycle takes 1 ns here. No span lasts 50 ms longer than its work, even beside a busy process. */
-	if (!span.cycles || (double)span.cycles > 1.01 * span.ns + 100 ||
+	if (!span.cycles ||
+	    ((double)span.cycles > 1.01 * span.ns + 100 && !switched_while_reading) ||
 	    span.ns < 0.99 * (double)at_least_ns || span.ns > (double)at_least_ns + 50e6)
 		die("%lu cycles, %.0f ns, flags %#x", span.cycles, span.ns, span.flags);
 }
@@ -350,11 +359,14 @@ static void system_calls(char **args)
 /* With access=full: the counter is stopped, and then zeroed, within a span. */
 static void tampering(char **args)
 {
-	struct pmcyc_mark mark = pmcyc_begin(&c);
+	struct pmcyc_mark mark;
 	struct pmcyc_span span;
 	uint64_t pmcr;
 
 	(void)args;
+	/* After a context switch, the clock asks the module, which would start the counter again. */
+	keep_the_cpu();
+	mark = pmcyc_begin(&c);
 	__asm__ volatile("mrs %0, pmcr_el0" : "=r"(pmcr));
 	wait_ns(100000);
 	__asm__ volatile("msr pmcr_el0, %0" : : "r"(pmcr & ~1UL));

@@ -57,9 +57,13 @@ static bool had_a_slow_call(struct pmcyc_span span)
 	       (span.flags & ~PMCYC_BELOW_NOISE) == PMCYC_ESTIMATED;
 }
 
+/*
+ * "span_mhz" is the median of each span's own cycles per microsecond. The medians of cycles and of
+ * time may be those of different spans, since a few spans take their time from the timer.
+ */
 static void print_medians(uint64_t length, int samples)
 {
-	double cycles[SAMPLES], ns[SAMPLES];
+	double cycles[SAMPLES], ns[SAMPLES], mhz[SAMPLES];
 	int clean = 0, interrupted = 0, slow_calls = 0, too_long = 0;
 
 	for (int i = 0; i < samples; i++) {
@@ -73,16 +77,18 @@ static void print_medians(uint64_t length, int samples)
 		if (is_flagged(span))
 			continue;
 		cycles[clean] = (double)span.cycles;
+		mhz[clean] = span.ns > 0 ? 1000 * (double)span.cycles / span.ns : 0;
 		ns[clean++] = span.ns;
 		too_long += span.cycles > length + 1000;
 	}
 	printf("{\"length\": %lu, \"cycles\": %.1f, \"ns\": %.2f, \"flagged\": %.3f, "
-	       "\"slow_calls\": %.3f, \"too_long\": %.3f, \"mhz\": %.3f}\n",
+	       "\"slow_calls\": %.3f, \"too_long\": %.3f, \"mhz\": %.3f, \"span_mhz\": %.3f}\n",
 	       length, clean ? pmcyc_stats_of_(cycles, clean).median : -1,
 	       clean ? pmcyc_stats_of_(ns, clean).median : -1,
 	       1 - (double)(clean + interrupted + slow_calls) / samples,
 	       (double)slow_calls / samples, (double)too_long / samples,
-	       1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000));
+	       1e9 / (double)pmcyc_cycles_to_ns(&c, 1000000),
+	       clean ? pmcyc_stats_of_(mhz, clean).median : -1);
 }
 
 /* A program that starts on an idle machine and then works, as most do. */

@@ -62,6 +62,17 @@ static inline void keep_the_cpu(void)
 	require(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 }
 
+/* Returns just after a tick of the kernel, so that the next few milliseconds have none. */
+static inline void wait_for_a_tick(void)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &start);
+	do {
+		clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	} while (now.tv_nsec == start.tv_nsec);
+}
+
 /* Twice this many instructions. */
 static inline void spin(unsigned long rounds)
 {

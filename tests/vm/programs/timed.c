@@ -2,6 +2,7 @@
 /* Functions of a known length, to record under -icount. */
 #include <pmcyc.h>
 #include <pmcyc/trace.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -32,10 +33,17 @@ APART static void parent(void)
 	}
 }
 
-/* 3,000 instructions once, among a great many others. */
+/*
+ * known [alone]: 3,000 instructions once, among a great many others. With "alone", no other task
+ * gets the CPU during these calls. Nor does a tick fall into parent(), unless the marks are slow:
+ * one that runs a backlog of softirqs takes tens of thousands of cycles.
+ */
 static void known(char **args)
 {
-	(void)args;
+	if (args[0]) {
+		keep_the_cpu();
+		wait_for_a_tick();
+	}
 	parent();
 	rare();
 	long_one();
@@ -74,6 +82,11 @@ static void disturbed(char **args)
 	beside_hog();
 	kill(hog, SIGKILL);
 	wait(NULL);
+}
+
+static void migrated(char **args)
+{
+	(void)args;
 	moves();
 	rare();
 }
@@ -167,14 +180,45 @@ static void divisions(char **args)
 		five_divisions();
 }
 
+static void *a_few_divisions(void *unused)
+{
+	/* This is long enough for the marks to show the speed. */
+	spin(25000);
+	for (int i = 0; i < 4; i++)
+		five_divisions();
+	return unused;
+}
+
+/*
+ * From idle, starts one short thread after another until the core is at its top speed. So the
+ * speed rises at a random moment of some thread's start.
+ */
+static void threads_in_a_ramp(char **args)
+{
+	(void)args;
+	for (int ramp = 0; ramp < 40; ramp++) {
+		let_the_core_slow_down();
+		/* Otherwise each ramp would begin at the same point of the governor's period. */
+		usleep(137 * ramp);
+		for (int i = 0; i < 40; i++) {
+			pthread_t thread;
+
+			require(pthread_create(&thread, NULL, a_few_divisions, NULL) == 0);
+			require(pthread_join(thread, NULL) == 0);
+		}
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = { { "known", known },
 						{ "disturbed", disturbed },
+						{ "migrated", migrated },
 						{ "speeds", speeds },
 						{ "after-a-ramp", after_a_ramp },
 						{ "with-a-clock", with_a_clock },
 						{ "divisions", divisions },
+						{ "threads-in-a-ramp", threads_in_a_ramp },
 						{ NULL, NULL } };
 
 	(void)argc;

@@ -11,7 +11,7 @@ void *array_append(void *items_address, size_t *count, size_t *capacity, size_t 
 
 	memcpy(&items, items_address, sizeof(items));
 	if (*count == *capacity) {
-		/* Users may keep an index in 32 bits. */
+		/* The count is limited so that callers can store an index in 32 bits. */
 		items = *count < UINT32_MAX / 2 ? reallocarray(items, 2 * *count + 4, size) : NULL;
 		if (!items)
 			return NULL;

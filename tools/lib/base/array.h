@@ -5,14 +5,17 @@
 
 #include <stddef.h>
 
-/* Zero it first, and free "items" afterwards. */
+/* Zero an array before its first use, and free "items" afterwards. */
 #define ARRAY(type)                     \
 	struct {                        \
 		type *items;            \
 		size_t count, capacity; \
 	}
 
-/* Adds a zeroed item. Gives its address, which holds until the next is added; null without memory. */
+/*
+ * Appends a zeroed item and returns its address, or null if out of memory. The address is valid
+ * until the next item is appended.
+ */
 #define TRY_APPEND(array)                                                        \
 	((__typeof__((array).items))array_append(&(array).items, &(array).count, \
 						 &(array).capacity, sizeof(*(array).items)))
@@ -23,7 +26,7 @@
 
 void *array_append(void *items_address, size_t *count, size_t *capacity, size_t size);
 
-/* For qsort(), on doubles. */
+/* A comparison function for qsort() that sorts doubles in ascending order. */
 int ascending(const void *a, const void *b);
 
 #endif

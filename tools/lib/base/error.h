@@ -9,10 +9,10 @@ struct error {
 	char text[1024];
 };
 
-/* Fills it in. Returns false, so that a caller can return the same. */
+/* Formats the error's text. Always returns false, so a caller can return set_error(...). */
 bool set_error(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Gets what is worth saying, but stops nothing. */
+/* Receives a warning: something that the user should know, but that does not stop the work. */
 typedef void (*warning_callback)(const char *text);
 
 #endif

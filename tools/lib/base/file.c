@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,6 +106,22 @@ int write_setting(const char *path, const char *text)
 	return err;
 }
 
+int sealed_memory_file(const char *name, const void *bytes, size_t size, bool writable)
+{
+	const int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	const int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL | (writable ? 0 : F_SEAL_WRITE);
+	int err;
+
+	if (fd < 0 ||
+	    (!ftruncate(fd, (off_t)size) && (!bytes || write(fd, bytes, size) == (ssize_t)size) &&
+	     !fcntl(fd, F_ADD_SEALS, seals)))
+		return fd;
+	err = errno;
+	close(fd);
+	errno = err;
+	return -1;
+}
+
 bool is_same_file(const char *one, const char *other)
 {
 	struct stat a, b;
@@ -137,7 +154,7 @@ int replace_file(const char *path, void (*writer)(FILE *out, const void *data), 
 		return out ? fill(out, writer, data) : -errno;
 	}
 
-	/* A link stays a link: what it points to is replaced. */
+	/* If the path is a symbolic link, keep the link and replace the file that it points to. */
 	if (exists && realpath(path, target))
 		path = target;
 	if (snprintf(draft, sizeof(draft), "%s.%d.tmp", path, (int)getpid()) >= (int)sizeof(draft))

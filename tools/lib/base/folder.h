@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a folder holds. */
+/* Listing the contents of a folder. */
 #ifndef BASE_FOLDER_H
 #define BASE_FOLDER_H
 
@@ -11,7 +11,10 @@ struct paths {
 	ARRAY(char *) all;
 };
 
-/* The paths in a folder, sorted, but for hidden ones. Sets errno. Free them either way. */
+/*
+ * Lists the paths in a folder in sorted order, leaving out hidden ones. On failure, it returns
+ * false and sets errno. Call paths_free() in either case.
+ */
 bool list_folder(struct paths *paths, const char *folder);
 void paths_free(struct paths *paths);
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -13,12 +14,16 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "file.h"
 #include "now.h"
 
-/* Beside this program, as it is built, or where make install puts it. */
+/*
+ * Looks for the library beside this program, where the build puts it, and then in the folder where
+ * make install puts it.
+ */
 static bool find_library(const char *name, char path[PATH_MAX])
 {
 	static const char *const places[] = { ".", "../lib/pmcyc" };
@@ -33,8 +38,11 @@ static bool find_library(const char *name, char path[PATH_MAX])
 	return false;
 }
 
-/* LD_PRELOAD cannot hold a blank or a colon, so such a path goes through a descriptor of ours. */
-static bool name_library(const struct preload *library, char path[PATH_MAX], struct error *error)
+/*
+ * A path in LD_PRELOAD cannot contain a space or a colon. If the library's path has one, we keep
+ * the file open and name it as /proc/PID/fd/N instead.
+ */
+bool launch_name_library(const struct preload *library, char path[PATH_MAX], struct error *error)
 {
 	FILE *file = NULL;
 
@@ -73,9 +81,12 @@ static bool append_to(const char *variable, const char *word)
 
 bool launch_preload(const struct preload *library, char path[PATH_MAX], struct error *error)
 {
-	if (!name_library(library, path, error))
+	if (!launch_name_library(library, path, error))
 		return false;
-	/* Last, because a sanitizer's library insists on being first. gcc's may be told not to. */
+	/*
+	 * Our library goes last in LD_PRELOAD, because a sanitizer's library insists on being
+	 * loaded first. ASAN_OPTIONS turns that check off for gcc's AddressSanitizer.
+	 */
 	return (append_to("LD_PRELOAD", path) &&
 		append_to("ASAN_OPTIONS", "verify_asan_link_order=0")) ||
 	       set_error(error, "out of memory");
@@ -83,21 +94,27 @@ bool launch_preload(const struct preload *library, char path[PATH_MAX], struct e
 
 bool launch_find(const char *command, char path[PATH_MAX])
 {
-	const char *folders = strchr(command, '/') ? "" : getenv("PATH") ?: "";
+	const bool is_path = strchr(command, '/');
+	/* This search is that of posix_spawnp(), which passes over a file that it may not execute. */
+	const char *folders = is_path ? "" : getenv("PATH") ?: "/bin:/usr/bin";
 	struct stat status;
 
 	do {
 		const int length = (int)strcspn(folders, ":");
 
 		snprintf(path, PATH_MAX, "%.*s%s%s", length, folders, length ? "/" : "", command);
-		if (!stat(path, &status) && S_ISREG(status.st_mode))
+		if (!stat(path, &status) && S_ISREG(status.st_mode) &&
+		    (is_path || !access(path, X_OK)))
 			return true;
 		folders += length;
 	} while (*folders++);
 	return false;
 }
 
-/* The loader prints "NAME => PATH (ADDRESS)", or "PATH (ADDRESS)". It runs none of the program. */
+/*
+ * With --list, the loader prints "NAME => PATH (ADDRESS)" or "PATH (ADDRESS)" for each library. It
+ * runs none of the program's code.
+ */
 void launch_list_libraries(const char *loader, const char *program, void (*found)(const char *path))
 {
 	char *const command[] = { (char *)loader, "--list", realpath(program, NULL), NULL };
@@ -141,6 +158,53 @@ int launch_word_size(const char *command)
 		       0;
 }
 
+/*
+ * A static program is an ELF file that names no interpreter. The dynamic loader (ld-*) names none
+ * either, but it does load libraries, so it does not count as static.
+ */
+static bool is_static(const char *path)
+{
+	FILE *file = open_regular("%s", path);
+	ElfW(Ehdr) head;
+	ElfW(Phdr) segment;
+	bool found = file && fread(&head, sizeof(head), 1, file) == 1 &&
+		     !memcmp(head.e_ident, ELFMAG, SELFMAG) &&
+		     !fseek(file, (long)head.e_phoff, SEEK_SET);
+
+	for (size_t i = 0; found && i < head.e_phnum; i++)
+		found = fread(&segment, sizeof(segment), 1, file) == 1 &&
+			segment.p_type != PT_INTERP;
+	if (file)
+		fclose(file);
+	return found && strncmp(strrchr(path, '/') + 1, "ld-", 3) != 0;
+}
+
+const char *launch_obstacle(const char *path)
+{
+	char line[PATH_MAX], program[PATH_MAX];
+	struct stat status;
+
+	/* For a script, examine the interpreter that its first line names. */
+	if (!read_line(line, sizeof(line), "%s", path) && !strncmp(line, "#!", 2)) {
+		char *interpreter = line + 2 + strspn(line + 2, " \t");
+
+		path = strsep(&interpreter, " \t");
+	}
+	if (!realpath(path, program) || stat(program, &status))
+		return NULL;
+	if (launch_word_size(program))
+		return sizeof(void *) == 8 ?
+			       "it is a 32-bit program, and pmcyc is built for 64 bits" :
+			       "it is a 64-bit program, and pmcyc is built for 32 bits";
+	if (is_static(program))
+		return "it is linked statically, so no library can be loaded into it";
+	if ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+	    (status.st_mode & S_ISGID && status.st_gid != getgid()) ||
+	    (getuid() && getxattr(program, "security.capability", NULL, 0) > 0))
+		return "it is setuid or setgid, or has capabilities, so the loader ignores LD_PRELOAD";
+	return NULL;
+}
+
 static sigset_t awaited_signals(void)
 {
 	static const int numbers[] = {
@@ -154,16 +218,23 @@ static sigset_t awaited_signals(void)
 	return signals;
 }
 
-pid_t launch(char *const *command)
+void launch_hold_signals(void)
 {
 	const sigset_t signals = awaited_signals();
+
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+pid_t launch(char *const *command)
+{
 	posix_spawnattr_t attributes;
 	sigset_t before;
 	pid_t child = 0;
 	int err;
 
-	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, &before);
+	sigprocmask(SIG_BLOCK, NULL, &before);
+	launch_hold_signals();
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &before);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
@@ -172,23 +243,60 @@ pid_t launch(char *const *command)
 	return err ? -err : child;
 }
 
-int launch_wait(pid_t child, uint64_t until_ns)
+/*
+ * Waits for a signal until "until_ns", and forwards it to the command. Returns the signal's number,
+ * or 0 if none arrived in time.
+ */
+static int pass_on_a_signal(pid_t command, uint64_t until_ns)
 {
 	const sigset_t signals = awaited_signals();
+	const uint64_t now = now_ns(), left = until_ns > now ? until_ns - now : 0;
+	const struct timespec wait = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
+	siginfo_t info;
+	const int number = sigtimedwait(&signals, &info, until_ns == UINT64_MAX ? NULL : &wait);
+
+	/* A signal from the terminal reaches the command directly, so do not send it twice. */
+	if (command && number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
+		kill(command, number);
+	return number > 0 ? number : 0;
+}
+
+int launch_exit_status(int status)
+{
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int launch_wait(pid_t child, uint64_t until_ns)
+{
 	int status = 0;
 
 	while (waitpid(child, &status, WNOHANG) == 0) {
-		const uint64_t now = now_ns(), left = until_ns - now;
-		const struct timespec wait = { (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) };
-		siginfo_t info;
-		int number;
-
-		if (now >= until_ns)
+		if (now_ns() >= until_ns)
 			return -1;
-		number = sigtimedwait(&signals, &info, until_ns == UINT64_MAX ? NULL : &wait);
-		/* The terminal sends its own to both of us. */
-		if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL)
-			kill(child, number);
+		pass_on_a_signal(child, until_ns);
 	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return launch_exit_status(status);
+}
+
+struct launch_event launch_next_event(pid_t command, uint64_t until_ns)
+{
+	struct launch_event event = { 0 };
+	siginfo_t info = { 0 };
+	int number;
+
+	waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+	if (info.si_pid) {
+		read_line(event.name, sizeof(event.name), "/proc/%d/comm", info.si_pid);
+		event.ended = waitpid(info.si_pid, &event.status, 0);
+		info.si_pid = 0;
+		waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+		event.more_have_ended = info.si_pid;
+	}
+	/*
+	 * If a signal has ended a child, the same signal may be pending for us too. So check for
+	 * signals in that case as well, but without waiting.
+	 */
+	number = pass_on_a_signal(event.ended == command ? 0 : command, event.ended ? 0 : until_ns);
+	event.asked_to_stop = number && number != SIGCHLD && number != SIGUSR1 && number != SIGUSR2;
+	return event;
 }

@@ -21,7 +21,7 @@ static inline uint64_t now_ns(void)
 	return clock_ns(CLOCK_MONOTONIC);
 }
 
-/* NTP does not adjust this one, so it runs exactly with the generic timer. */
+/* NTP does not adjust the raw clock, so it runs exactly in step with the generic timer. */
 static inline uint64_t raw_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC_RAW);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a user should know about a result, each time with the remedy. */
+/* Warnings about a result. Each one carries its remedy. */
 #ifndef BASE_WARNING_H
 #define BASE_WARNING_H
 
@@ -11,8 +11,8 @@
 struct warning {
 	const char *code, *fix;
 	char *message;
-	bool normal; /* it only states a fact about a healthy machine */
-	ARRAY(int) cpus; /* that it concerns; may be empty */
+	bool normal; /* the warning only states a fact about a healthy machine */
+	ARRAY(int) cpus; /* the CPUs that the warning concerns; may be empty */
 };
 
 /* Zero it first. */
@@ -20,13 +20,16 @@ struct warnings {
 	ARRAY(struct warning) all;
 };
 
-/* The code and the fix are not copied. Returns the warning, or null without memory. */
+/*
+ * Adds a warning and returns it, or null if out of memory. The strings "code" and "fix" are not
+ * copied.
+ */
 struct warning *warning_add(struct warnings *warnings, const char *code, const char *fix,
 			    const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 void warnings_free(struct warnings *warnings);
 
-/* As every command's JSON has them. The caller owns the array. */
+/* Returns the warnings in the JSON form that all commands use. The caller owns the array. */
 json_t *warnings_json(const struct warnings *warnings);
 
 #endif

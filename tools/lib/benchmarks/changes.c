@@ -6,16 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "interval.h"
+#include "estimate.h"
 #include "likeness.h"
+#include "pairs.h"
 
-/* How much runs are taken to differ, if they are too few to show it. */
-#define ASSUMED_FOR_CYCLES 0.005
-#define ASSUMED_FOR_TIME 0.05
-
-/* In deviations of a normal distribution: the width of a 95% interval, and from the median to p90. */
-#define WIDTH_95 3.92
-#define TO_P90 1.28
+/* A note names at most this many odd runs of each side. The JSON output lists them all. */
+#define MOST_NAMED_RUNS 3
 
 static const char *const side_names[] = { "old", "new" };
 
@@ -33,151 +29,225 @@ __attribute__((format(printf, 2, 3))) static void add_note(struct change *change
 	va_end(args);
 }
 
-const char *run_fault(const struct saved_run *run, enum unit unit)
-{
-	if (*run->error)
-		return run->error;
-	if (run->spoiled)
-		return "hardly a sample was clean";
-	if (run->below_noise || !(run->in[unit].median >= 1e-9 && run->in[unit].median <= 1e18))
-		return "it is too short or too long for its source";
-	return NULL;
-}
-
-/* What the usable runs of one side come to. */
-struct summary {
-	struct run_set set;
-	bool empty, estimated;
+/* What all usable runs of one side have in common. */
+struct common {
+	bool empty, user_only;
+	bool skipped; /* unlike the fields above, this covers the unusable runs too */
 };
 
-static struct summary sum_up(struct change *change, size_t side)
+static struct common look_over(struct change *change, size_t side)
 {
-	const struct saved_benchmark *saved = change->sides[side].saved;
-	struct summary sum = { .empty = true };
+	const struct saved_benchmark *saved = change->saved[side];
+	struct common common = { true, true, true };
 	const char *fault = NULL;
 	bool rate_changed = false;
+	size_t faulty = 0;
 
 	if (!saved)
-		return sum;
+		return common;
 	array_for_each(run, saved->runs) {
-		const struct saved_figures *f = &run->in[change->unit];
+		const struct saved_figures *f = saved_figures(run, change->unit);
 
-		fault = run_fault(run, change->unit) ?: fault;
-		if (run_fault(run, change->unit))
+		common.skipped &= run->skipped;
+		if (run_fault(run, change->unit)) {
+			fault = run_fault(run, change->unit);
+			faulty++;
 			continue;
-		run_set_add(&sum.set, log(f->median),
-			    fmin(fabs(f->high - f->low) / f->median / WIDTH_95, 10),
-			    fmin(log(fmax(f->p90 / f->median, 1)) / TO_P90, 10));
-		sum.empty &= run->empty;
-		sum.estimated |= run->estimated;
-		rate_changed |= run->rate_changed;
+		}
+		common.empty &= run->empty;
+		common.user_only &= f->user_only;
+		rate_changed |= run->rate_changed && f->timed;
 	}
-	change->sides[side].runs = sum.set.count;
-	change->sides[side].median = exp(sum.set.mean);
 	if (fault)
-		add_note(change, "%zu of %zu %s runs left out: %s",
-			 saved->runs.count - sum.set.count, saved->runs.count, side_names[side],
-			 fault);
-	if (sum.set.count && sum.empty)
+		add_note(change, "%zu of %zu %s runs left out: %s", faulty, saved->runs.count,
+			 side_names[side], fault);
+	if (faulty < saved->runs.count && common.empty)
 		add_note(change, "the %s one is no slower than an empty loop", side_names[side]);
-	if (rate_changed && (change->unit == UNIT_NS || sum.estimated))
+	if (rate_changed)
 		add_note(change, "the core's speed changed in the %s runs", side_names[side]);
-	return sum;
+	return common;
 }
 
-/* A logarithm as a change in percent. The limit keeps the widest intervals finite. */
-static double percent_of(double difference)
+static void name_odd_runs(struct change *change, size_t side)
 {
-	return 100 * expm1(fmin(difference, 100));
-}
+	const size_t count = estimate_of(change)->sides[side].odd.count;
 
-/* Returns whether it had to assume how much runs differ. */
-static bool judge(struct change *change, double chance)
-{
-	const struct summary old = sum_up(change, OLD), new = sum_up(change, NEW);
-	const bool timed = change->unit == UNIT_NS || old.estimated || new.estimated;
-	const double difference = new.set.mean - old.set.mean;
-	double half;
+	for (size_t i = 0; i < count && i < MOST_NAMED_RUNS; i++) {
+		const struct odd_run *odd = &estimate_of(change)->sides[side].odd.items[i];
 
-	if (!change->sides[OLD].saved || !change->sides[NEW].saved) {
-		change->verdict = change->sides[OLD].saved ? VERDICT_ONLY_OLD : VERDICT_ONLY_NEW;
-		return false;
+		add_note(change, "%s run %zu (%s) is odd, at %+.1f%%, and was left out",
+			 side_names[side], odd->index + 1,
+			 change->saved[side]->runs.items[odd->index].place, odd->percent);
 	}
-	/* Work that the compiler has newly removed must not pass for a gain. */
-	if (!old.set.count || !new.set.count || (new.empty && !old.empty)) {
-		change->verdict = VERDICT_SPOILED;
-		return false;
-	}
-	/* The constant covers rounding, where all runs agree exactly. */
-	half = half_interval(&old.set, &new.set, chance,
-			     timed ? ASSUMED_FOR_TIME : ASSUMED_FOR_CYCLES) +
-	       1e-9;
-	change->percent = percent_of(difference);
-	change->low = percent_of(difference - half);
-	change->high = percent_of(difference + half);
-	change->verdict = change->low > 0  ? VERDICT_SLOWER :
-			  change->high < 0 ? VERDICT_FASTER :
-					     VERDICT_NO_EVIDENCE;
-	return runs_are_few(&old.set, &new.set);
+	if (count > MOST_NAMED_RUNS)
+		add_note(change, "so were %zu more %s runs", count - MOST_NAMED_RUNS,
+			 side_names[side]);
 }
 
-static bool is_estimated(const struct saved_benchmark *saved)
+/* A step that is rare but costly raises the mean and leaves the median unchanged. */
+static bool mean_says_worse(const struct change *change)
 {
-	for (size_t i = 0; saved && i < saved->runs.count; i++) {
-		if (saved->runs.items[i].estimated)
-			return true;
-	}
-	return false;
+	const struct estimate *mean = &change->estimates[STATISTIC_MEAN];
+	const struct estimate *median = &change->estimates[STATISTIC_MEDIAN];
+
+	return mean->known &&
+	       (mean->outcome > median->outcome ||
+		(mean->outcome == median->outcome && mean->low > fmax(median->high, 0)));
 }
 
-static bool add_change(struct changes *changes, const char *name,
-		       const struct saved_side sides[SIDES], enum unit unit)
+static void give_verdict(struct change *change)
 {
-	const struct saved_benchmark *old = saved_find(&sides[OLD], name),
-				     *new = saved_find(&sides[NEW], name);
-	struct change *change = TRY_APPEND(changes->all);
+	const struct estimate *estimate;
 
-	if (!change)
-		return false;
-	*change = (struct change){ .name = name,
-				   .unit = unit,
-				   .sides = { { .saved = old }, { .saved = new } } };
-	if (unit == UNITS)
-		change->unit = is_estimated(old) || is_estimated(new) ? UNIT_NS : UNIT_CYCLES;
+	if (mean_says_worse(change)) {
+		change->statistic = STATISTIC_MEAN;
+		add_note(
+			change,
+			"this is the mean, which counts rare and costly calls; the median changed by %+.2f%%",
+			change->estimates[STATISTIC_MEDIAN].percent);
+	}
+	estimate = estimate_of(change);
+	change->verdict = estimate->low > 0  ? VERDICT_SLOWER :
+			  estimate->high < 0 ? VERDICT_FASTER :
+					       VERDICT_NO_EVIDENCE;
+	for (size_t side = 0; side < SIDES; side++)
+		name_odd_runs(change, side);
+	if (estimate->runs_needed > 0)
+		add_note(
+			change,
+			"too noisy: these runs could show no slowdown under %.1f%%; the limit needs about %.0f runs a side",
+			estimate->smallest, estimate->runs_needed);
+	if (estimate->has_two_groups)
+		add_note(change, "the runs are of two kinds, as if from two programs");
+}
+
+static bool judge(struct change *change, struct judging *judging)
+{
+	const struct common old = look_over(change, OLD), new = look_over(change, NEW);
+
+	for (int statistic = 0; statistic < STATISTICS; statistic++) {
+		if (!estimate_change(change, statistic, judging))
+			return false;
+	}
+	change->verdict = VERDICT_SPOILED;
+	if (!change->saved[OLD] || !change->saved[NEW])
+		change->verdict = change->saved[OLD] ? VERDICT_ONLY_OLD : VERDICT_ONLY_NEW;
+	else if (!change->estimates[STATISTIC_MEDIAN].known)
+		change->verdict = old.skipped && new.skipped ? VERDICT_SKIPPED : VERDICT_SPOILED;
+	else if (old.user_only != new.user_only)
+		add_note(change, "only one side counted the event in the kernel too");
+	/*
+	 * If only the new benchmark is as fast as an empty loop, the compiler has removed its work.
+	 * That must not be reported as a gain, so the verdict stays "spoiled".
+	 */
+	else if (!new.empty || old.empty)
+		give_verdict(change);
 	return true;
 }
 
-bool changes_find(struct changes *changes, const struct saved_side sides[SIDES], enum unit unit)
+static bool has_counted_cycles(const struct saved_benchmark *saved)
 {
-	size_t pairs = sides[NEW].benchmarks.count;
-	bool few = false;
+	for (size_t i = 0; saved && i < saved->runs.count; i++) {
+		const struct saved_figures *f = saved_figures(&saved->runs.items[i], "cycles");
 
-	array_for_each(saved, sides[OLD].benchmarks) {
-		if (!add_change(changes, saved->name, sides, unit))
+		if (!*saved->runs.items[i].error && (!f || f->timed))
 			return false;
 	}
-	array_for_each(saved, sides[NEW].benchmarks) {
-		if (saved_find(&sides[OLD], saved->name))
-			continue;
-		pairs--;
-		if (!add_change(changes, saved->name, sides, unit))
-			return false;
-	}
-	/* Each takes a share of the chance, so that a large suite has no more false alarms than a small one. */
-	array_for_each(change, changes->all)
-		few |= judge(change, CHANCE_OF_ERROR / (double)(pairs ?: 1));
-	if (few &&
-	    !warning_add(
-		    &changes->warnings, "few_runs",
-		    "save five runs or more of each side, taking turns",
-		    "too few runs to see how much they differ; it is taken to be %g%% in counted cycles and %g%% in time",
-		    100 * ASSUMED_FOR_CYCLES, 100 * ASSUMED_FOR_TIME))
+	return true;
+}
+
+static bool add_change(struct changes *changes, const struct saved_side sides[SIDES],
+		       const struct saved_benchmark *old, const struct saved_benchmark *new)
+{
+	const struct saved_benchmark *either = old ?: new;
+	const bool shared = is_shared_name(&sides[OLD], either->name) ||
+			    is_shared_name(&sides[NEW], either->name);
+	struct change *change = TRY_APPEND(changes->all);
+	char *name;
+
+	if (!change || (shared ? asprintf(&name, "%s [%s]", either->name, either->program) :
+				 asprintf(&name, "%s", either->name)) < 0)
 		return false;
-	return warn_if_unlike(&changes->warnings, sides, SIDES);
+	*change = (struct change){ .name = name, .unit = changes->unit, .saved = { old, new } };
+	if (!change->unit)
+		change->unit = has_counted_cycles(old) && has_counted_cycles(new) ? "cycles" : "ns";
+	if (shared && (!old || !new))
+		add_note(
+			change,
+			"several programs have this name, and none on the other side is clearly this one; give each program the same file name on both sides");
+	return true;
+}
+
+static bool warn_of_doubts(struct changes *changes, const struct judging *judging)
+{
+	struct warnings *warnings = &changes->warnings;
+	double smallest = 0, needed = 0;
+	size_t noisy = 0;
+
+	array_for_each(change, changes->all) {
+		if (!has_percent(change) || !(estimate_of(change)->runs_needed > 0))
+			continue;
+		noisy++;
+		smallest = fmax(smallest, estimate_of(change)->smallest);
+		needed = fmax(needed, estimate_of(change)->runs_needed);
+	}
+	return (!judging->few_runs ||
+		warning_add(
+			warnings, "few_runs", "save five runs or more of each side, taking turns",
+			"there are too few runs to measure the variation between them, so it is assumed to be %g%% in counts and %g%% in time",
+			100 * ASSUMED_FOR_COUNTS, 100 * ASSUMED_FOR_TIME)) &&
+	       (!judging->few_processes ||
+		warning_add(
+			warnings, "few_processes",
+			"run each side's program five times or more, taking turns",
+			"repetitions in one process were taken for runs; separate processes differ more, so the intervals may be too narrow")) &&
+	       (!noisy ||
+		warning_add(
+			warnings, "too_noisy",
+			"save more runs, raise the limit, or gate on --unit instructions",
+			"for %zu of %zu benchmarks, the runs are too noisy to show a slowdown of %g%%; the noisiest could show none under %.1f%%, and needs about %.0f runs a side",
+			noisy, changes->all.count, changes->limit, smallest, needed));
+}
+
+bool changes_find(struct changes *changes, const struct saved_side sides[SIDES])
+{
+	struct judging judging = { .limit = changes->limit };
+	size_t pairs = 0;
+
+	array_for_each(old, sides[OLD].benchmarks) {
+		const struct saved_benchmark *new = partner_of(old, &sides[OLD], &sides[NEW]);
+
+		pairs += new != NULL;
+		if (!add_change(changes, sides, old, new))
+			return false;
+	}
+	array_for_each(new, sides[NEW].benchmarks) {
+		if (!partner_of(new, &sides[NEW], &sides[OLD]) &&
+		    !add_change(changes, sides, NULL, new))
+			return false;
+	}
+	/*
+	 * Divide the chance of error among all the intervals (the Bonferroni correction), so that a
+	 * large suite has no more false alarms than a small one.
+	 */
+	judging.chance = CHANCE_OF_ERROR / STATISTICS / (double)(pairs ?: 1);
+	array_for_each(change, changes->all) {
+		if (!judge(change, &judging))
+			return false;
+	}
+	return warn_of_doubts(changes, &judging) &&
+	       warn_if_unlike(&changes->warnings, sides, SIDES);
 }
 
 void changes_free(struct changes *changes)
 {
+	array_for_each(change, changes->all) {
+		for (int statistic = 0; statistic < STATISTICS; statistic++) {
+			for (size_t side = 0; side < SIDES; side++)
+				free(change->estimates[statistic].sides[side].odd.items);
+		}
+		free(change->name);
+	}
 	free(changes->all.items);
 	warnings_free(&changes->warnings);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How far a change may be from what two sets of runs show. A whole run is one observation,
- * as runs differ more than the samples within one. All values are logarithms.
+ * Confidence intervals for the change between two sets of runs. A whole run counts as one
+ * observation, because runs differ more than the samples within one run do. All values are
+ * logarithms.
  */
 #ifndef BENCHMARKS_INTERVAL_H
 #define BENCHMARKS_INTERVAL_H
@@ -9,26 +10,53 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Zero it first. */
-struct run_set {
-	size_t count;
-	double mean, squares; /* of the runs' medians; the second is about the mean */
-	double errors, spreads; /* sums of variances: of each median, and of each run's samples */
+struct observation {
+	double value;
+	double error; /* the standard error of the value, as the run's own samples give it */
+	double spread; /* the standard deviation of those samples */
+	size_t run; /* the caller's index for this run */
+	bool odd; /* far from the other runs, and left out */
 };
 
-void run_set_add(struct run_set *set, double median, double error, double spread);
+struct observations {
+	struct observation *all;
+	size_t count;
+};
 
-/* Whether there are too few to show by themselves how much runs differ. */
+/* A summary of one side's runs, without the odd ones. */
+struct run_set {
+	size_t count;
+	double mean, variance;
+	double errors, spreads; /* the mean squares of the runs' "error" and "spread" */
+};
+
+/*
+ * Sorts each side's runs by value, and marks as odd the runs that are far from the rest of their
+ * side.
+ */
+void mark_odd_runs(struct observations a, struct observations b);
+
+struct run_set run_set_of(struct observations runs);
+
+/* Whether there are too few runs to estimate the variation between runs from them alone. */
 bool runs_are_few(const struct run_set *a, const struct run_set *b);
 
 /*
- * Half the width of an interval for the difference of the means, which misses the truth with this
- * chance. Few runs are taken to differ by at least "assumed", and by the spread of their samples.
+ * Returns half the width of a confidence interval for the difference of the means. "chance" is the
+ * probability that the interval misses the true difference. If there are few runs, they are assumed
+ * to vary by at least "assumed", combined with the spread of their samples.
  */
 double half_interval(const struct run_set *a, const struct run_set *b, double chance,
 		     double assumed);
 
-/* The value that Student's t exceeds, in either direction, with this chance. */
+/*
+ * Returns about how many runs each side needs to bring half_interval() down to "half", if they are
+ * as noisy as these runs.
+ */
+double runs_needed(const struct run_set *a, const struct run_set *b, double chance, double assumed,
+		   double half);
+
+/* The two-sided critical value of Student's t: |t| exceeds it with probability "chance". */
 double t_limit(double degrees, double chance);
 
 #endif

@@ -4,18 +4,20 @@
 #include <math.h>
 #include <string.h>
 
-/* An estimate of the speed is less exact than a count. */
+/* The factor by which the sides' speeds may differ. An estimated speed is less exact. */
 #define COUNTED_SPEED_TOLERANCE 1.02
 #define ESTIMATED_SPEED_TOLERANCE 1.1
 
 struct survey {
 	const char *first[TRAITS], *other[TRAITS];
-	double slowest, fastest; /* of the sides' mean speeds */
+	double slowest, fastest; /* the lowest and the highest of the sides' mean speeds */
 	bool estimated;
 };
 
 static void add_traits(struct survey *survey, const struct saved_run *run)
 {
+	const struct saved_figures *cycles = saved_figures(run, "cycles");
+
 	for (size_t i = 0; i < TRAITS; i++) {
 		if (!*run->traits[i])
 			continue;
@@ -24,7 +26,7 @@ static void add_traits(struct survey *survey, const struct saved_run *run)
 		else if (strcmp(survey->first[i], run->traits[i]) != 0)
 			survey->other[i] = run->traits[i];
 	}
-	survey->estimated |= run->estimated;
+	survey->estimated |= cycles && cycles->timed;
 }
 
 static void add_side(struct survey *survey, const struct saved_side *side)
@@ -51,10 +53,11 @@ bool warn_if_unlike(struct warnings *warnings, const struct saved_side *sides, s
 	} unlike[TRAITS] = {
 		[TRAIT_SOURCE] = { "unlike_source", "set PMCYC_SOURCE to the same for all runs" },
 		[TRAIT_CORE] = { "unlike_core", "use one machine, and one CPU of it with taskset" },
-		[TRAIT_GOVERNOR] = { "unlike_governor", "use one governor, at best performance" },
+		[TRAIT_GOVERNOR] = { "unlike_governor",
+				     "use the same governor for all runs: sudo cpupower frequency-set -g performance" },
 		[TRAIT_KERNEL] = { "unlike_kernel", "run the old build again on this kernel" },
 		[TRAIT_COMPILER] = { "unlike_compiler",
-				     "build both with one, unless that is the change to measure" },
+				     "build both sides with the same compiler, unless the compiler is what you are comparing" },
 	};
 	struct survey survey = { .slowest = INFINITY };
 

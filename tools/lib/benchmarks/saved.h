@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The results that bench.h saved, in format 1 or 2, gathered by benchmark. */
+/* Saved results, of bench.h or of Google Benchmark, gathered by benchmark. */
 #ifndef BENCHMARKS_SAVED_H
 #define BENCHMARKS_SAVED_H
 
@@ -8,13 +8,7 @@
 #include "lib/base/array.h"
 #include "lib/base/error.h"
 
-enum unit {
-	UNIT_CYCLES,
-	UNIT_NS,
-	UNITS
-};
-
-/* What two sides should have in common. */
+/* The conditions that should be the same for all runs in a comparison. */
 enum trait {
 	TRAIT_SOURCE,
 	TRAIT_CORE,
@@ -24,42 +18,77 @@ enum trait {
 	TRAITS
 };
 
-/* Their keys in JSON. Each list ends with a null. */
-extern const char *const unit_names[UNITS + 1], *const trait_names[TRAITS + 1];
+/* The JSON key of each trait. */
+extern const char *const trait_names[TRAITS];
 
+/* One run's figures in one unit: "cycles", "ns", or the name of an event or a counter. */
 struct saved_figures {
+	char unit[64];
+	const char *fault; /* why these figures cannot be used, or null */
+	bool is_count; /* the figures count an event, so 0 is a valid value */
+	bool timed; /* the figures are a time or are scaled by one, so are noisier than counts */
+	bool user_only;
 	double median, low, high, min, p90;
-	ARRAY(float) samples; /* none in format 1 */
+	double mean, mean_error; /* the mean is NaN if it was not saved */
+	/*
+	 * The standard deviation of the run's repetitions, as a fraction of its value. It is set
+	 * for runs that were saved only as aggregates.
+	 */
+	double deviation;
+	ARRAY(float) samples; /* only for cycles and ns, and only in bench.h's format 2 */
 };
 
-/* One benchmark in one run of its program. */
+/* One benchmark in one run of its program, or in one of Google Benchmark's repetitions. */
 struct saved_run {
-	char error[120]; /* why it has no figures, or empty */
-	bool spoiled, below_noise, estimated, rate_changed, empty;
+	char place[120]; /* the file and line of its document */
+	size_t process; /* the same number for repetitions that one process made */
+	size_t aggregated; /* the number of repetitions, if only their aggregates were saved */
+	char error[120]; /* why the run has no figures, or empty */
+	bool skipped, rate_changed, empty;
 	char traits[TRAITS][100]; /* empty if unknown */
 	double hz; /* 0 if unknown */
-	struct saved_figures in[UNITS];
+	ARRAY(struct saved_figures) in;
 };
 
 struct saved_benchmark {
-	char *name; /* the second of one name in a run has " (2)" after it */
+	char *name; /* if a name occurs twice in a run, the second has " (2)" appended */
+	char *program; /* the program's path, or empty if it was not saved */
+	/* The index of the next benchmark with this name, in another program; or 0. */
+	size_t namesake;
 	ARRAY(struct saved_run) runs;
 };
 
-/* Zero it first, and free it whatever happens. */
+/* The results of one side. Zero it first, and call saved_free() even after a failure. */
 struct saved_side {
 	ARRAY(struct saved_benchmark) benchmarks;
-	json_t *places; /* by name, the index of each */
+	json_t *places; /* maps each name to the index of the first benchmark with that name */
+	size_t documents;
 };
 
-/* Adds a file, "-" for standard input, or each file of a folder. */
+/* Adds the results in a file, or in each file of a folder. "-" means standard input. */
 bool saved_read(struct saved_side *side, const char *path, struct error *error);
 
-/* Adds each document of results in the text, which has a null byte after it. Other text is passed over. */
-bool saved_parse(struct saved_side *side, const char *text, size_t size, struct error *error);
+/*
+ * Adds each JSON document of results that the text contains. The text must be followed by a null
+ * byte, and may be modified. Anything between the documents is skipped, but it is an error if that
+ * contains results that cannot be read.
+ */
+bool saved_parse(struct saved_side *side, const char *file, char *text, size_t size,
+		 struct error *error);
 
-/* Null if it has none of that name. */
+/*
+ * saved_find() returns the first benchmark with a name. saved_namesake() returns the next one with
+ * the same name, which is from another program. Both return null if there is none.
+ */
 const struct saved_benchmark *saved_find(const struct saved_side *side, const char *name);
+const struct saved_benchmark *saved_namesake(const struct saved_side *side,
+					     const struct saved_benchmark *benchmark);
+
+/* Null if the run has no figures in that unit. */
+const struct saved_figures *saved_figures(const struct saved_run *run, const char *unit);
+
+/* Why a run cannot be used, or null. */
+const char *run_fault(const struct saved_run *run, const char *unit);
 
 void saved_free(struct saved_side *side);
 

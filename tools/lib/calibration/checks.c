@@ -5,7 +5,6 @@
 #include "lib/machine/cost.h"
 
 #define COARSE_NS 250
-#define COARSE_TICKS 8
 #define FIRMWARE_FIX \
 	"update the firmware so that it sets CNTFRQ rightly on every CPU; until then, use pmcyc_timer_hz() and not pmcyc_tick_hz()"
 
@@ -13,7 +12,7 @@ struct check {
 	const char *code;
 	bool (*passes)(const struct measurement *m, struct error *error);
 	const char *fix;
-	bool normal; /* a fact about healthy cores, and no fault */
+	bool normal; /* failing this check is normal for healthy cores */
 };
 
 static bool check_estimated(const struct measurement *m, struct error *error)
@@ -53,6 +52,31 @@ static bool check_unsettled(const struct measurement *m, struct error *error)
 		m->warm_up.highest * timer_hz(m) / 1e6);
 }
 
+static bool check_throttled(const struct measurement *m, struct error *error)
+{
+	if (!m->warm_up.throttled)
+		return true;
+	return set_error(
+		error,
+		"the speed fell after %.2f s of load, from a peak of %.0f MHz to a sustained %.0f MHz",
+		(double)m->warm_up.left_peak_ns / 1e9, m->warm_up.peak * timer_hz(m) / 1e6,
+		cpu_hz(m) / 1e6);
+}
+
+/*
+ * This check is skipped if the warm-up was too short to show whether the speed had settled, because
+ * the governor may simply not have raised the speed yet.
+ */
+static bool check_below_top_speed(const struct measurement *m, struct error *error)
+{
+	if (m->warm_up.outcome == WARM_UP_TOO_SHORT ||
+	    !is_clearly_below(&m->fit, m->top_hz / timer_hz(m)))
+		return true;
+	return set_error(
+		error, "cpufreq states a top speed of %.0f MHz, but the busy core runs at %.0f MHz",
+		m->top_hz / 1e6, cpu_hz(m) / 1e6);
+}
+
 static bool check_rate_moved(const struct measurement *m, struct error *error)
 {
 	if (!m->fit.moved)
@@ -75,7 +99,7 @@ static bool check_timer_coarse(const struct measurement *m, struct error *error)
 {
 	const double ns = (double)m->step * 1e9 / timer_hz(m);
 
-	if (ns <= COARSE_NS && (m->step < COARSE_TICKS || m->source == PMCYC_SOURCE_CLOCK))
+	if (ns <= COARSE_NS)
 		return true;
 	return set_error(error, "the timer is coarse: it moves %llu at a time, which is %.0f ns",
 			 (unsigned long long)m->step, ns);
@@ -119,17 +143,22 @@ static bool check_stops_in_idle(const struct measurement *m, struct error *error
 }
 
 static const struct check checks[] = {
-	{ "estimated", check_estimated, .fix = "pmcyc status says what would give real cycles" },
+	{ "estimated", check_estimated,
+	  .fix = "run pmcyc status, which says how to get a real cycle counter" },
 	{ "cntfrq-differs", check_cntfrq_differs, .fix = FIRMWARE_FIX },
 	{ "cntfrq-wrong", check_cntfrq_wrong, .fix = FIRMWARE_FIX },
 	{ "unsettled", check_unsettled,
 	  .fix = "give a longer --warm-up; if the CPU is throttling, cool it or lower its top speed (sudo cpupower frequency-set -u)" },
+	{ "throttled", check_throttled,
+	  .fix = "check the cooling and the power supply, or set the top speed to the sustained one (sudo cpupower frequency-set -u)" },
+	{ "below-top-speed", check_below_top_speed,
+	  .fix = "convert cycles with the measured speed; to raise it, check the governor, the cooling, the power supply and the firmware's limits" },
 	{ "rate-moved", check_rate_moved,
 	  .fix = "fix the speed (sudo cpupower frequency-set -g performance), stop perf, and run again" },
 	{ "noisy", check_noisy,
 	  .fix = "run again on a quieter machine, or with a longer --duration" },
 	{ "timer-coarse", check_timer_coarse,
-	  .fix = "time short code in cycles, and trust the timer to a step only" },
+	  .fix = "time short code in cycles; a time in ns is accurate only to one step of the timer" },
 	{ "timer-trapped", check_timer_trapped,
 	  .fix = "use pmcyc_begin_cycles() and pmcyc_end_cycles(), which seldom read the timer" },
 	{ "timer-misreads", check_timer_misreads,
@@ -139,7 +168,7 @@ static const struct check checks[] = {
 	  .fix = "take time across a sleep from pmcyc_now_ns() or a span's ns, never from cycles" },
 };
 
-/* One warning for all the CPUs that fail a check, with the first one's figures. */
+/* Adds one warning for all the CPUs that fail a check. It quotes the first such CPU's figures. */
 static void run_check(const struct calibration *run, const struct check *check,
 		      struct warnings *warnings)
 {

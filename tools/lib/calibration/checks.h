@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What is wrong with a calibration, each time with the remedy. No I/O. */
+/* Checks a calibration for problems, and gives a remedy for each. It does no I/O. */
 #ifndef CHECKS_H
 #define CHECKS_H
 

@@ -10,13 +10,16 @@
 #define MIN_SAMPLES ((size_t)4 * FIT_BLOCKS)
 #define NEIGHBOURS 5
 
-/* Standard errors in the bound: Student's t at 6 degrees of freedom leaves 0.25% outside. */
+/*
+ * The error bound is this many standard errors. With 6 degrees of freedom, Student's t exceeds this
+ * value 0.25% of the time.
+ */
 #define COVERAGE 5.0
 
-/* A healthy clock wanders by about this share either way, ... */
+/* The rate of a healthy clock wanders by about this fraction in either direction. */
 #define USUAL_WANDER 1e-4
 
-/* ... and rates that lie further apart than this are different speeds. */
+/* Rates that differ by more than this fraction count as different speeds, and not as wander. */
 #define WIDEST_WANDER 5e-4
 
 struct line {
@@ -48,7 +51,7 @@ static struct line least_squares(const struct residual *points, size_t count)
 	return line;
 }
 
-/* The width of an undisturbed bracket, even if most were disturbed. */
+/* Estimates the width of an undisturbed bracket, even if most of the samples were disturbed. */
 static double narrow_width(const struct sample *samples, size_t count)
 {
 	double widths[FIT_MAX_SAMPLES];
@@ -60,8 +63,9 @@ static double narrow_width(const struct sample *samples, size_t count)
 }
 
 /*
- * Keeps the midpoints of the narrow brackets: a wide one was interrupted. Each
- * part of the run has its own limit on the width, or a change of speed would drop a whole part.
+ * Keeps the midpoint of each narrow bracket, and drops the wide ones, which were interrupted. Each
+ * part of the run has its own limit on the width. With a single limit, a change of speed could drop
+ * a whole part.
  */
 static size_t keep_narrow(const struct sample *samples, size_t count, struct residual *points,
 			  double *width)
@@ -71,7 +75,7 @@ static size_t keep_narrow(const struct sample *samples, size_t count, struct res
 	*width = narrow_width(samples, count);
 	for (size_t b = 0; b < FIT_BLOCKS; b++) {
 		const size_t from = count * b / FIT_BLOCKS, to = count * (b + 1) / FIT_BLOCKS;
-		/* The 2 is for when most widths tie. */
+		/* The extra 2 cycles leave a margin when most widths are exactly equal. */
 		const double limit =
 			1.25 * fmin(narrow_width(samples + from, to - from), 2 * *width) + 2;
 
@@ -89,8 +93,8 @@ static size_t keep_narrow(const struct sample *samples, size_t count, struct res
 }
 
 /*
- * Drops points that stand apart from their neighbours, as misreads of the timer
- * do. A pause or a change of speed moves the neighbours too, and so survives.
+ * Drops points that lie far from their neighbours, as happens when the timer is misread. A pause or
+ * a change of speed shifts the neighbours too, so those points are kept.
  */
 static size_t drop_strays(struct residual *points, size_t count, double width)
 {
@@ -126,9 +130,9 @@ static size_t drop_strays(struct residual *points, size_t count, double width)
 }
 
 /*
- * Errors come in bursts, so the bound is taken from the scatter of whole blocks
- * and not of single samples. Returns the slope's standard error, and sets
- * "off_line" if a block as a whole misses the line.
+ * Errors come in bursts, so the error bound is computed from the scatter of whole blocks of
+ * samples, and not of single samples. Returns the slope's standard error, and sets "off_line" if
+ * the mean of any block misses the fitted line.
  */
 static double judge_blocks(struct fit *fit, const struct residual *residuals, double mean_ticks,
 			   double width, bool *off_line)
@@ -151,7 +155,10 @@ static double judge_blocks(struct fit *fit, const struct residual *residuals, do
 	return sqrt(squares / (FIT_BLOCKS - 2) / leverage);
 }
 
-/* Pauses that come evenly can leave each block's mean on the line, but not its samples. */
+/*
+ * If the counter pauses at regular intervals, each block's mean can lie on the line although most
+ * of the single samples do not.
+ */
 static bool most_miss_the_line(const struct residual *residuals, size_t count, double width)
 {
 	size_t missed = 0;
@@ -161,7 +168,10 @@ static bool most_miss_the_line(const struct residual *residuals, size_t count, d
 	return missed > count / 2;
 }
 
-/* A pause parts two neighbouring samples at once. Wander only bends the line. */
+/*
+ * A pause of the counter shows as a jump between two neighbouring samples, whereas wander only
+ * bends the line gradually.
+ */
 static bool has_a_jump(const struct fit *fit, const struct residual *residuals, double width)
 {
 	for (size_t i = 1; i < fit->used; i++) {
@@ -174,7 +184,11 @@ static bool has_a_jump(const struct fit *fit, const struct residual *residuals, 
 	return false;
 }
 
-/* Pauses that come evenly lower every block's rate alike. This finds the rate between them. */
+/*
+ * If the counter pauses at regular intervals, every block's rate is too low by the same amount.
+ * This finds the rate between the pauses from short stretches of samples, and raises fit->highest
+ * to that rate.
+ */
 static void include_short_stretches(struct fit *fit, const struct residual *residuals)
 {
 	const size_t count = fit->used - FIT_BLOCKS;
@@ -219,8 +233,9 @@ struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step
 				 has_a_jump(&fit, residuals, width));
 
 	/*
-	 * A change of the timer is seen late by up to a step or one pass of the
-	 * loop, half a bracket, whichever is less. That lag can drift over the run.
+	 * The sampler sees a change of the timer late, by up to one step or one pass of its loop
+	 * (half a bracket), whichever is less. That lag can drift over the run, which limits the
+	 * resolution of the slope.
 	 */
 	resolution = fmin((double)step * fit.ratio, width / 2) /
 		     (residuals[count - 1].ticks - residuals[0].ticks);
@@ -250,7 +265,10 @@ struct fit fit_estimates(double *ratios, size_t count, double floor_ppm)
 	return fit;
 }
 
-/* A multiple of a longer step rounds to two neighbouring values at the most. */
+/*
+ * Whether three consecutive integers occur among the differences, which proves that the step is 1.
+ * With a longer step, each multiple of the step rounds to at most two neighbouring values.
+ */
 static bool has_three_in_a_row(const double *sorted, size_t count)
 {
 	double first = sorted[0];
@@ -269,7 +287,10 @@ uint64_t timer_step(double *differences, size_t count)
 	const double middle = median(differences, count);
 	double gap = 0;
 
-	/* Two equal reads: the timer is slower than we are, and its first move is a step. */
+	/*
+	 * If two reads were equal, the timer changes less often than we read it. The smallest
+	 * difference above 0 is then one step.
+	 */
 	if (differences[0] == 0) {
 		for (size_t i = 1; i < count && gap == 0; i++)
 			gap = differences[i];
@@ -279,8 +300,8 @@ uint64_t timer_step(double *differences, size_t count)
 		return 1;
 
 	/*
-	 * Otherwise steps show as values that never occur. Look where they are
-	 * dense: not among the few fastest, nor the interrupted.
+	 * Otherwise the step shows as a gap between the values that occur. Look for the gap where
+	 * the values are dense, which excludes the few fastest reads and the interrupted ones.
 	 */
 	for (size_t i = count / 4; i < count && (differences[i] <= middle || gap == 0); i++)
 		gap = fmax(gap, differences[i] - differences[i - 1]);

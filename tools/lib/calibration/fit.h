@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From samples of the two counters to their ratio. Pure arithmetic. */
+/* Computes the ratio of cycles to timer ticks from samples of both. It is pure arithmetic. */
 #ifndef FIT_H
 #define FIT_H
 
@@ -10,7 +10,10 @@
 #define FIT_MAX_SAMPLES 4096
 #define FIT_BLOCKS 8
 
-/* The timer came to show "ticks" at some cycle between "before" and "after". */
+/*
+ * The timer changed to the value "ticks" at some cycle between "before" and "after". That range of
+ * cycles is called the sample's bracket.
+ */
 struct sample {
 	uint64_t before, ticks, after;
 };
@@ -18,27 +21,34 @@ struct sample {
 struct fit {
 	double ratio; /* cycles per tick; 0 if there were too few samples */
 	double error_ppm;
-	double lowest, highest; /* the ratio, over parts of the run */
-	bool moved; /* the rate changed by more than a clock wanders, or the counter paused */
+	double lowest, highest; /* the lowest and highest ratio in any part of the run */
+	/* The rate changed by more than a clock normally wanders, or the counter paused. */
+	bool moved;
 	bool noisy; /* the samples scatter far more than their brackets and wander explain */
 	size_t used;
 };
 
-/* A sample that was used: ticks since the first, and its cycles above the line. */
+/*
+ * A sample that the fit used: the ticks since the first sample, and how many cycles the sample lies
+ * above the fitted line.
+ */
 struct residual {
 	double ticks, cycles;
 };
 
-/* "residuals" gets fit.used entries, and needs room for "count". */
+/* Fits a line to the samples. "residuals" needs room for "count" entries, and gets fit.used. */
 struct fit fit_samples(const struct sample *samples, size_t count, uint64_t step,
 		       struct residual *residuals);
 
-/* The same from separate estimates of the ratio, each good to floor_ppm at best. Sorts them. */
+/*
+ * Builds a fit from separate estimates of the ratio instead. No estimate is more accurate than
+ * "floor_ppm". It sorts "ratios".
+ */
 struct fit fit_estimates(double *ratios, size_t count, double floor_ppm);
 
 /*
- * The timer's step, from differences between reads that had varying delays
- * between them. 0 if it never moved. Sorts them.
+ * Returns the timer's step, or 0 if the timer never moved. Each difference is between two reads of
+ * the timer, and the delay between the reads must have varied. It sorts "differences".
  */
 uint64_t timer_step(double *differences, size_t count);
 

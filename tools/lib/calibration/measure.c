@@ -7,12 +7,16 @@
 #include <time.h>
 
 #include "lib/machine/cost.h"
+#include "lib/machine/pinned.h"
 #include "lib/base/now.h"
 #include "lib/calibration/sampler/rate.h"
 
 #define PROGRESS_EVERY_NS (100 * NS_PER_MS)
 
-/* No thread warms up before all have the speed at the start, as CPUs may share a governor. */
+/*
+ * CPUs may share a governor, so warming up one can speed up the others. The threads therefore wait
+ * until all of them have opened their clocks, which measures the initial speed.
+ */
 struct start {
 	sem_t opened, go;
 };
@@ -35,7 +39,8 @@ static void warm_up(struct job *job)
 	struct warm_up_plan plan = { .ns = job->run->warm_up_ns };
 
 	plan.governor_period_ns = machine_governor_period_ns(job->result->cpu);
-	plan.top_ratio = machine_top_hz(job->result->cpu) / (double)pmcyc_timer_hz(clock);
+	job->result->top_hz = machine_top_hz(job->result->cpu);
+	plan.top_ratio = job->result->top_hz / (double)pmcyc_timer_hz(clock);
 	if (job->earlier && job->earlier->warm_up.outcome == WARM_UP_SETTLED)
 		plan.settled_ratio = job->earlier->fit.ratio;
 	warm_up_begin(w, plan, (double)pmcyc_hz(clock) / (double)pmcyc_timer_hz(clock));
@@ -64,7 +69,7 @@ static void measure_with_clock(struct job *job)
 	job->meter.step = measure_step(&job->meter.clock);
 	warm_up(job);
 	timer_check_begin(&job->meter);
-	/* Again, since a slow core overstates it. */
+	/* Measure the step again after the warm-up, because a slow core overstates it. */
 	m->step = job->meter.step = measure_step(&job->meter.clock);
 	m->fit = measure_rate(&job->meter, job->run->duration_ns, m->residuals);
 	m->misreads = job->meter.misreads;
@@ -88,12 +93,6 @@ static void measure_with_clock(struct job *job)
 	}
 }
 
-static void await(sem_t *semaphore)
-{
-	while (sem_wait(semaphore) && errno == EINTR)
-		;
-}
-
 static void *measure_here(void *argument)
 {
 	struct job *job = argument;
@@ -112,22 +111,6 @@ static void *measure_here(void *argument)
 	return NULL;
 }
 
-static int start_pinned(struct job *job)
-{
-	struct cpuset only = { 0 };
-	pthread_attr_t attributes;
-	int err;
-
-	cpuset_add(&only, job->result->cpu);
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, (size_t)512 << 10);
-	err = pthread_attr_setaffinity_np(&attributes, sizeof(only), (const cpu_set_t *)&only);
-	if (!err)
-		err = pthread_create(&job->thread, &attributes, measure_here, job);
-	pthread_attr_destroy(&attributes);
-	return -err;
-}
-
 static void start_all(struct job *jobs, size_t count, struct start *start)
 {
 	size_t started = 0;
@@ -138,7 +121,7 @@ static void start_all(struct job *jobs, size_t count, struct start *start)
 		int err;
 
 		job->start = start;
-		err = start_pinned(job);
+		err = start_pinned(&job->thread, job->result->cpu, measure_here, job);
 		job->result->pinned = !err;
 		started += !err;
 		if (err)
@@ -217,7 +200,7 @@ double cpu_hz(const struct measurement *m)
 
 double error_ppm(const struct measurement *m)
 {
-	/* The error of the timer's rate is in the CPU's too. */
+	/* The CPU's rate is computed from the timer's rate, so it inherits the timer's error. */
 	const double beyond = fabs((double)m->stated_hz - m->kernel_hz) - m->kernel_hz_error;
 	const double timer_error = stated_hz_holds(m) ? fmax(beyond, 0) : m->kernel_hz_error;
 

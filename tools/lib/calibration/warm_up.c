@@ -3,10 +3,12 @@
 
 #include <math.h>
 
-/* Enough at the top speed, where no further step can come. */
+/* At the top speed the governor cannot step up any further, so this shorter wait is enough. */
 #define STEADY_AT_TOP_NS 100e6
 
-#define LONGEST_PERIOD_NS 5e9 /* of a governor that is waited for */
+#define CLEARLY_BELOW 0.98
+
+#define LONGEST_PERIOD_NS 5e9 /* a longer governor period is treated as this long */
 
 static struct pmcyc_rate_ rate_of(const struct fit *fit)
 {
@@ -18,12 +20,15 @@ static double period_ns(const struct warm_up *w)
 	return fmin((double)w->plan.governor_period_ns, LONGEST_PERIOD_NS);
 }
 
-/* For how long the present level must hold. */
+/* How long the current speed must stay constant to count as steady. */
 static double steady_ns(const struct warm_up *w)
 {
 	if (w->progress.level >= 0.995 * w->plan.top_ratio && w->plan.top_ratio > 0)
 		return STEADY_AT_TOP_NS;
-	/* The period in which the work began may count as idle. */
+	/*
+	 * Wait for over two of the governor's periods, because it may count the period in which the
+	 * work began as idle.
+	 */
 	return fmax(PMCYC_STEADY_NS_, 2.5 * period_ns(w));
 }
 
@@ -39,7 +44,10 @@ void warm_up_begin(struct warm_up *w, struct warm_up_plan plan, double start_rat
 			       .progress = pmcyc_begin_warm_up_(start_ratio),
 			       .keep_every = 1,
 			       .count = 1 };
-	/* It comes from opening the clock, which gives no bound. */
+	/*
+	 * The first ratio comes from opening the clock. It has no error bound, so it is marked as
+	 * disturbed.
+	 */
 	w->points[0] = (struct warm_up_point){ .ratio = start_ratio, .disturbed = true };
 }
 
@@ -65,14 +73,27 @@ static void keep_point(struct warm_up *w, const struct fit *fit)
 						fit->moved || fit->noisy };
 }
 
+bool is_clearly_below(const struct fit *fit, double ratio)
+{
+	return fit->ratio * (1 + fit->error_ppm / 1e6) < CLEARLY_BELOW * ratio;
+}
+
 void warm_up_add(struct warm_up *w, uint64_t ns, const struct fit *fit)
 {
 	pmcyc_add_to_warm_up_(&w->progress, ns, rate_of(fit));
-	if (fit->ratio != 0)
-		keep_point(w, fit);
+	if (fit->ratio == 0)
+		return;
+	keep_point(w, fit);
+	w->peak = fmax(w->peak, fmin(w->last_ratio, fit->ratio));
+	w->last_ratio = fit->ratio;
+	if (fit->ratio >= CLEARLY_BELOW * w->peak)
+		w->left_peak_ns = ns;
 }
 
-/* Wander that is slower than the measurement shows only between the warm-up's points. */
+/*
+ * The final measurement cannot see wander that is slower than its own duration. That wander shows
+ * as differences from the warm-up's points, so widen the error bound to cover them.
+ */
 static void cover_wander(const struct warm_up *w, struct fit *fit)
 {
 	const double own_ppm = fit->error_ppm;
@@ -105,7 +126,8 @@ void warm_up_conclude(struct warm_up *w, struct fit *fit)
 	w->outcome = WARM_UP_TOO_SHORT;
 	if (!w->progress.ns || fit->ratio == 0)
 		return;
-	/* The level is only as exact as the quick measurements are. */
+	w->throttled = is_clearly_below(fit, w->peak);
+	/* The warm-up's level is only as exact as its quick measurements, so add their error. */
 	rough.error_ppm += w->points[w->count - 1].error_ppm;
 	left_level = pmcyc_is_off_level_(w->progress.level, rate_of(&rough));
 	if (!left_level && is_steady(w))

@@ -94,7 +94,10 @@ static void read_queue(struct dpdk_queue *queue, double hz)
 	queue->before = now;
 }
 
-/* The mean since "before"; over a short time, the latest is more exact. */
+/*
+ * If the speed has changed since "before", returns the mean rate over that time. Otherwise, or if
+ * the time is very short, returns the loop's latest rate, which is then more exact.
+ */
 static double hz_since(const struct pmcyc_poll_loop_summary *now,
 		       const struct pmcyc_poll_loop_summary *before)
 {
@@ -111,17 +114,20 @@ static void sum_up(struct dpdk_lcore *lcore, enum period period,
 {
 	const double hz = hz_since(&lcore->now, before);
 	const double switched = (double)(lcore->now.switched_ns - before->switched_ns) * hz / 1e9;
-	double busy = 0, all = switched;
+	double busy = 0, packets = 0, all = switched;
 
 	array_for_each(queue, lcore->queues) {
 		const struct pmcyc_poll_summary *s = &(*queue)->in[period].summary;
 
 		busy += (double)(s->cycles - s->empty_cycles);
 		all += (double)s->cycles;
+		/* This leaves out the packets whose cycles were lost to a context switch. */
+		if (s->cycles_per_packet > 0)
+			packets += (double)(s->cycles - s->empty_cycles) / s->cycles_per_packet;
 	}
 	lcore->in[period] =
 		(struct lcore_figures){ all > 0 ? busy / all : NAN, all > 0 ? switched / all : NAN,
-					all > 0 ? hz : NAN,
+					all > 0 ? hz : NAN, packets > 0 ? busy / packets : NAN,
 					lcore->now.speed_changes != before->speed_changes };
 }
 
@@ -169,7 +175,10 @@ static bool contains(const char *bytes, size_t size, const char *text)
 	return memmem(bytes, size, text, strlen(text));
 }
 
-/* It has the names of the EAL's options, and does not ask for the EAL's library. That holds if it is stripped too. */
+/*
+ * A program with DPDK linked in contains the names of the EAL's options, but not the name of the
+ * EAL's shared library. This test works on a stripped program too.
+ */
 bool dpdk_is_static_in(const char *command)
 {
 	char path[PATH_MAX];

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures of a DPDK application, from the memory that it shares. Reading does not hold it up. */
+/* Reads a DPDK application's figures from the shared memory. It never blocks the application. */
 #ifndef DPDK_READER_H
 #define DPDK_READER_H
 
@@ -25,9 +25,12 @@ struct dpdk_queue {
 	struct pmcyc_poll_queue before;
 };
 
-/* Each share is of the time in which it polled, and NaN if it did not. */
+/*
+ * "load" and "switched_share" are shares of the time in which the lcore was polling. They are NaN
+ * if it did not poll.
+ */
 struct lcore_figures {
-	double load, switched_share, hz;
+	double load, switched_share, hz, cycles_per_packet;
 	bool speed_changed;
 };
 
@@ -37,28 +40,34 @@ struct dpdk_lcore {
 	enum pmcyc_source source;
 	struct pmcyc_poll_loop_summary now;
 	struct lcore_figures in[PERIODS];
-	ARRAY(struct dpdk_queue *) queues; /* by port and queue */
+	ARRAY(struct dpdk_queue *) queues; /* sorted by port and queue */
 	const struct lcore_slot *slot;
 };
 
 /* Zero it first. */
 struct dpdk_reader {
-	ARRAY(struct dpdk_lcore) lcores; /* by number */
+	ARRAY(struct dpdk_lcore) lcores; /* sorted by lcore number */
 	uint32_t events;
 	char release[sizeof(((struct dpdk_shared *)0)->release)];
 	const struct dpdk_shared *shared;
 	bool known[MAX_QUEUES];
 };
 
-/* Makes the memory, and names it in the environment. */
+/* Creates the shared memory, and puts its path in the environment for the application. */
 bool dpdk_open(struct dpdk_reader *reader, struct error *error);
 
-/* Ends an interval. Without memory, a new queue is left for the next. */
+/*
+ * Ends an interval and updates the figures. If there is no memory to add a new queue, the next call
+ * tries again.
+ */
 void dpdk_read(struct dpdk_reader *reader);
 
 void dpdk_close(struct dpdk_reader *reader);
 
-/* Whether the command's file has DPDK linked into it, where no library can get in front of it. */
+/*
+ * Whether DPDK is linked statically into the command's file, in which case a preloaded library
+ * cannot intercept its functions.
+ */
 bool dpdk_is_static_in(const char *command);
 
 #endif

@@ -25,7 +25,10 @@ static int by_first_cpu(const void *a, const void *b)
 	       cpuset_next(&((const struct pmu *)b)->cpus, 0);
 }
 
-/* Some device trees have one PMU for cores of several types. Each further type gets an entry of its own. */
+/*
+ * Some device trees describe a single PMU for cores of several types. This moves the cores that
+ * differ from the first to a new entry in the catalog, so that each type ends up with its own.
+ */
 static void split_by_core_type(struct catalog *catalog, struct pmu *pmu)
 {
 	const uint32_t type_bits = 0xff00fff0;
@@ -67,7 +70,10 @@ static void find_pmus(struct catalog *catalog)
 	qsort(catalog->pmus, catalog->count, sizeof(catalog->pmus[0]), by_first_cpu);
 }
 
-/* Beyond the common events, only a list for this very core vouches for a code. */
+/*
+ * The PMU reports its support only for the common events. Any other code counts as supported only
+ * if it is "vouched" for, that is, it comes from sysfs or from a list for this exact core.
+ */
 static enum pmcyc_support support_of(const struct pmu *pmu, uint32_t code, bool vouched)
 {
 	const enum pmcyc_support support =
@@ -76,7 +82,10 @@ static enum pmcyc_support support_of(const struct pmu *pmu, uint32_t code, bool 
 	return support == PMCYC_UNVERIFIED && vouched && pmu_id(pmu) ? PMCYC_SUPPORTED : support;
 }
 
-/* "names" serves as a set, of the folded names so far. The first event of a name stands. */
+/*
+ * Adds a list's events to the PMU. "names" is the set of folded names that were added so far. If a
+ * name occurs twice, the first event wins.
+ */
 static void add_list(struct pmu *pmu, json_t *names, const struct event_list *list, bool vouched)
 {
 	char key[PMCYC_EVENT_NAME_MAX + 1];
@@ -211,7 +220,7 @@ void catalog_close(struct catalog *catalog)
 	catalog->count = 0;
 }
 
-/* By name, or by code if the name is null. */
+/* Finds an event on one PMU by its name, or by its code if the name is null. */
 static const struct known_event *find_event(struct catalog *catalog, size_t index, const char *name,
 					    int32_t code)
 {
@@ -230,7 +239,10 @@ static bool resolve_on(struct catalog *catalog, size_t index, const char *name,
 {
 	const struct pmcyc_pmu *pmu = pmu_id(&catalog->pmus[index]);
 	const bool built_in = !pmcyc_event_by_name(name, &meaning->id);
-	/* A list that was named, or has been read anyway, may give a common name another code. */
+	/*
+	 * A list may give a built-in name a different code. So look up a built-in name as well if
+	 * the lists are already loaded, because the user named one or an earlier lookup read them.
+	 */
 	const bool look = !built_in ||
 			  (catalog->pmus[index].has_events && meaning->id.type == PMCYC_TYPE_RAW);
 	const struct known_event *event = look ? find_event(catalog, index, name, 0) : NULL;
@@ -256,7 +268,7 @@ static bool refuse_name(struct catalog *catalog, const char *name, struct error 
 	char text[512];
 
 	if (pmcyc_event_by_name(name, &id) == -ERANGE)
-		return set_error(error, "event '%.100s': codes end at 0xffff", name);
+		return set_error(error, "event '%.100s': the highest code is 0xffff", name);
 	if (*name && !name[strspn(name, "0123456789")])
 		return set_error(
 			error,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* This machine's PMUs, and the events that sysfs and the lists know for each. */
+/* This machine's PMUs, and each one's events according to sysfs and the event lists. */
 #ifndef EVENTS_CATALOG_H
 #define EVENTS_CATALOG_H
 
@@ -14,11 +14,11 @@ struct known_event {
 };
 
 struct pmu {
-	struct pmcyc_pmu id; /* its name is empty in the stand-in for a machine without one */
+	struct pmcyc_pmu id; /* a machine with no PMU gets one placeholder, whose name is empty */
 	struct cpuset cpus;
 	uint32_t midr;
-	bool has_events; /* they are read when first needed */
-	ARRAY(struct known_event) events; /* by code */
+	bool has_events; /* "events" has been filled in, which happens on first use */
+	ARRAY(struct known_event) events; /* sorted by code */
 };
 
 struct catalog {
@@ -28,27 +28,29 @@ struct catalog {
 };
 
 /*
- * With a path, its list gives every PMU its events, whatever core it is for.
- * Otherwise they come from sysfs and the imported lists. Close it either way.
+ * If "list_path" leads to a single event list, that list supplies the events of every PMU, whatever
+ * core it was written for. If it leads to several, each PMU uses the lists for its core. If it is
+ * null, the events come from sysfs and the imported lists. Call catalog_close() even after a
+ * failure.
  */
 bool catalog_open(struct catalog *catalog, const char *list_path, warning_callback warn,
 		  struct error *error);
 void catalog_close(struct catalog *catalog);
 
-/* One PMU, with its events read. */
+/* Returns one PMU, after reading its events if that has not been done yet. */
 const struct pmu *catalog_pmu(struct catalog *catalog, size_t index);
 
-/* What a name stands for on one PMU. */
+/* What an event's name means on one PMU. */
 struct meaning {
 	struct pmcyc_event_id id;
 	enum pmcyc_support support;
 };
 
-/* Fills in a meaning for each PMU. If the name is unknown, the error has the nearest ones. */
+/* Fills in a meaning for each PMU. If no PMU knows the name, the error suggests similar names. */
 bool catalog_resolve(struct catalog *catalog, const char *name, struct meaning *meanings,
 		     struct error *error);
 
-/* Null for the stand-in. */
+/* Returns null for the placeholder on a machine that has no PMU. */
 const struct pmcyc_pmu *pmu_id(const struct pmu *pmu);
 
 #endif

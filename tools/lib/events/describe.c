@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A name is spelled out from left to right. Longer phrases come before their beginnings. */
+/*
+ * A name is translated from left to right, and the first matching entry wins. So a phrase must come
+ * before any shorter phrase that it begins with.
+ */
 static const char *const phrases[][2] = {
 	{ "sw_incr", "writes to the software increment register" },
 	{ "cpu_cycles", "CPU cycles" },

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the common events count, for machines without a list. */
+/* Descriptions of Arm's common events, for machines that have no event list. */
 #ifndef EVENTS_DESCRIBE_H
 #define EVENTS_DESCRIBE_H
 
@@ -7,7 +7,7 @@ struct description {
 	char text[256];
 };
 
-/* It is made from the words of a name such as "l1d_cache_refill". */
+/* Builds a description from the words of an event's name, such as "l1d_cache_refill". */
 struct description describe_common_event(const char *name);
 
 #endif

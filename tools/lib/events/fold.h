@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Event names without their letter case, and with "_" for "-". */
+/* Folding of event names for comparison: letters become lower case, and "-" becomes "_". */
 #ifndef EVENTS_FOLD_H
 #define EVENTS_FOLD_H
 
@@ -11,7 +11,10 @@ static inline char fold_letter(char letter)
 	return letter == '-' ? '_' : letter & 0x80 ? letter : (char)tolower(letter);
 }
 
-/* A key that is equal for names that mean the same event. It may not be UTF-8. */
+/*
+ * Returns the folded name, which is the same for all spellings of one name. The result is not
+ * necessarily valid UTF-8.
+ */
 static inline const char *fold_name(const char *name, char key[PMCYC_EVENT_NAME_MAX + 1])
 {
 	size_t i = 0;

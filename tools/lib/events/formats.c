@@ -48,7 +48,10 @@ static const char *text_of(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key)) ?: "";
 }
 
-/* A JSON number, or text in C's syntax. -1 if it is neither, or above the limit. */
+/*
+ * Converts a JSON number, or a string with a decimal or 0x number. Returns -1 unless the value is a
+ * whole number from 0 to "limit".
+ */
 static int64_t to_number(const json_t *value, int64_t limit)
 {
 	const char *text = json_string_value(value);
@@ -78,10 +81,10 @@ static bool add_event(struct event_list *list, size_t index, const char *name, c
 				 "entry %zu (%.60s): the code is not a number from 0 to 0xffff",
 				 index + 1, name);
 	if (strlen(name) > PMCYC_EVENT_NAME_MAX)
-		return set_error(error, "entry %zu: names end at %d bytes", index + 1,
+		return set_error(error, "entry %zu: a name may have at most %d bytes", index + 1,
 				 PMCYC_EVENT_NAME_MAX);
 	if (list->events.count == LIST_MAX_EVENTS)
-		return set_error(error, "entry %zu: lists end at %d events", index + 1,
+		return set_error(error, "entry %zu: a list may have at most %d events", index + 1,
 				 LIST_MAX_EVENTS);
 	if (length)
 		snprintf(trimmed, sizeof(trimmed), "%.*s", (int)length, name);
@@ -108,7 +111,10 @@ void list_add_standard(json_t *standard, const json_t *document)
 			entry);
 }
 
-/* The entry that ArchStdEvent names. Without the kernel's files, common events are still known. */
+/*
+ * Returns a copy of the shared entry that an ArchStdEvent field names, or null. If the kernel's
+ * shared files are missing, a common event still gets an entry, from our built-in names.
+ */
 static json_t *standard_entry(const json_t *standard, const char *name)
 {
 	char key[PMCYC_EVENT_NAME_MAX + 1];
@@ -136,7 +142,7 @@ static bool add_kernel_entry(struct event_list *list, size_t index, json_t *own,
 			index + 1, shared);
 	json_object_update(entry, own);
 	unit = text_of(entry, "Unit");
-	/* Metrics and uncore events are mixed in. */
+	/* The kernel's lists also contain metrics and uncore events, which are skipped. */
 	if (!json_object_get(entry, "MetricExpr") && !json_object_get(entry, "Compat") &&
 	    (!*unit || !strcasecmp(unit, "cpu") || !strncmp(unit, "armv", 4))) {
 		const char *description = first_text(own, "BriefDescription", "PublicDescription");
@@ -194,7 +200,9 @@ static bool convert_arm(struct event_list *list, const json_t *document, struct 
 
 		if (!json_is_object(entry))
 			return set_error(error, "entry %zu is not an object", i + 1);
-		/* Those without a code are signals on the event bus, which no counter takes. */
+		/*
+		 * An entry without a code is a signal on the event bus, which no counter can count.
+		 */
 		if (code && !json_is_null(code) &&
 		    !add_event(list, i, text_of(entry, "name"), code, text_of(entry, "description"),
 			       error))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Event lists, from their text. Nothing here opens a file. */
+/* Parses event lists from their text. Nothing here opens a file. */
 #ifndef EVENTS_FORMATS_H
 #define EVENTS_FORMATS_H
 
@@ -23,14 +23,14 @@ struct listed_event {
 
 enum list_format {
 	FORMAT_KERNEL,
-	FORMAT_ARM, /* ARM-software/data, and what import makes of the kernel's lists */
+	FORMAT_ARM, /* ARM-software/data's format; imported kernel lists are stored in it too */
 	FORMAT_TELEMETRY
 };
 
 /* Zero it first. */
 struct event_list {
 	enum list_format format;
-	ARRAY(uint32_t) midrs; /* of its cores; empty if it does not say */
+	ARRAY(uint32_t) midrs; /* the cores that the list is for; empty if it does not say */
 	ARRAY(struct listed_event) events;
 	char *path; /* where lists_find() found it */
 };
@@ -46,35 +46,44 @@ struct mapfile {
 	ARRAY(struct mapfile_row) rows;
 };
 
-/* Parses JSON as editors save it. Returns null, and says where, if it is none. */
+/*
+ * Parses JSON that may begin with a byte order mark. If the text is not JSON, it returns null, and
+ * the error gives the line and column.
+ */
 json_t *list_parse_json(const char *text, size_t size, struct error *error);
 
 bool list_is_for_x86(const json_t *document);
 
-/* Whether it is one of Arm's lists for an interconnect or another part that is no core. */
+/*
+ * Whether the document is one of Arm's lists for a part other than a core, such as an interconnect.
+ */
 bool list_is_for_no_core(const json_t *document);
 
 /*
- * Fills a list from a document of any format; after a failure it is empty.
- * "standard" is an object with the kernel's shared entries, from list_add_standard().
+ * Fills a list from a document in any of the formats. After a failure, the list is empty.
+ * "standard" is an object with the shared entries that the kernel's lists refer to by ArchStdEvent.
+ * list_add_standard() adds a document's entries to that object.
  */
 bool list_convert(struct event_list *list, const json_t *document, const json_t *standard,
 		  struct error *error);
 void list_add_standard(json_t *standard, const json_t *document);
 
-/* Each fails without memory. The event's description is copied. */
+/* Both return false if out of memory. The event's description is copied. */
 bool list_add_midr(struct event_list *list, uint32_t midr);
 bool list_add_event(struct event_list *list, const char *name, uint32_t code,
 		    const char *description);
 
-/* Each leaves it zeroed. */
+/* Both leave the structure zeroed. */
 void list_free(struct event_list *list);
 void mapfile_free(struct mapfile *mapfile);
 
-/* Takes the rows for ARM cores. After a failure there are none. */
+/* Parses the rows that describe ARM cores. After a failure, the mapfile is empty. */
 bool mapfile_parse(struct mapfile *mapfile, const char *text, struct error *error);
 
-/* Whether a list's MIDR covers a core's: the same part, and no later revision. */
+/*
+ * Whether a list for the MIDR "listed" applies to a core. The part must be the same, and the list's
+ * revision must not be later than the core's.
+ */
 bool midr_covers(uint32_t listed, uint32_t core);
 bool list_covers(const struct event_list *list, uint32_t core);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Putting event lists where they are found from then on. */
+/* Imports event lists into the folder where later commands look for them. */
 #include "lists.h"
 
 #include <errno.h>
@@ -33,7 +33,10 @@ static bool make_folders(char *path, struct error *error)
 	return true;
 }
 
-/* The kernel's lists lean on their tree, so each becomes one file that says everything. */
+/*
+ * Returns the text to store for a list. A list in the kernel's format depends on other files in its
+ * tree, so it is converted to one self-contained file. Other lists are copied unchanged.
+ */
 static char *text_to_keep(const struct event_list *list)
 {
 	json_t *midrs, *events, *whole;
@@ -56,7 +59,10 @@ static char *text_to_keep(const struct event_list *list)
 	return text;
 }
 
-/* Whether a file is absent, or is another edition of this list, which may replace it. */
+/*
+ * Whether the list may be written to "target". That file must either not exist, or contain another
+ * edition of the same list: one with the same format and the same cores.
+ */
 static bool may_replace(const char *target, const struct event_list *list)
 {
 	const enum list_format format = list->format == FORMAT_KERNEL ? FORMAT_ARM : list->format;

@@ -36,7 +36,8 @@ static char *read_list_file(const char *path, size_t *size, struct error *error)
 
 	if (!text)
 		set_error(error, "%s",
-			  errno == EFBIG ? "event lists end at 16 MiB" : strerror(errno));
+			  errno == EFBIG ? "an event list may have at most 16 MiB" :
+					   strerror(errno));
 	return text;
 }
 
@@ -89,7 +90,10 @@ static bool read_standard(struct walk *walk, const char *folder)
 	return good;
 }
 
-/* If this is the top of the kernel's ARM lists, sets walk->in_tree and takes in its shared entries. */
+/*
+ * If the folder is the top of the kernel's tree of ARM lists, this sets walk->in_tree, and reads
+ * the tree's mapfile and shared entries.
+ */
 static bool enter_tree(struct walk *walk, const char *folder)
 {
 	char path[PATH_MAX + 32], *text;
@@ -114,7 +118,10 @@ static bool enter_tree(struct walk *walk, const char *folder)
 					     bad_file(walk, folder, strerror(errno));
 }
 
-/* A file or a core's folder takes its cores and shared entries from the tree above it. */
+/*
+ * When the user names a file or a core's folder inside the kernel's tree, the mapfile and the
+ * shared entries are further up. Search the parent folders for the top of that tree.
+ */
 static bool enter_tree_above(struct walk *walk, const char *path)
 {
 	char above[PATH_MAX];
@@ -127,7 +134,10 @@ static bool enter_tree_above(struct walk *walk, const char *path)
 	return good;
 }
 
-/* Gives a list in the kernel's format the cores whose rows name its folder. */
+/*
+ * A list in the kernel's format does not say which cores it is for. Add the MIDR of each row in the
+ * mapfile that names the list's folder.
+ */
 static bool add_cores(const struct walk *walk, struct event_list *list, const char *path)
 {
 	char real[PATH_MAX], named[2 * PATH_MAX];
@@ -144,7 +154,7 @@ static bool add_cores(const struct walk *walk, struct event_list *list, const ch
 	return true;
 }
 
-/* Takes over the list. */
+/* Takes ownership of "list", even on failure. */
 static bool keep(struct walk *walk, struct event_list *list, const char *path)
 {
 	struct event_list *place = NULL;
@@ -159,13 +169,13 @@ static bool keep(struct walk *walk, struct event_list *list, const char *path)
 	return place || set_error(walk->error, "out of memory");
 }
 
-/* The files in the kernel's format that one folder has, as one list. */
+/* All of one folder's files in the kernel's format, merged into a single list. */
 struct merged_list {
 	struct event_list list;
 	bool any;
 };
 
-/* Takes over the list. */
+/* Takes ownership of "list", even on failure. */
 static bool merge(struct walk *walk, struct merged_list *merged, struct event_list *list)
 {
 	bool good = true;
@@ -178,13 +188,17 @@ static bool merge(struct walk *walk, struct merged_list *merged, struct event_li
 	return good || set_error(walk->error, "out of memory");
 }
 
-/* "merged" is null for a file that was named by itself. */
+/* "merged" is null if the user named this file, and not the folder that contains it. */
 static bool take_file(struct walk *walk, const char *path, struct merged_list *merged)
 {
 	struct event_list list;
 	struct error why;
 	json_t *document = read_json(path, &why);
-	/* pmu-tools keeps its x86 lists in the same cache, and Arm its schemas beside its lists. */
+	/*
+	 * Two kinds of file in a folder are skipped silently: the x86 lists that pmu-tools keeps in
+	 * the same cache as ours, and JSON that is not a list, such as the schemas beside Arm's
+	 * lists.
+	 */
 	const bool foreign =
 		merged && document &&
 		(list_is_for_x86(document) ?
@@ -205,7 +219,10 @@ static bool take_file(struct walk *walk, const char *path, struct merged_list *m
 							keep(walk, &list, path);
 }
 
-/* "whole" is false at the top of a tree, whose files in the kernel's format are no core's. */
+/*
+ * Reads the JSON files in one folder. If "whole" is set, those in the kernel's format together
+ * become one list. It is false at the top of a tree, where such files belong to no core.
+ */
 static bool take_files(struct walk *walk, const char *folder, bool whole)
 {
 	struct merged_list merged = { .list.format = FORMAT_KERNEL };
@@ -223,7 +240,10 @@ static bool take_files(struct walk *walk, const char *folder, bool whole)
 	return good;
 }
 
-/* A row is wanted if it is the latest revision that covers a wanted core. */
+/*
+ * Whether to read the lists of a mapfile row. Of the rows that cover a wanted core, only the one
+ * with the latest revision is read.
+ */
 static bool row_is_wanted(const struct walk *walk, uint32_t midr)
 {
 	for (size_t core = 0; core < walk->search.midr_count; core++) {
@@ -260,7 +280,7 @@ static bool take_tree(struct walk *walk, const char *folder)
 		char path[2 * PATH_MAX];
 
 		snprintf(path, sizeof(path), "%s/%s", folder, row->folder);
-		/* People copy just the folders that they need. */
+		/* A missing folder is not an error, since people copy only the ones they need. */
 		if (good && kind_of(path) && !was_taken(walk, since, path) &&
 		    row_is_wanted(walk, row->midr))
 			good = take_files(walk, path, true);
@@ -277,8 +297,9 @@ static bool take_folder(struct walk *walk, const char *folder, int depth)
 	bool good;
 
 	if (depth > LISTS_MAX_DEPTH)
-		return bad_file(walk, folder,
-				"folders of lists end at 6 deep; name one further down");
+		return bad_file(
+			walk, folder,
+			"lists are searched for at most 6 folders deep; name a folder further down");
 	if (!inside && !enter_tree(walk, folder))
 		return false;
 	if (!inside && walk->in_tree)

@@ -16,7 +16,7 @@ static char *trim(char *field)
 	return field + strspn(field, BLANKS);
 }
 
-/* Headings, comments, and the rows of other architectures begin otherwise. */
+/* Only a row for ARM begins with "0x". Headings, comments and other architectures are skipped. */
 static bool add_row(struct mapfile *mapfile, char *line, size_t number, struct error *error)
 {
 	char *fields[4], *end;

@@ -7,17 +7,17 @@
 
 #define NEAREST_COUNT 3
 
-/* Set the name, and zero the rest. */
+/* Set "name" to the mistyped name, and zero the rest. */
 struct nearest {
 	const char *name;
 	const char *best[NEAREST_COUNT];
 	size_t distances[NEAREST_COUNT];
 };
 
-/* The candidate is not copied. */
+/* Keeps the candidate if it is among the nearest so far. The string is not copied. */
 void nearest_offer(struct nearest *nearest, const char *candidate);
 
-/* Writes them with commas between, and returns the text. */
+/* Writes the nearest names into "text", separated by commas, and returns "text". */
 const char *nearest_list(const struct nearest *nearest, char *text, size_t size);
 
 #endif

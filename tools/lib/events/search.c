@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "fold.h"
+
 static bool add(struct found_events *found, struct found_event event)
 {
 	struct found_event *place = TRY_APPEND(found->all);
@@ -12,14 +14,22 @@ static bool add(struct found_events *found, struct found_event event)
 	return place;
 }
 
+/* Whether the name contains the word, ignoring case and treating "-" as "_". */
+static bool has_in_name(const char *name, const char *word)
+{
+	char folded_name[PMCYC_EVENT_NAME_MAX + 1], folded_word[PMCYC_EVENT_NAME_MAX + 1];
+
+	return strstr(fold_name(name, folded_name), fold_name(word, folded_word));
+}
+
 static bool mentions(const struct listed_event *event, const char *word,
 		     const struct meaning *exact)
 {
 	return !word || (exact && exact->id.code == (int32_t)event->code) ||
-	       strcasestr(event->name, word) || strcasestr(event->description, word);
+	       has_in_name(event->name, word) || strcasestr(event->description, word);
 }
 
-/* An event that is asked for by name or code gets an answer, though no list here has it. */
+/* Builds a result for an event that the user asked for by name or code, but that no list has. */
 static struct found_event unlisted(const struct pmu *pmu, const char *word,
 				   const struct pmcyc_event_id *id)
 {
@@ -32,7 +42,10 @@ static struct found_event unlisted(const struct pmu *pmu, const char *word,
 		event.made_description = describe_common_event(name);
 	else if (id->type != PMCYC_TYPE_RAW)
 		event.listed_description = "perf's own event and number, not the core's";
-	/* For a generic name, the kernel may know a code of the core's own. */
+	/*
+	 * A generic perf event with no common code is unverified, because the kernel may map it to
+	 * a code that is specific to the core.
+	 */
 	if (id->type == PMCYC_TYPE_SOFTWARE)
 		event.support = PMCYC_SUPPORTED;
 	else if (!pmu_id(pmu) || id->code < 0)
@@ -42,14 +55,14 @@ static struct found_event unlisted(const struct pmu *pmu, const char *word,
 	return event;
 }
 
-/* "exact" is what the word means on this PMU, or null if it is no event's name. */
+/* "exact" is what the word means on this PMU, or null if the word is not an event's name. */
 static bool search_pmu(const struct pmu *pmu, const char *word, struct meaning *exact,
 		       struct found_events *found)
 {
 	struct pmcyc_event_id built_in;
 	bool answered = !exact || pmcyc_event_by_name(word, &built_in);
 
-	/* The name is from another PMU's list. */
+	/* If only another PMU's list has the name, it has no code here and must not match 0. */
 	if (exact && answered && exact->support == PMCYC_UNSUPPORTED && !exact->id.code)
 		exact->id.code = -1;
 	array_for_each(event, pmu->events) {
@@ -67,14 +80,44 @@ static bool search_pmu(const struct pmu *pmu, const char *word, struct meaning *
 	return answered || add(found, unlisted(pmu, word, &exact->id));
 }
 
+static bool is_found(const struct found_events *found, const struct found_event *event,
+		     bool by_code)
+{
+	array_for_each(known, found->all) {
+		if (known->pmu == event->pmu && (pmcyc_same_event_name(known->name, event->name) ||
+						 (by_code && known->code == event->code)))
+			return true;
+	}
+	return false;
+}
+
+/* sysfs lists only the events that the core has, so search the built-in names too. */
+static bool search_built_in(const struct pmu *pmu, const char *word, struct found_events *found)
+{
+	struct pmcyc_event_id id;
+	const char *name;
+
+	for (size_t i = 0; (name = pmcyc_known_event(i, &id)); i++) {
+		const struct found_event event = unlisted(pmu, name, &id);
+
+		if (has_in_name(name, word) && !is_found(found, &event, id.code >= 0) &&
+		    !add(found, event))
+			return false;
+	}
+	return true;
+}
+
 bool catalog_search(struct catalog *catalog, const char *word, struct found_events *found,
 		    struct error *error)
 {
 	struct meaning meanings[PMCYC_MAX_PMUS];
+	const bool has_named_list = catalog->pmus[0].has_events;
 	const bool known = word && catalog_resolve(catalog, word, meanings, error);
 
 	for (size_t i = 0; i < catalog->count; i++) {
-		if (!search_pmu(catalog_pmu(catalog, i), word, known ? &meanings[i] : NULL, found))
+		if (!search_pmu(catalog_pmu(catalog, i), word, known ? &meanings[i] : NULL,
+				found) ||
+		    (word && !has_named_list && !search_built_in(&catalog->pmus[i], word, found)))
 			return set_error(error, "out of memory");
 	}
 	return !word || found->all.count;

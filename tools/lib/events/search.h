@@ -6,12 +6,12 @@
 #include "catalog.h"
 #include "describe.h"
 
-/* Its texts are the catalog's, the word itself, or constant. */
+/* The strings are not owned: they point into the catalog, to the search word, or to constants. */
 struct found_event {
 	const struct pmu *pmu;
 	const char *name;
 	uint64_t code;
-	const char *listed_description; /* or null, and then: */
+	const char *listed_description; /* if this is null, made_description is used */
 	struct description made_description;
 	enum pmcyc_support support;
 };
@@ -21,7 +21,10 @@ struct found_events {
 	ARRAY(struct found_event) all;
 };
 
-/* A null word matches all. If a word matches nothing, it fails with the nearest names. */
+/*
+ * Finds the events that match the word, or all events if it is null. If nothing matches, the call
+ * fails and the error suggests similar names.
+ */
 bool catalog_search(struct catalog *catalog, const char *word, struct found_events *found,
 		    struct error *error);
 

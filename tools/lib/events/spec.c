@@ -16,7 +16,10 @@ static const char *add(struct event_specs *specs, const struct pmcyc_event_spec 
 	specs->events = events;
 	events[specs->count] = (struct requested_event){ .spec = *spec };
 
-	/* One in two groups is counted in both, but two series of one name would clash. */
+	/*
+	 * An event that is listed in two groups is counted in both. Only the first is reported,
+	 * because two series with the same name would clash.
+	 */
 	for (size_t i = 0; i < specs->count; i++)
 		events[specs->count].hidden |= !strcmp(events[i].spec.label, spec->label);
 	specs->count++;

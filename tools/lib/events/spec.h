@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Events as they are asked for: "cycles,{l1d_cache,r3:u},armv8_pmuv3_0/event=0x8/". */
+/* Events as the user writes them: "cycles,{l1d_cache,r3:u},armv8_pmuv3_0/event=0x8/". */
 #ifndef EVENTS_SPEC_H
 #define EVENTS_SPEC_H
 
@@ -21,7 +21,10 @@ struct event_specs {
 	struct requested_event *events;
 };
 
-/* Adds the events in a text. Braces make a group; with "grouped", all of it is one. */
+/*
+ * Adds the events that the text names. Events in braces form a group. With "grouped", all the
+ * events in the text form one group.
+ */
 bool specs_parse(struct event_specs *specs, const char *text, bool grouped, struct error *error);
 
 #endif

@@ -54,7 +54,8 @@ static bool read_cache(struct cache *cache, const char *folder, struct cpulist *
 	if (wrong)
 		return set_error(error, "%s/shared_cpu_list: %s", folder, wrong);
 	return cache->level <= CACHE_MAX_LEVEL ||
-	       set_error(error, "%s/level: levels end at %d", folder, CACHE_MAX_LEVEL);
+	       set_error(error, "%s/level: the highest level of cache is %d", folder,
+			 CACHE_MAX_LEVEL);
 }
 
 bool caches_have_same_shape(const struct cache *a, const struct cache *b)
@@ -64,7 +65,10 @@ bool caches_have_same_shape(const struct cache *a, const struct cache *b)
 	       !strcmp(a->size_text, b->size_text);
 }
 
-/* Puts it after the others of its level, unless it is there already. Fails without memory. */
+/*
+ * Inserts the cache after the others of its level, unless it is already listed. Returns false if
+ * out of memory.
+ */
 static bool add_cache(struct caches *caches, struct cache cache)
 {
 	struct cache *place;
@@ -105,7 +109,7 @@ static bool read_cpu(struct caches *caches, const char *root, int cpu, struct er
 	return true;
 }
 
-/* A copied tree may lack the files that list its CPUs, so go by the folders. */
+/* A copied tree may lack the files that list its CPUs, so look for the cpuN folders instead. */
 static void find_cpus(const char *root, struct cpuset *cpus)
 {
 	char path[PATH_MAX];

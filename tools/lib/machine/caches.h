@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The CPUs' caches, as sysfs has them. What it leaves out stays unknown. */
+/* The CPUs' caches, as sysfs describes them. Values that sysfs omits are never guessed. */
 #ifndef MACHINE_CACHES_H
 #define MACHINE_CACHES_H
 
@@ -9,7 +9,7 @@
 
 #define CACHE_MAX_LEVEL 15
 
-/* What is unknown is -1, or empty. */
+/* An unknown number is -1, and an unknown string is empty. */
 struct cache {
 	int index; /* among its CPU's caches, in sysfs */
 	long long level, size, line_size, ways, sets;
@@ -19,15 +19,18 @@ struct cache {
 };
 
 struct caches {
-	ARRAY(struct cache) all; /* each distinct one, by level and then as found */
-	struct cpuset cpus; /* that the tree has */
+	ARRAY(struct cache) all; /* each distinct cache, by level and then in the order found */
+	struct cpuset cpus; /* all CPUs in the sysfs tree */
 };
 
-/* "root" is a copy of another machine's /sys, or "". Free the caches either way. */
+/*
+ * "root" is a folder that contains a copy of another machine's /sys, or "" for this machine. Call
+ * caches_free() even after a failure.
+ */
 bool caches_read(struct caches *caches, const char *root, struct error *error);
 void caches_free(struct caches *caches);
 
-/* Whether all that is known of the two is the same, apart from which CPUs they serve. */
+/* Whether two caches have the same level, type and geometry, whichever CPUs they serve. */
 bool caches_have_same_shape(const struct cache *a, const struct cache *b);
 
 #endif

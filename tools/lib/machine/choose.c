@@ -94,5 +94,5 @@ bool cpus_choose_default(struct cpu_choice *choice, enum cpu_use use, struct err
 	return cpuset_count(&choice->cpus) ||
 	       set_error(
 		       error,
-		       "every CPU is isolated or outside the caller's affinity; name some with --cpus");
+		       "every CPU is isolated or outside the caller's affinity; name the CPUs with --cpus, or with Cores in collectd");
 }

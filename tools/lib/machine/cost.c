@@ -9,7 +9,10 @@
 
 #define BATCH 32
 
-/* Above an ordinary read of the timer, whose 20 to 50 ns do not shrink as the core gets faster. */
+/*
+ * This threshold is above the cost of an ordinary read of the timer, which takes 20 to 50 ns
+ * however fast the core is.
+ */
 #define SHORTEST_TRAP_NS 80
 
 static inline void read_pmuserenr(void)
@@ -36,17 +39,28 @@ static inline __attribute__((always_inline)) void run_batch(enum cost_of what)
 	}
 }
 
+static double time_batches(enum cost_of what, int batches)
+{
+	const uint64_t start = raw_ns();
+
+	for (int batch = 0; batch < batches; batch++)
+		run_batch(what);
+	return (double)(raw_ns() - start);
+}
+
+/*
+ * Times one batch and three batches. The difference cancels the cost of reading the time, which on
+ * a slow core equals ten of the reads being measured.
+ */
 double cost_ns(enum cost_of what)
 {
-	double best = INFINITY;
+	double one = INFINITY, three = INFINITY;
 
 	for (int i = 0; i < 4; i++) {
-		const uint64_t start = raw_ns();
-
-		run_batch(what);
-		best = fmin(best, (double)(raw_ns() - start) / BATCH);
+		one = fmin(one, time_batches(what, 1));
+		three = fmin(three, time_batches(what, 3));
 	}
-	return best;
+	return fmax(three - one, 0) / (2 * BATCH);
 }
 
 bool cost_is_trap(double read_ns, double syscall_ns)

@@ -9,16 +9,23 @@ enum cost_of {
 	COST_SYSCALL,
 	COST_TIMER,
 	COST_COUNTER, /* needs access to PMCCNTR */
-	COST_PMU /* PMUSERENR: needs only a PMU, and a hypervisor traps it with the rest */
+	/*
+	 * Reads PMUSERENR, which needs only a PMU. A hypervisor traps it together with the other
+	 * PMU registers.
+	 */
+	COST_PMU
 };
 
-/* Nanoseconds for one, on this CPU: the best of several batches. */
+/*
+ * Returns the nanoseconds that one read or call takes on this CPU, from the fastest of several
+ * batches.
+ */
 double cost_ns(enum cost_of what);
 
-/* A read that leaves user space costs a good part of a system call, or more. */
+/* Whether a read is trapped. A trap costs a large part of what a system call does, or more. */
 bool cost_is_trap(double read_ns, double syscall_ns);
 
 #define TRAPPED_COUNTER_FIX \
-	"spans leave that out, but slow the program; where they are frequent, set PMCYC_SOURCE=timer, which has no such cost"
+	"spans exclude the cost of the trap, but each still slows the program; if you take many, set PMCYC_SOURCE=timer"
 
 #endif

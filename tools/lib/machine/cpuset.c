@@ -56,7 +56,7 @@ static const char *parse_cpu(const char **text, int *cpu)
 		return "expected CPU numbers and ranges, such as 0,2-5";
 	number = strtoul(*text, &end, 10);
 	if (number >= CPUSET_MAX)
-		return "CPU numbers end at 8191";
+		return "the highest CPU number is 8191";
 	*cpu = (int)number;
 	*text = end + strspn(end, BLANKS);
 	return NULL;

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The most that the kernel supports, on any architecture. */
+/* The most CPUs that the kernel supports, on any architecture. */
 #define CPUSET_MAX 8192
 
 /* Laid out as sched_setaffinity() wants it. */
@@ -15,7 +15,10 @@ struct cpuset {
 	unsigned long bits[CPUSET_MAX / (8 * sizeof(unsigned long))];
 };
 
-/* Room for any list: at worst, four digits and a mark for two CPUs in three. */
+/*
+ * Room for any CPU list. The longest names two of every three CPUs, each with four digits and a
+ * separator.
+ */
 struct cpulist {
 	char text[CPUSET_MAX * 4];
 };
@@ -31,7 +34,7 @@ size_t cpuset_count(const struct cpuset *set);
 /* The first CPU at or above "from", or -1. */
 int cpuset_next(const struct cpuset *set, int from);
 
-/* Reads a list such as "0-3, 8", which may be empty. Returns null, or what is wrong. */
+/* Parses a list such as "0-3, 8", which may be empty. Returns null, or an error message. */
 const char *cpuset_parse(struct cpuset *set, const char *text);
 
 /* Returns list->text. */

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <sys/klog.h>
 #include <sys/utsname.h>
 
@@ -69,7 +70,10 @@ bool machine_has_sibling(int cpu)
 	return strpbrk(threads, ",-") != NULL;
 }
 
-/* Mainline does so since 6.19, even while the cores' other threads are offline. */
+/*
+ * Mainline Linux leaves PMCCNTR unused on cores with SMT since 6.19, even while their sibling
+ * threads are offline.
+ */
 bool machine_withholds_counter(void)
 {
 	struct utsname system;
@@ -93,7 +97,7 @@ struct core_type core_type_of(uint32_t midr)
 	return type;
 }
 
-/* For a copied tree that lacks the register's file. */
+/* Builds the MIDR from /proc/cpuinfo, for a copied tree that lacks the file midr_el1. */
 static uint32_t midr_from_cpuinfo(const char *root, int cpu)
 {
 	static const struct {
@@ -186,6 +190,29 @@ bool machine_governors(struct named_cpus *governors, const struct cpuset *cpus)
 	return true;
 }
 
+struct machine_name machine_name(void)
+{
+	struct named_cpus types = { 0 };
+	struct machine_name name;
+	struct utsname system;
+	struct cpuset online;
+	char cores[112] = "";
+	bool is_named;
+
+	uname(&system);
+	machine_cpus(&online, "online");
+	machine_core_types(&types, "", &online);
+	array_for_each(type, types.all)
+		snprintf(cores + strlen(cores), sizeof(cores) - strlen(cores), "%zu x %s, ",
+			 cpuset_count(&type->cpus),
+			 strcmp(type->name, "unknown") ? type->name : system.machine);
+	free(types.all.items);
+	is_named = strcmp(system.nodename, "(none)") != 0;
+	snprintf(name.text, sizeof(name.text), "%s%s%sLinux %s%s", is_named ? system.nodename : "",
+		 is_named ? " (" : "", cores, system.release, is_named ? ")" : "");
+	return name;
+}
+
 double machine_top_hz(int cpu)
 {
 	return 1e3 * (double)read_number(0, CPU_FOLDER "/cpu%d/cpufreq/scaling_max_freq", cpu);
@@ -196,7 +223,10 @@ double machine_highest_hz(int cpu)
 	return 1e3 * (double)read_number(0, CPU_FOLDER "/cpu%d/cpufreq/cpuinfo_max_freq", cpu);
 }
 
-/* schedutil has the first file, and ondemand and conservative the second: for each CPU, or for all. */
+/*
+ * schedutil states its period in rate_limit_us, and ondemand and conservative in sampling_rate. The
+ * file is either in each CPU's folder, or in one folder for all CPUs.
+ */
 uint64_t machine_governor_period_ns(int cpu)
 {
 	static const char *const files[] = { "rate_limit_us", "sampling_rate" };

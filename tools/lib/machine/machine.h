@@ -8,19 +8,25 @@
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
-/* Whether the last line of the kernel's log with this prefix has these words. False without rights. */
+/*
+ * Finds the last line of the kernel log that contains "prefix", and returns whether "words" follows
+ * in that line. Returns false if the caller may not read the log.
+ */
 bool machine_last_logged(const char *prefix, const char *words);
 
-/* One of the kernel's lists, such as "online" or "isolated"; empty if it has none. */
+/* Reads one of the kernel's CPU lists, such as "online". A missing list gives an empty set. */
 void machine_cpus(struct cpuset *set, const char *list);
 
-/* Those that are isolated or have no tick. */
+/* The CPUs that are isolated or tickless (nohz_full). */
 void machine_isolated(struct cpuset *set);
 
-/* Where the calling thread may run. */
+/* The CPUs on which the calling thread may run. */
 void machine_affinity(struct cpuset *set);
 
-/* Whether perf has a driver for the cores' PMU; and whether that is Arm's PMUv3, which Apple's is not. */
+/*
+ * machine_has_pmu() says whether perf has a driver for the cores' PMU. machine_has_pmuv3() also
+ * requires that PMU to be Arm's PMUv3, which Apple's is not.
+ */
 bool machine_has_pmu(void);
 bool machine_has_pmuv3(void);
 
@@ -34,13 +40,19 @@ struct core_type {
 	char name[40];
 };
 
-/* A name such as "Cortex-A72", else the MIDR's numbers, else "unknown". */
+/*
+ * Returns a name such as "Cortex-A72". For a core that has no known name, it gives the MIDR's
+ * implementer and part numbers, and for a MIDR of 0, "unknown".
+ */
 struct core_type core_type_of(uint32_t midr);
 
-/* In MIDR, a field that is all ones on every 64-bit core. */
+/* The architecture field of MIDR, which is all ones on every 64-bit core. */
 #define MIDR_ARCHITECTURE 0xf0000U
 
-/* A CPU's MIDR, or 0. "root" is a copy of another machine's /sys and /proc, or "". */
+/*
+ * Returns a CPU's MIDR, or 0 if it is unknown. "root" is a folder that contains a copy of another
+ * machine's /sys and /proc, or "" for this machine.
+ */
 uint32_t machine_midr(const char *root, int cpu);
 
 struct cpus_of_name {
@@ -48,19 +60,29 @@ struct cpus_of_name {
 	struct cpuset cpus;
 };
 
-/* CPUs, by what they have in common. Zero it first, and free all.items afterwards. */
+/*
+ * CPUs grouped under a name that they share, such as their core type or governor. Zero it first,
+ * and free all.items afterwards.
+ */
 struct named_cpus {
 	ARRAY(struct cpus_of_name) all;
 };
 
-/* These return false without memory. */
+/* These return false if out of memory. */
 bool named_cpus_add(struct named_cpus *named, const char *name, int cpu);
 bool machine_core_types(struct named_cpus *types, const char *root, const struct cpuset *cpus);
 bool machine_governors(struct named_cpus *governors, const struct cpuset *cpus);
 
-/* From cpufreq's files; 0 where there are none. */
-double machine_top_hz(int cpu); /* that the governor may choose now */
-double machine_highest_hz(int cpu); /* that the core can have */
+struct machine_name {
+	char text[256];
+};
+
+/* For a picture's heading, such as "web3 (4 x Cortex-A76, Linux 6.12.1)". */
+struct machine_name machine_name(void);
+
+/* These read cpufreq's files, and return 0 if the files are missing. */
+double machine_top_hz(int cpu); /* the highest speed that the governor may choose now */
+double machine_highest_hz(int cpu); /* the highest speed that the core supports */
 uint64_t machine_governor_period_ns(int cpu);
 
 #endif

@@ -9,16 +9,25 @@
 #include "lib/base/file.h"
 #include "lib/machine/machine.h"
 
-/* The kernel gives idle time in hundredths of a second, so this much is within 2.5%. */
+/*
+ * The kernel reports idle time in hundredths of a second. A busy time of at least this length is
+ * therefore accurate to 2.5%.
+ */
 #define LEAST_BUSY_SECONDS 0.4
 
 /* No core runs this slowly, so a lower rate shows that the counter stops in idle. */
 #define SLOWEST_HZ 50e6
 
-/* The account of idle time is within 2.5%, and a core's clock may be a little above its rating. */
+/*
+ * A computed speed may exceed the core's highest by this factor before it is rejected. The busy
+ * time can be 2.5% off, and a core's clock may run a little above its rating.
+ */
 #define ABOVE_HIGHEST 1.05
 
-/* Adds each CPU's idle time to its group's. Its line has: user, nice, system, idle, waiting for I/O. */
+/*
+ * Adds each CPU's idle time to its group's entry in "seconds". A CPU's line in /proc/stat begins
+ * with user, nice, system, idle and iowait. The last two both count as idle.
+ */
 static bool add_idle_times(const struct cpu_groups *groups, double *seconds)
 {
 	FILE *file = open_regular("/proc/stat");
@@ -43,7 +52,10 @@ static bool add_idle_times(const struct cpu_groups *groups, double *seconds)
 	return true;
 }
 
-/* The counters of these CPUs have stopped in idle, and so will those of all cores of their types. */
+/*
+ * Records that the counters of these CPUs have stopped in idle. All cores of the same type behave
+ * alike, so they are recorded too.
+ */
 static void note_stopped_counters(struct monitor *m, const struct cpuset *cpus)
 {
 	cpuset_for_each(cpu, cpus) {
@@ -62,7 +74,9 @@ static void note_stopped_counters(struct monitor *m, const struct cpuset *cpus)
 	}
 }
 
-/* The speed of a group that was busy for this share of the time, or NAN if it cannot be known. */
+/*
+ * Returns the speed of a group that was busy for "share" of the time, or NAN if it cannot be known.
+ */
 static double busy_hz(const struct monitor *m, const struct cpuset *cpus, double hz, double share)
 {
 	double highest = 0;
@@ -79,7 +93,7 @@ void busy_read(struct monitor *m)
 {
 	const double seconds = (double)m->interval_ns / 1e9;
 	double *const before = m->idle_seconds;
-	/* Short intervals tell nothing, so they do not pay for reading. */
+	/* A short interval cannot give a speed, so do not spend time on reading /proc/stat. */
 	double *now = seconds >= LEAST_BUSY_SECONDS || !m->readings ?
 			      calloc(m->groups.count, sizeof(*now)) :
 			      NULL;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The speed of cores while they are busy, from their cycles and the kernel's account of idle time. */
+/*
+ * Computes the speed of cores while they are busy, from their cycles and the idle time in
+ * /proc/stat.
+ */
 #ifndef MONITOR_BUSY_H
 #define MONITOR_BUSY_H
 

@@ -7,7 +7,10 @@
 
 #define COLLECTD_PLUGIN "arm_pmu"
 
-/* A part of a collectd identifier, which has no slash or control character, and is cut to fit. */
+/*
+ * Makes a text usable as part of a collectd identifier: it is cut to fit, and each slash or control
+ * character becomes "_".
+ */
 static inline void collectd_name(char *name, size_t size, const char *text)
 {
 	snprintf(name, size, "%s", text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One event on one CPU, from reading to reading. Pure arithmetic. */
+/* Tracks one event on one CPU from each reading to the next. It is pure arithmetic. */
 #ifndef MONITOR_COUNTER_H
 #define MONITOR_COUNTER_H
 
@@ -8,16 +8,19 @@
 struct counter {
 	int fd; /* or -1 */
 	struct pmcyc_event_totals last;
-	uint64_t owed_ns; /* enabled time that no count has covered yet */
+	uint64_t owed_ns; /* time in which the event was enabled but never ran, not yet estimated */
 };
 
 struct advance {
-	double count; /* for this interval, scaled; 0 if it never ran */
-	double total; /* the same, and for the intervals before in which it never ran */
+	double count; /* this interval's count, scaled for multiplexing; 0 if the event never ran */
+	double total; /* "count", plus an estimate for earlier intervals in which it never ran */
 	uint64_t enabled_ns, running_ns;
 };
 
-/* Each interval's increase is scaled by itself: scaling the total could make that fall. */
+/*
+ * Takes a new reading. Each interval's increase is scaled for multiplexing separately, because a
+ * running total that was scaled as a whole could decrease.
+ */
 struct advance counter_advance(struct counter *counter, struct pmcyc_event_totals now);
 
 #endif

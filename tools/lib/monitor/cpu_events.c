@@ -9,7 +9,10 @@ static int open_in_kernel(const struct perf_event_attr *attr, int cpu, int leade
 	struct perf_event_attr host_only = *attr;
 	long fd = syscall(SYS_perf_event_open, attr, -1, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 
-	/* Apple's PMU driver, in Linux 6.12 for one, refuses an event that would count KVM guests. */
+	/*
+	 * Apple's PMU driver refuses an event that would count KVM guests, for example in Linux
+	 * 6.12. So try again with the guests excluded.
+	 */
 	host_only.exclude_guest = 1;
 	if (fd < 0 && errno == EOPNOTSUPP)
 		fd = syscall(SYS_perf_event_open, &host_only, -1, cpu, leader,

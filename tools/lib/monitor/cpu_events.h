@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Within the monitor: what to open on each PMU, and what is open on each CPU. */
+/* Private to the monitor: which events to open on each PMU, and which are open on each CPU. */
 #ifndef MONITOR_CPU_EVENTS_H
 #define MONITOR_CPU_EVENTS_H
 
@@ -8,7 +8,7 @@
 struct planned_event {
 	struct perf_event_attr attrs[PMCYC_MAX_PMUS];
 	enum pmcyc_support support[PMCYC_MAX_PMUS];
-	bool crowded; /* it did not fit into its group */
+	bool crowded; /* the event did not fit into its group, and was opened separately */
 	bool starved; /* the user has been told that its group gets no counters */
 };
 
@@ -19,14 +19,23 @@ struct cpu_events {
 	struct counter *counters; /* one for each event */
 };
 
-/* Returns 0, also if the CPU is offline, or -errno for what stops every event. */
+/*
+ * Opens the events on one CPU. Returns 0, even if the CPU is offline or lacks some events. Returns
+ * -errno for an error that prevents all counting, such as a lack of permission.
+ */
 int cpu_events_open(struct monitor *m, struct cpu_events *on_cpu);
 void cpu_events_close(const struct monitor *m, struct cpu_events *on_cpu);
 
-/* Warns, once, of each group of events that has waited this long for its counters. */
+/*
+ * Warns about each group of events that has waited at least "waited_ns" for its counters. Each
+ * group is reported only once.
+ */
 void tell_of_starved_groups(struct monitor *m, uint64_t waited_ns);
 
-/* Begins the first interval: opening takes a while, and what was counted meanwhile is dropped. */
+/*
+ * Begins the first interval. Opening the events takes a while, and what they counted during that
+ * time is discarded.
+ */
 void monitor_restart(struct monitor *m);
 
 #endif

@@ -8,7 +8,7 @@
 
 #define BLANKS " \t\r\n"
 
-/* With no name, it goes by its list. */
+/* Adds a group. If "name" is null, the group is named after its list of CPUs. */
 static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char *name,
 		struct error *error)
 {
@@ -20,7 +20,7 @@ static bool add(struct cpu_groups *groups, const struct cpuset *cpus, const char
 			return set_error(error, "CPU %d is in two groups", cpu);
 		cpuset_add(&groups->all, cpu);
 	}
-	/* It doubles when the count reaches a power of two. */
+	/* The array's capacity doubles whenever the count reaches a power of two. */
 	more = groups->count & (groups->count - 1) ?
 		       groups->groups :
 		       reallocarray(groups->groups, 2 * groups->count + 1, sizeof(*more));
@@ -52,7 +52,7 @@ bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struc
 		return false;
 	if (apart || choice.bracketed)
 		return groups_add_each(groups, &choice.cpus, error);
-	/* As it was typed, because collectd's series are named so. */
+	/* Name the group exactly as it was typed, because collectd's series are named that way. */
 	return add(groups, &choice.cpus,
 		   strpbrk(text, BLANKS) || !strcasecmp(text, "all") ? NULL : text, error);
 }

@@ -18,7 +18,10 @@ struct cpu_groups {
 	struct cpuset all;
 };
 
-/* "0-3" is one group, and "[0-3]" or "apart" a group for each CPU. None may overlap. */
+/*
+ * Adds the CPUs in the text. "0-3" gives one group. "[0-3]", or any list when "apart" is set, gives
+ * one group for each CPU. It is an error if two groups overlap.
+ */
 bool groups_parse(struct cpu_groups *groups, const char *text, bool apart, struct error *error);
 
 bool groups_add_each(struct cpu_groups *groups, const struct cpuset *cpus, struct error *error);

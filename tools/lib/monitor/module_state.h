@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the module says of each CPU, for export. */
+/* The module's state for each CPU, for export with the monitor's figures. */
 #ifndef MONITOR_MODULE_STATE_H
 #define MONITOR_MODULE_STATE_H
 
@@ -20,7 +20,10 @@ struct module_state {
 	ARRAY(struct module_cpu) cpus;
 };
 
-/* Of every CPU. But with access=full a reading interrupts the CPU, so then only of the monitored ones. */
+/*
+ * Reads the state of every CPU. With access=full, reading a CPU's state interrupts that CPU, so
+ * only the monitored CPUs are read in that case.
+ */
 void module_state_read(struct module_state *module, const struct cpuset *monitored);
 
 #endif

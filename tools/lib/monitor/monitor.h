@@ -12,18 +12,18 @@
 
 /* One event in one group of CPUs. */
 struct series {
-	uint64_t total; /* it never falls */
+	uint64_t total; /* the count since the start; it never decreases */
 	double count; /* in the last interval */
-	uint64_t enabled_ns, running_ns; /* of that interval, over the CPUs */
-	bool opened; /* some CPU of the group has had the event */
-	bool counted; /* ... and counted it, so that the total means something */
-	bool whole; /* every CPU that has it counted it in the last interval */
-	bool unverified; /* a core that lacked it would count 0 */
+	uint64_t enabled_ns, running_ns; /* in the last interval, summed over the CPUs */
+	bool opened; /* the event has been opened on some CPU of the group */
+	bool counted; /* some CPU has counted the event, so "total" is meaningful */
+	bool whole; /* every CPU that has the event counted it in the last interval */
+	bool unverified; /* the core may lack the event, in which case it counts 0 */
 };
 
 struct group_state {
-	size_t online; /* CPUs that were, for all of the last interval */
-	double ipc, hz; /* NaN unless cycles, and for IPC instructions, were counted */
+	size_t online; /* how many CPUs were online for all of the last interval */
+	double ipc, hz; /* NaN unless cycles were counted; "ipc" needs instructions too */
 	double busy_hz; /* the speed while not idle, or NaN if that cannot be known */
 };
 
@@ -33,10 +33,10 @@ struct monitor {
 	struct cpu_groups groups;
 	warning_callback warn;
 	bool skips_unknown; /* an unknown name is a warning, not an error */
-	/* Null for the kernel's. Returns a descriptor or -errno. */
+	/* Opens an event, and returns a descriptor or -errno. Null means perf_event_open(). */
 	int (*open_event)(const struct perf_event_attr *attr, int cpu, int leader);
 
-	struct series *series; /* for each group, each event */
+	struct series *series; /* one for each group and event; see series_of() */
 	struct group_state *states;
 	uint64_t read_at, interval_ns; /* when the last interval ended, and its length */
 
@@ -44,16 +44,17 @@ struct monitor {
 	struct planned_event *plan;
 	struct cpu_events *cpus;
 	size_t cpu_count, cycles, instructions, readings;
-	double *idle_seconds; /* of each group, at the last reading; or null */
-	struct cpuset
-		seen_idle; /* the CPUs whose counter, or that of a core of their type, has stopped */
-	struct cpuset stops_in_idle; /* those of them that have no SMT sibling to keep it running */
+	double *idle_seconds; /* each group's idle time at the last reading, or null */
+	/* The CPUs of each core type on which a counter has been seen to stop in idle. */
+	struct cpuset seen_idle;
+	/* The CPUs in seen_idle that have no SMT sibling to keep their counter running. */
+	struct cpuset stops_in_idle;
 };
 
-/* Starts counting. An event that does not open is a warning, unless none does. */
+/* Starts counting. An unsupported event gives a warning, but it is an error if none opens. */
 bool monitor_open(struct monitor *m, struct catalog *catalog, struct error *error);
 
-/* Ends an interval, and takes up CPUs that have come online. */
+/* Ends an interval, and starts counting on any CPUs that have come online. */
 void monitor_read(struct monitor *m);
 
 void monitor_close(struct monitor *m);

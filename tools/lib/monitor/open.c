@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* From names to open events. */
+/* Resolves the events' names, and opens the events on each CPU. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -70,7 +70,10 @@ static bool plan_cpus(struct monitor *m, const struct catalog *catalog)
 	return true;
 }
 
-/* Root may raise the hard limit too. */
+/*
+ * Raises the soft limit by "more". If that exceeds the hard limit, which only root may raise, an
+ * ordinary user gets the hard limit.
+ */
 static void raise_descriptor_limit(rlim_t more)
 {
 	struct rlimit limit, wanted;
@@ -89,7 +92,7 @@ static bool explain(const struct monitor *m, int err, struct error *error)
 	if (err == -EACCES || err == -EPERM)
 		return set_error(
 			error,
-			"no right to count on CPUs, with kernel.perf_event_paranoid=%lld: run as root, with CAP_PERFMON if that setting is 2 or less, or sudo sysctl kernel.perf_event_paranoid=0%s",
+			"no right to count on CPUs, with kernel.perf_event_paranoid=%lld; run as root, or with CAP_PERFMON if that setting is 2 or less, or run sudo sysctl kernel.perf_event_paranoid=0%s",
 			read_number(0, "/proc/sys/kernel/perf_event_paranoid"),
 			err == -EPERM ? "; a container must allow perf_event_open too" : "");
 	if (err == -EMFILE)
@@ -101,7 +104,10 @@ static bool explain(const struct monitor *m, int err, struct error *error)
 	return set_error(error, "perf cannot count: %s", strerror(-err));
 }
 
-/* Returns whether the event is counted anywhere. */
+/*
+ * Warns if the event is unsupported, unverified or split from its group. Returns whether the event
+ * is reported and is open on any CPU.
+ */
 static bool comment_on(const struct monitor *m, size_t e)
 {
 	bool opened = false, unverified = false, lacking = false;
@@ -121,7 +127,7 @@ static bool comment_on(const struct monitor *m, size_t e)
 	else if (unverified)
 		set_error(
 			&remark,
-			"whether the core has event '%s' cannot be known without its list; if not, it counts 0",
+			"cannot tell whether this core has event '%s', which counts 0 if it does not; import the core's list with pmcyc events import",
 			m->specs.events[e].spec.label);
 	else if (m->plan[e].crowded)
 		set_error(&remark, "event '%s' does not fit into its group, and is counted apart",
@@ -172,7 +178,10 @@ bool monitor_open(struct monitor *m, struct catalog *catalog, struct error *erro
 
 void monitor_close(struct monitor *m)
 {
-	/* For a run that was too short to be sure meanwhile. */
+	/*
+	 * A short run can end before monitor_read() has waited long enough to warn about a group
+	 * that never gets its counters. So check once more, with a shorter threshold.
+	 */
 	if (m->readings > 1)
 		tell_of_starved_groups(m, STARVED_AT_END_NS);
 	for (size_t i = 0; i < m->cpu_count; i++) {

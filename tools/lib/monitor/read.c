@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One interval's counts. */
+/* Reads the counts of one interval. */
 #include <math.h>
 #include <pmcyc/uapi.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "cpu_events.h"
 #include "lib/base/now.h"
 
-/* Many times what perf takes to give each group its turn. */
+/* Many times longer than perf's multiplexing takes to give every group of events its turn. */
 #define STARVED_NS NS_PER_S
 
 static bool read_totals(int fd, struct pmcyc_event_totals *totals)
@@ -17,7 +17,10 @@ static bool read_totals(int fd, struct pmcyc_event_totals *totals)
 	return fd >= 0 && read(fd, totals, sizeof(*totals)) == sizeof(*totals);
 }
 
-/* Returns whether the CPU stayed online. If not, its events are dead for good, and their time stands still. */
+/*
+ * Reads one CPU's events, and returns whether the CPU stayed online. Once a CPU has gone offline,
+ * its events never count again and their enabled time stops, which is how this is detected.
+ */
 static bool read_cpu(struct monitor *m, struct cpu_events *on_cpu)
 {
 	bool first = true, stayed = true;
@@ -46,8 +49,9 @@ static bool read_cpu(struct monitor *m, struct cpu_events *on_cpu)
 }
 
 /*
- * Events a second and CPU, or NaN unless the whole group has a count. We can be
- * preempted between two reads, so each event goes by its own time.
+ * Returns the events per second and per CPU, or NaN unless every CPU in the group has counted the
+ * event. This thread can be preempted between reading two events, so each count is divided by its
+ * own enabled time.
  */
 static double rate_of(const struct monitor *m, size_t group, size_t event)
 {

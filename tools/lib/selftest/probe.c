@@ -18,7 +18,7 @@
 #define CALLS 100
 #define TIME_LIMIT_SECONDS 30
 
-/* Whether the counter has gone on since "last", which it then takes the place of. */
+/* Whether the counter has advanced beyond "last". The new reading is stored in "last". */
 static bool has_advanced(uint64_t *last)
 {
 	const uint64_t before = *last, ticks = pmcyc_ticks_ordered();
@@ -29,7 +29,10 @@ static bool has_advanced(uint64_t *last)
 	return *last > before;
 }
 
-/* The second step is from after the event, so that a frozen count shows. */
+/*
+ * Whether the counter still runs after a disturbance, such as a sleep. The first check spans the
+ * disturbance. The second lies wholly after it, and so detects a counter that has frozen.
+ */
 static bool still_runs(uint64_t *last)
 {
 	const bool kept = has_advanced(last);
@@ -37,7 +40,10 @@ static bool still_runs(uint64_t *last)
 	return has_advanced(last) && kept;
 }
 
-/* Long enough for a deep idle state. The least share of a few is that of an idle CPU. */
+/*
+ * Each sleep is long enough for the CPU to reach a deep idle state. Other tasks may run during a
+ * sleep, so the lowest share from several sleeps is taken as that of an idle CPU.
+ */
 static bool survives_sleep(const struct pmcyc_clock *c, uint64_t *last, double *idle_share)
 {
 	*idle_share = INFINITY;
@@ -71,7 +77,7 @@ static bool survives_perf(uint64_t *last, bool *refused)
 	return good && still_runs(last);
 }
 
-/* Into "cycles": the least of several rounds, for one call and its share of the loop. */
+/* Sets "cycles" to the cost of one call and its share of the loop, in the fastest round. */
 #define TIME(cycles, call)                                                     \
 	for (int round = 0; round < 20; round++) {                             \
 		const uint64_t start = pmcyc_read_ordered();                   \
@@ -113,7 +119,10 @@ static void examine(int cpu, volatile struct probe *shared)
 	shared->reached = STAGE_ADVANCES;
 	if (!still_runs(&last))
 		return;
-	/* A read of the timer takes the same time at any speed, and so more cycles on a busy core. */
+	/*
+	 * A read of the timer takes the same time at any core speed, so it costs more cycles once
+	 * the governor has sped up a busy core. Measure the costs at that speed.
+	 */
 	wait_for_a_steady_speed(&c);
 	measure_costs(&c, probe->costs);
 	shared->reached = STAGE_SLEEP;

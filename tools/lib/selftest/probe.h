@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What happens to a bare read on each CPU. A child does the reading, so that SIGILL is a finding. */
+/*
+ * Tests a bare read of the counter on each CPU. A child process does the reading, so that a SIGILL
+ * becomes a test result and does not kill pmcyc.
+ */
 #ifndef SELFTEST_PROBE_H
 #define SELFTEST_PROBE_H
 
@@ -29,14 +32,14 @@ enum cost {
 struct probe {
 	int err; /* from pinning, or from opening the module */
 	int child; /* private */
-	int signal; /* that ended the child */
-	enum stage reached; /* the first that did not pass */
+	int signal; /* the signal that ended the child, or 0 */
+	enum stage reached; /* the first stage that did not pass, or STAGES */
 	bool perf_refused;
-	double idle_share; /* of a sleep's cycles, those that were counted */
+	double idle_share; /* the share of a sleep's cycles that were counted */
 	double costs[COSTS]; /* in cycles */
 };
 
-/* All at once. "probes" has room for one each. */
+/* Probes all the CPUs at the same time. "probes" needs one entry for each CPU. */
 void probe_cpus(const struct cpuset *cpus, struct probe *probes);
 
 #endif

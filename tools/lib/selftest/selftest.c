@@ -40,7 +40,7 @@ static struct check_outcome repeat_outcome(const struct probe *probe, const stru
 		return outcome(CHECK_FAILED, "calibrating gave no result");
 	if (is_disturbed(a) || is_disturbed(b))
 		return outcome(CHECK_SKIPPED,
-			       "a run was disturbed; fix the CPU's speed, and run again");
+			       "a run was disturbed; hold the CPU at one speed, and run again");
 	if (fabs(a->fit.ratio / b->fit.ratio - 1) * 1e6 > a->fit.error_ppm + b->fit.error_ppm + 1)
 		return outcome(
 			CHECK_FAILED,
@@ -48,7 +48,7 @@ static struct check_outcome repeat_outcome(const struct probe *probe, const stru
 	return outcome(CHECK_OK, "");
 }
 
-/* The two calibrations are null if there were none. */
+/* "a" and "b" are the CPU's two calibrations, or null if it was not calibrated. */
 static struct tested_cpu sum_up(int cpu, const struct probe *probe, const struct measurement *a,
 				const struct measurement *b)
 {
@@ -96,7 +96,10 @@ static bool test_cpus(struct selftest *test, const struct cpuset *cpus, struct p
 	bool calibrated;
 
 	probe_cpus(cpus, probes);
-	/* The calibrations run in this process, so only where no read has failed. */
+	/*
+	 * The calibrations run in this process, which a failed read would kill. So calibrate only
+	 * the CPUs that passed every stage of the probe.
+	 */
 	cpuset_for_each(cpu, cpus) {
 		if (probes[i++].reached == STAGES)
 			cpuset_add(&readable, cpu);
@@ -130,7 +133,7 @@ static const char *why_unavailable(const struct cpu_timing *timing, enum pmcyc_s
 static bool time_core_type(struct selftest *test, int cpu, uint32_t midr)
 {
 	const struct cpu_timing timing = time_known_work(cpu);
-	/* A source that this user lacks is no failure, but a child that could not run is one. */
+	/* A source that this user cannot open is skipped, but a child that cannot run fails. */
 	const enum check_result untried =
 		timing.err && timing.err != -ENOTSUP ? CHECK_FAILED : CHECK_SKIPPED;
 
@@ -153,7 +156,10 @@ static bool time_core_type(struct selftest *test, int cpu, uint32_t midr)
 	return true;
 }
 
-/* The core types take turns, so that they do not compete for power or for a shared clock. */
+/*
+ * The core types are timed one after another, so that they do not compete for power or for a shared
+ * clock.
+ */
 static bool time_each_core_type(struct selftest *test, const struct cpuset *cpus)
 {
 	cpuset_for_each(cpu, cpus) {

@@ -15,7 +15,7 @@ struct tested_cpu {
 	int cpu;
 	uint32_t midr;
 	struct check_outcome checks[CHECKS];
-	bool has_costs, has_idle_share, has_rate; /* these follow in that order */
+	bool has_costs, has_idle_share, has_rate; /* which of the figures below are valid */
 	double costs[COSTS];
 	double idle_share;
 	bool stops_in_idle;
@@ -28,7 +28,7 @@ struct timed_source {
 	int cpu;
 	uint32_t midr;
 	enum pmcyc_source source;
-	const char *unavailable; /* why it could not be tried, or null */
+	const char *unavailable; /* why the source could not be tried, or null */
 	struct check_outcome checks[TIMING_CHECKS];
 	struct source_timing timing;
 };
@@ -39,10 +39,13 @@ struct selftest {
 	long long perf_event_paranoid, perf_user_access;
 	ARRAY(struct tested_cpu) cpus;
 	ARRAY(struct timed_source) timed;
-	struct warnings warnings; /* of the second calibration */
+	struct warnings warnings; /* from the second calibration */
 };
 
-/* "timing_only" leaves out the checks of the module. Fails without memory. Free the result either way. */
+/*
+ * "timing_only" leaves out the checks of the module. Returns false if out of memory. Call
+ * selftest_free() in either case.
+ */
 bool selftest_run(struct selftest *test, const struct cpuset *cpus, bool timing_only);
 void selftest_free(struct selftest *test);
 

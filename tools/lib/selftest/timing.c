@@ -18,16 +18,16 @@
 #define SPANS 501
 #define TIME_LIMIT_SECONDS 60
 
-/* The rate is watched for this long, which is long enough for several probes. */
+/* The WFE test watches the rate for this long, which gives the clock time for several probes. */
 #define WFE_NS (10 * NS_PER_MS)
 
-/* A cost is the least of this many rounds, of this many calls each. */
+/* A call's cost comes from the fastest of COST_ROUNDS rounds, each of COST_CALLS calls. */
 #define COST_ROUNDS 10
 #define COST_CALLS 100
 
 const uint32_t chain_lengths[CHAINS] = { 8, 32, 128, 10000 };
 
-/* The addend is in a register, because some cores fold a chain of constants. */
+/* The addend is in a register, because some cores merge a chain of additions of constants. */
 #if PMCYC_HAVE_COUNTER
 #define ADD "add %0, %0, %1"
 #define DIVIDE "udiv %0, %0, %0"
@@ -69,7 +69,10 @@ void wait_for_a_steady_speed(struct pmcyc_clock *c)
 DEFINE_TIMED(add_8, 0, REPEAT(8, ADD))
 DEFINE_TIMED(add_32, 0, REPEAT(32, ADD))
 DEFINE_TIMED(add_128, 0, REPEAT(128, ADD))
-/* This one is a loop, to fit into any instruction cache. Its sum counts the rounds down. */
+/*
+ * The longest chain is a loop, so that it fits into any instruction cache. Each addition adds -1,
+ * so the sum also serves as the loop's counter.
+ */
 DEFINE_TIMED(add_10000, 10000, "1:\n" REPEAT(500, ADD) LOOP_UNLESS_ZERO)
 
 static long count_switches(void)
@@ -80,7 +83,11 @@ static long count_switches(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-/* Adds to "false_flags" the spans that are flagged as spoiled or changed in rate, less the switches. */
+/*
+ * Times the work SPANS times. It also counts the spans that have PMCYC_SPOILED or
+ * PMCYC_RATE_CHANGED, subtracts the number of context switches, and adds any excess to
+ * "false_flags".
+ */
 static struct span_summary summarise_spans(struct pmcyc_clock *c,
 					   struct pmcyc_span (*timed)(struct pmcyc_clock *c),
 					   long *false_flags)

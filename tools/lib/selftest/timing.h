@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Timing work of a known length with each source, on one CPU. This only measures, and judges nothing. */
+/* Times work of a known length with each source, on one CPU. verdicts.h judges the results. */
 #ifndef SELFTEST_TIMING_H
 #define SELFTEST_TIMING_H
 
@@ -19,20 +19,24 @@ enum timed_call {
 	TIMED_CALLS
 };
 
-/* What many spans around the same work gave. */
+/* A summary of many spans around the same work. */
 struct span_summary {
 	double cycles; /* the median */
-	bool below_noise; /* most of them had PMCYC_BELOW_NOISE */
+	bool below_noise; /* most of the spans had PMCYC_BELOW_NOISE */
 };
 
 struct source_timing {
 	int err; /* from opening the source; nothing else is set unless this is 0 */
 	bool finished; /* false if the child died before it was done with this source */
-	bool reads_counter; /* directly, so that it should resolve a few cycles */
+	/* The source reads the counter directly, so should resolve a few cycles. */
+	bool reads_counter;
 	double hz;
 	struct span_summary chains[CHAINS];
 
-	/* A few dependent divisions, and their true length by the slope between two longer chains. */
+	/*
+	 * The measured length of a few dependent divisions, and their true length, which is
+	 * computed from the difference between two longer chains.
+	 */
 	struct span_summary divisions;
 	double divisions_expected; /* 0 if this architecture has no such chain */
 
@@ -43,11 +47,14 @@ struct source_timing {
 
 struct cpu_timing {
 	int err; /* -EINVAL: cannot run on the CPU; -ENOTSUP: no chains for this architecture */
-	int signal; /* that ended the child */
+	int signal; /* the signal that ended the child, or 0 */
 	struct source_timing sources[PMCYC_SOURCES];
 };
 
-/* A child does the work, so that SIGILL is a finding. It takes about half a second. */
+/*
+ * A child process does the work, so that a SIGILL becomes a test result and does not kill pmcyc.
+ * The call takes about half a second.
+ */
 struct cpu_timing time_known_work(int cpu);
 
 /* Keeps the core busy until its governor has settled. */

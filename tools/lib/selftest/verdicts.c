@@ -4,16 +4,22 @@
 #include <math.h>
 #include <string.h>
 
-/* A counter that is read directly may be off by these cycles, and by this share for a loop's branches. */
+/*
+ * A source that reads the counter directly may be off by COUNTER_CYCLES, plus COUNTER_SHARE of the
+ * true length to allow for a loop's branches.
+ */
 #define COUNTER_CYCLES 5
 #define COUNTER_SHARE 0.01
 
-/* Any other source promises this much, unless it flags the span as below its noise. */
+/* Any other source must be accurate to this share, unless it sets PMCYC_BELOW_NOISE. */
 #define RESOLVED_SHARE 0.25
 
 #define MOST_FALSE_FLAGS 0.02
 
-/* A boosting core's speed does vary. A clock that mistook WFE for a lower speed loses far more. */
+/*
+ * After WFE, the rate must be at least this share of what it was before. The margin allows for a
+ * core that boosts. A clock that mistook the pause in WFE for a lower speed loses far more.
+ */
 #define LOWEST_RATE_SHARE 0.75
 
 static struct check_outcome passes_if(bool good, const char *why_not)
@@ -45,7 +51,9 @@ static struct check_outcome judge_additions(const struct source_timing *timing)
 	}
 	if (right && !resolved)
 		return skipped("even the longest chain is below this source's noise");
-	return passes_if(right, "a chain's median is not its length, and has no flag");
+	return passes_if(
+		right,
+		"a chain of additions measured the wrong number of cycles, and was not flagged");
 }
 
 static struct check_outcome judge_ordering(const struct source_timing *timing)
@@ -55,7 +63,7 @@ static struct check_outcome judge_ordering(const struct source_timing *timing)
 	if (!timing->reads_counter)
 		return skipped("this source cannot resolve a few cycles");
 	return passes_if(is_right(timing, timing->divisions, timing->divisions_expected),
-			 "a span does not end just when its divisions do");
+			 "a span around a few divisions measured too few or too many cycles");
 }
 
 struct check_outcome judge_timing(const struct source_timing *timing, enum timing_check check,

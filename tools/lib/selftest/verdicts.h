@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether a source timed the work of known length rightly. This is arithmetic, with no I/O. */
+/* Judges whether a source timed the work of known length correctly. It does no I/O. */
 #ifndef SELFTEST_VERDICTS_H
 #define SELFTEST_VERDICTS_H
 
@@ -13,7 +13,7 @@ enum check_result {
 
 struct check_outcome {
 	enum check_result result;
-	const char *why; /* empty if it is ok */
+	const char *why; /* empty if the check passed */
 };
 
 enum timing_check {
@@ -24,7 +24,7 @@ enum timing_check {
 	TIMING_CHECKS
 };
 
-/* For a source that could be opened. "signal" is the one that ended the child, or 0. */
+/* Judges one check of a source that could be opened. "signal" ended the child, or is 0. */
 struct check_outcome judge_timing(const struct source_timing *timing, enum timing_check check,
 				  int signal);
 

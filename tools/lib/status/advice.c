@@ -24,8 +24,9 @@ static int module_error(void)
 }
 
 /*
- * The first perf event on a machine interrupts every CPU, so none is opened.
- * The kernel checks our rights first, and then finds no task and no CPU here.
+ * Finds out whether this user may open a perf event, without opening one, because the first perf
+ * event on a machine interrupts every CPU. The call below names neither a task nor a CPU. The
+ * kernel checks permissions before it notices that, so EINVAL means that we have permission.
  */
 static int perf_error(bool with_kernel)
 {
@@ -56,7 +57,10 @@ static int source_error(enum pmcyc_source source)
 	return err;
 }
 
-/* Vendors' older kernels may withhold it too, which only the module's own message shows. */
+/*
+ * A vendor's kernel older than 6.19 may leave PMCCNTR unused too. Only the module's message in the
+ * kernel log reveals that.
+ */
 bool module_is_withheld(void)
 {
 	return access(PMCYC_SYSFS, F_OK) &&
@@ -72,7 +76,8 @@ static const char *module_fix(int err)
 		return access(PMCYC_SYSFS, F_OK) ? "load the module: sudo modprobe pmcyc" :
 						   "pass " PMCYC_DEVICE " into this container";
 	case -EACCES:
-		return "this user may not open " PMCYC_DEVICE "; see its mode, and pmcyc allow";
+		return "this user may not open " PMCYC_DEVICE
+		       "; check its permissions, and the module's rule with pmcyc allow";
 	case -EPERM:
 		return "sudo pmcyc enable";
 	default:
@@ -107,7 +112,7 @@ const char *source_fix(enum pmcyc_source source, int err)
 	if (source <= PMCYC_SOURCE_PERF && !machine_has_pmuv3())
 		return "it needs Arm's PMUv3, which Apple's cores lack";
 	if (err == -EIO)
-		return "its counter stands still, or is divided: sudo pmcyc enable";
+		return "the cycle counter is stopped, or counts only every 64th cycle; run sudo pmcyc enable";
 	if (err == -ENOMEM || err == -EMFILE)
 		return "raise this user's limits on open files and locked memory";
 	return source == PMCYC_SOURCE_MODULE ? module_fix(err) : perf_fix(source, err);

@@ -8,18 +8,21 @@
 
 struct source_advice {
 	enum pmcyc_source source;
-	char counts[80]; /* what it counts, in words */
-	const char *fixes[PMCYC_SOURCES]; /* for each better source that this machine could have */
+	char counts[80]; /* what the source counts, in words */
+	const char *fixes[PMCYC_SOURCES]; /* how to get each better source that is possible here */
 };
 
-/* "in_guest": under a hypervisor that traps the PMU. */
+/*
+ * Set "in_guest" under a hypervisor that traps the PMU. "how_to_join" tells the user how to be
+ * admitted by the module's rule.
+ */
 struct source_advice advise_source(bool in_guest,
-				   const char *how_to_join /* or null, with no rule */);
+				   const char *how_to_join /* null if there is no rule */);
 
-/* Whether loading the module is bound to fail, or has failed, because the kernel does not use PMCCNTR. */
+/* Whether loading the module will fail, or has failed, because the kernel does not use PMCCNTR. */
 bool module_is_withheld(void);
 
-/* The fix for this error, which opening that source returned. */
+/* Returns the fix for the error "err", which came from opening this source. */
 const char *source_fix(enum pmcyc_source source, int err);
 
 #endif

@@ -45,7 +45,7 @@ static struct cpu_status why_not_loaded(void)
 		return verdict("no-pmu", "the kernel found no PMU", NO_PMU_FIX);
 	if (!machine_has_pmuv3())
 		return verdict("no-pmu", "Apple's cores have a PMU of their own, with no PMCCNTR",
-			       "use the source perf-syscall or timer");
+			       "set PMCYC_SOURCE=perf-syscall or PMCYC_SOURCE=timer");
 	if (module_is_withheld())
 		return verdict(
 			"withheld",
@@ -62,7 +62,7 @@ static struct cpu_status why_not_loaded(void)
 			"the module is not loaded: when last tried, a pinned perf event held the cycle counter (see dmesg)",
 			"end that event's program (sudo find /proc/[0-9]*/fd -lname '*perf_event*') or, for the NMI watchdog, " FREE_WATCHDOG
 			"; then " LOAD);
-	/* The setting alone does not tell: some watchdogs use no counter. */
+	/* Some NMI watchdogs use no counter, so check the kernel log as well as the setting. */
 	if (read_number(0, "/proc/sys/kernel/nmi_watchdog") > 0 &&
 	    machine_last_logged("NMI watchdog: ", "hw-PMU counter"))
 		return verdict(
@@ -82,7 +82,7 @@ static struct cpu_status why_taken(int cpu, const char *cause)
 	if (read_line(holder, sizeof(holder), PMCYC_SYSFS "/cpu%d/holder", cpu) == -EACCES)
 		snprintf(status.fix, sizeof(status.fix),
 			 "end the event's program, which sudo pmcyc status names");
-	/* A process chooses its name, which need not be UTF-8. */
+	/* A process chooses its own name, which may not be UTF-8. Replace non-ASCII bytes. */
 	for (char *at = holder; *at; at++)
 		*at = *at & 0x80 ? '?' : *at;
 	pid = strtol(holder, &name, 10);
@@ -158,7 +158,7 @@ static void check_module(const struct module_status *module, struct warnings *wa
 	if (strcmp(module->repair, "on") != 0)
 		warning_add(
 			warnings, "no-repair", fix,
-			"without kprobes, readers survive perf, idle and hotplug, but not a KVM guest on their CPU, writing 0 to kernel.perf_user_access or, on Linux 5.10, their own CPU going offline");
+			"without kprobes, the module still restores access after perf, idle and hotplug; but a program that reads the counter can get SIGILL if a KVM guest runs on its CPU, if kernel.perf_user_access is set to 0, or, on Linux 5.10, if its CPU goes offline");
 	if (!strcmp(module->access, "full"))
 		warning_add(warnings, "full-access", "load the module with access=emulate instead",
 			    "any user can stop or reset the counter, and spoil perf's counts");

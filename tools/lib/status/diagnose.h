@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Who can read the counter, why not, and what fixes it. It opens no perf event
- * and runs on no other CPU, so it leaves isolated CPUs alone.
+ * Finds out who can read the counter, what prevents it, and how to fix that. This code opens no
+ * perf event and runs nothing on other CPUs, so it does not disturb isolated CPUs.
  */
 #ifndef DIAGNOSE_H
 #define DIAGNOSE_H
@@ -10,7 +10,9 @@
 #include "lib/base/warning.h"
 #include "rule.h"
 
-/* From /sys/kernel/pmcyc. The rest is set only if it is loaded. */
+/*
+ * The module's status, from /sys/kernel/pmcyc. The other fields are valid only if "loaded" is set.
+ */
 struct module_status {
 	bool loaded, enabled;
 	char access[16], repair[16];
@@ -23,8 +25,8 @@ struct cpu_status {
 	int cpu;
 	char state[32], cause[448], fix[256];
 	long long repairs;
-	bool taken; /* the module is loaded, and another event has the counter ... */
-	char holder[128]; /* ... whose owner this is */
+	bool taken; /* the module is loaded, but another perf event has the counter */
+	char holder[128]; /* the owner of that event */
 };
 
 struct diagnosis {
@@ -34,7 +36,7 @@ struct diagnosis {
 	struct warnings warnings;
 };
 
-/* Fails without memory. Free the diagnosis either way. */
+/* Returns false if out of memory. Call diagnosis_free() in either case. */
 bool diagnose(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
 

@@ -20,20 +20,26 @@ enum rule_kind {
 struct rule {
 	enum rule_kind kind;
 	uint32_t gid;
-	char name[PATH_MAX]; /* the group's, or its number if it has none; or the cgroup's path */
+	char name[PATH_MAX]; /* the group's name (or number, if unnamed), or the cgroup's path */
 	bool removed; /* the cgroup is gone, so the rule admits nobody */
 };
 
-/* A module that has no rules admits all. Returns whether it has them. */
+/*
+ * Reads the module's rule, and returns whether the module supports rules. If it does not, the
+ * result is RULE_ALL.
+ */
 bool rule_read(struct rule *rule);
 
-/* A group's name or number; a cgroup's path, with or without the mount point. */
+/*
+ * These build a rule from a group's name or number, or from a cgroup's path, which may include the
+ * mount point.
+ */
 bool rule_for_group(struct rule *rule, const char *text, struct error *error);
 bool rule_for_cgroup(struct rule *rule, const char *text, struct error *error);
 
 bool rule_write(const struct rule *rule, struct error *error);
 
-/* Into "text": whom it admits, and what an outsider can do. */
+/* These write into "text" whom the rule admits, and how any other user can be admitted. */
 void rule_describe(const struct rule *rule, char *text, size_t size);
 void rule_how_to_join(const struct rule *rule, char *text, size_t size);
 

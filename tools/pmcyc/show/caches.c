@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "table.h"
 
-/* perf reads no further than this. */
+/* perf reads only this many of a CPU's cache folders in sysfs. */
 #define PERF_INDEXES 4
 
 static json_t *number_or_null(long long number)
@@ -42,16 +43,16 @@ static bool alike(const struct cache *a, const struct cache *b)
 	return caches_have_same_shape(a, b) && cpuset_count(&a->cpus) == cpuset_count(&b->cpus);
 }
 
-static void print_figure(int width, long long number, const char *unit)
+static void add_figure(struct table *table, long long number, const char *unit)
 {
 	if (number > 0)
-		printf(" %*lld%s", width - (int)strlen(unit), number, unit);
+		table_cell(table, "%lld%s", number, unit);
 	else
-		printf(" %*s", width, "unknown");
+		table_cell(table, "unknown");
 }
 
-/* Prints one line for all the caches like this one, if it is the first of them. */
-static void print_alike(const struct caches *caches, const struct cache *first)
+/* Adds one row for all the caches like this one, if it is the first of them. */
+static void add_alike(struct table *table, const struct caches *caches, const struct cache *first)
 {
 	const int shift = first->size % (1 << 20) == 0 ? 20 : first->size % (1 << 10) == 0 ? 10 : 0;
 	struct cpuset cpus = { 0 };
@@ -67,29 +68,35 @@ static void print_alike(const struct caches *caches, const struct cache *first)
 			cpuset_add(&cpus, cpu);
 		count++;
 	}
-	printf("L%c    %-11.11s", "?123456789ABCDEF"[first->level > 0 ? first->level : 0],
-	       *first -> type ? first -> type : "unknown");
-	print_figure(9, first->size >> shift, shift == 20 ? " MiB" : shift ? " KiB" : " B");
-	print_figure(8, first->line_size, " B");
-	print_figure(8, first->ways, "");
-	printf(" %6zu", count);
-	print_figure(10, (long long)cpuset_count(&first->cpus), "");
-	printf("  %s\n", cpuset_format(&cpus, &list));
+	table_cell(table, "L%c", "?123456789ABCDEF"[first->level > 0 ? first->level : 0]);
+	table_cell(table, "%.11s", *first->type ? first->type : "unknown");
+	add_figure(table, first->size >> shift, shift == 20 ? " MiB" : shift ? " KiB" : " B");
+	add_figure(table, first->line_size, " B");
+	add_figure(table, first->ways, "");
+	table_cell(table, "%zu", count);
+	add_figure(table, (long long)cpuset_count(&first->cpus), "");
+	table_cell(table, "%s", cpuset_format(&cpus, &list));
 }
 
 void caches_print(const struct caches *caches, const struct named_cpus *core_types)
 {
+	static const char *const figures[] = { "size", "line", "ways", "caches", "CPUs each" };
+	struct table table = { 0 };
 	struct cpulist list;
 
 	array_for_each(type, core_types->all)
 		printf("Core type %s: CPU %s\n", type->name, cpuset_format(&type->cpus, &list));
-	if (caches->all.count)
-		printf("\n%-5s %-11s %9s %8s %8s %6s %10s  %s\n", "level", "type", "size", "line",
-		       "ways", "caches", "CPUs each", "CPUs");
-	else
-		printf("\nsysfs describes no cache.\n");
+	printf(caches->all.count ? "\n" : "\nsysfs describes no cache.\n");
+	if (!caches->all.count)
+		return;
+	table_column(&table, "level", COLUMN_WORD, RANK_ALWAYS);
+	table_column(&table, "type", COLUMN_WORD, RANK_ALWAYS);
+	for (size_t i = 0; i < sizeof(figures) / sizeof(*figures); i++)
+		table_column(&table, figures[i], COLUMN_NUMBER, RANK_ALWAYS);
+	table_column(&table, "CPUs", COLUMN_TEXT, RANK_ALWAYS);
 	array_for_each(cache, caches->all)
-		print_alike(caches, cache);
+		add_alike(&table, caches, cache);
+	table_print(&table, stdout);
 }
 
 static bool is_fully_known(const struct cache *cache)

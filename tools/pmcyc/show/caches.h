@@ -8,10 +8,13 @@
 
 json_t *caches_json(const struct caches *caches);
 
-/* Alike caches share a line. */
+/* Caches that are alike are printed on one line. */
 void caches_print(const struct caches *caches, const struct named_cpus *core_types);
 
-/* As perf report does. Like it, prints nothing and returns false if a figure is missing. */
+/*
+ * Prints the caches in the format of perf report. Like perf, it prints nothing if a figure is
+ * missing, and then returns false.
+ */
 bool caches_print_as_perf(const struct caches *caches);
 
 #endif

@@ -4,10 +4,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "caches.h"
 #include "lib/calibration/checks.h"
+#include "table.h"
+
+#define WATCH_CELL_WIDTH 11
 
 #define measurement_for_each(m, run) \
 	for (const struct measurement *m = (run)->cpus; (m) < (run)->cpus + (run)->count; (m)++)
@@ -35,7 +39,7 @@ static double start_hz(const struct measurement *m)
 	return m->warm_up.points[0].ratio * timer_hz(m);
 }
 
-/* There is one timer, and a slow core can only overstate its step. */
+/* All CPUs share one timer. A slow core can only overstate its step, so the least is best. */
 static uint64_t least_step(const struct calibration *run)
 {
 	uint64_t step = UINT64_MAX;
@@ -49,13 +53,18 @@ static json_t *cpu_json(const struct measurement *m)
 {
 	const enum warm_up_outcome outcome = m->warm_up.outcome;
 
-	return json_pack("{si ss ss sf sf sf sb sb sI sI sf sf sf sI so}", "cpu", m->cpu,
+	return json_pack("{si ss ss sf sf sf sb sb sI sI sf sf sf sf so so sI so}", "cpu", m->cpu,
 			 "core_type", m->type.name, "source", pmcyc_name_of(m->source), "ratio",
 			 m->fit.ratio, "hz", cpu_hz(m), "error_ppm", error_ppm(m), "estimated",
 			 is_estimated(m), "disturbed", is_disturbed(m), "samples",
 			 (json_int_t)m->fit.used, "cntfrq", (json_int_t)m->stated_hz,
 			 "timer_read_ns", m->timer_ns, "counter_read_ns", m->counter_ns, "start_hz",
-			 start_hz(m), "warm_up_ns", (json_int_t)m->warm_up.progress.ns, "settled",
+			 start_hz(m), "peak_hz", fmax(m->warm_up.peak * timer_hz(m), cpu_hz(m)),
+			 "throttled_after_ns",
+			 m->warm_up.throttled ? json_integer((json_int_t)m->warm_up.left_peak_ns) :
+						json_null(),
+			 "top_hz", m->top_hz > 0 ? json_real(m->top_hz) : json_null(), "warm_up_ns",
+			 (json_int_t)m->warm_up.progress.ns, "settled",
 			 outcome == WARM_UP_TOO_SHORT ? json_null() :
 							json_boolean(outcome == WARM_UP_SETTLED));
 }
@@ -99,7 +108,7 @@ json_t *calibration_machine_json(void)
 	return machine;
 }
 
-/* Decimals of a value that its error leaves meaning in, and one more. */
+/* Returns how many decimals to print: those that the error leaves meaningful, and one more. */
 static int decimals(double value, double ppm)
 {
 	return (int)fmin(fmax(1 - floor(log10(value * ppm / 1e6)), 0), 9);
@@ -108,19 +117,40 @@ static int decimals(double value, double ppm)
 static const char *remark(const struct measurement *m)
 {
 	if (m->warm_up.outcome == WARM_UP_UNSETTLED)
-		return "  unsettled";
+		return "unsettled";
+	if (m->warm_up.throttled)
+		return "throttled";
 	if (is_disturbed(m))
-		return "  disturbed";
-	return is_estimated(m) ? "  estimate" : "";
+		return "disturbed";
+	return is_estimated(m) ? "estimate" : "";
 }
 
-static void print_row(const struct measurement *m)
+static void print_core_type(const struct calibration *run, const struct cpus_of_name *type)
 {
-	const double mhz = cpu_hz(m) / 1e6, error = error_ppm(m);
+	struct table table = { .indent = 2 };
 
-	printf("%5d  %-12s %14.*f %14.*f %11.*f %13.0f%s\n", m->cpu, pmcyc_name_of(m->source),
-	       decimals(m->fit.ratio, error), m->fit.ratio, decimals(mhz, error), mhz,
-	       error < 100 ? 2 : 0, error, start_hz(m) / 1e6, remark(m));
+	printf("\nCore type: %s\n", type->name);
+	table_column(&table, "CPU", COLUMN_NUMBER, RANK_ALWAYS);
+	table_column(&table, "source", COLUMN_WORD, RANK_ALWAYS);
+	table_column(&table, "cycles/tick", COLUMN_NUMBER, RANK_ALWAYS);
+	table_column(&table, "MHz", COLUMN_NUMBER, RANK_ALWAYS);
+	table_column(&table, "error, ppm", COLUMN_NUMBER, RANK_ALWAYS);
+	table_column(&table, "start MHz", COLUMN_NUMBER, RANK_ALWAYS);
+	table_column(&table, "", COLUMN_WORD, RANK_ALWAYS);
+	measurement_for_each(m, run) {
+		const double mhz = cpu_hz(m) / 1e6, error = error_ppm(m);
+
+		if (!cpuset_has(&type->cpus, m->cpu))
+			continue;
+		table_cell(&table, "%d", m->cpu);
+		table_cell(&table, "%s", pmcyc_name_of(m->source));
+		table_cell(&table, "%.*f", decimals(m->fit.ratio, error), m->fit.ratio);
+		table_cell(&table, "%.*f", decimals(mhz, error), mhz);
+		table_cell(&table, "%.*f", error < 100 ? 2 : 0, error);
+		table_cell(&table, "%.0f", start_hz(m) / 1e6);
+		table_cell(&table, "%s", remark(m));
+	}
+	table_print(&table, stdout);
 }
 
 void calibration_print(const struct calibration_result *result)
@@ -129,37 +159,46 @@ void calibration_print(const struct calibration_result *result)
 		     step = (double)least_step(result->run);
 
 	printf("Timer: %.0f Hz, step %.0f (%.1f ns)\n", hz, step, step * 1e9 / hz);
-	array_for_each(type, result->core_types.all) {
-		printf("\nCore type: %s\n%5s  %-12s %14s %14s %11s %13s\n", type->name, "CPU",
-		       "source", "cycles/tick", "MHz", "error, ppm", "MHz at start");
-		measurement_for_each(m, result->run) {
-			if (cpuset_has(&type->cpus, m->cpu))
-				print_row(m);
+	array_for_each(type, result->core_types.all)
+		print_core_type(result->run, type);
+	array_for_each(warning, result->warnings.all) {
+		if (warning->normal) {
+			putchar('\n');
+			print_wrapped(stdout, 2, "%s", warning->message);
 		}
 	}
-	array_for_each(warning, result->warnings.all) {
-		if (warning->normal)
-			printf("\n%s\n", warning->message);
-	}
 	print_skipped(stdout, "Skipped", result->choice);
+}
+
+/* If there are more CPUs than fit on a line, the rest go on below, under their numbers in the heading. */
+static void begin_watch_cell(const struct calibration *run, const struct measurement *m)
+{
+	const size_t per_line = MAX(output_width(stdout) / WATCH_CELL_WIDTH, 2) - 1;
+
+	if (m > run->cpus && (size_t)(m - run->cpus) % per_line == 0)
+		printf("\n%9s", "");
 }
 
 void calibration_print_heading(const struct calibration_result *result)
 {
 	print_skipped(stdout, "Skipped", result->choice);
 	printf("MHz by CPU; ? marks a disturbed run and ~ an estimate\n%9s", "seconds");
-	measurement_for_each(m, result->run)
+	measurement_for_each(m, result->run) {
+		begin_watch_cell(result->run, m);
 		printf(" %9d ", m->cpu);
+	}
 	putchar('\n');
 }
 
 void calibration_print_line(const struct calibration_result *result, double seconds)
 {
 	printf("%9.2f", seconds);
-	measurement_for_each(m, result->run)
+	measurement_for_each(m, result->run) {
+		begin_watch_cell(result->run, m);
 		printf(" %9.3f%c", cpu_hz(m) / 1e6,
 		       is_disturbed(m) ? '?' :
 		       is_estimated(m) ? '~' :
 					 ' ');
+	}
 	putchar('\n');
 }

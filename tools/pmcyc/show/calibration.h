@@ -13,7 +13,7 @@ struct calibration_result {
 	struct warnings warnings;
 };
 
-/* Fails without memory. Free the result either way. */
+/* Returns false if memory runs out. The caller frees the result in either case. */
 bool calibration_sum_up(struct calibration_result *result, const struct calibration *run,
 			const struct cpu_choice *choice);
 void calibration_result_free(struct calibration_result *result);
@@ -23,7 +23,7 @@ json_t *calibration_json(const struct calibration_result *result);
 /* What the document records of the machine: kernel, core types, caches and governors. */
 json_t *calibration_machine_json(void);
 
-/* The table on stdout, grouped by core type. */
+/* Prints the table on stdout, grouped by core type. */
 void calibration_print(const struct calibration_result *result);
 
 /* For --watch: a heading, and then one line of rates for each calibration. */

@@ -5,17 +5,19 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "table.h"
 
 enum {
+	UNIT_COLUMN = 2,
 	COLUMNS = 7
 };
 
 static const char *const headings[COLUMNS] = { "old",	 "new",		 "unit",   "runs",
 					       "change", "99% interval", "verdict" };
 
-/* One benchmark, but for its name and note. */
+/* The cells of one benchmark's row, apart from its name and its note. */
 struct row {
-	char cells[COLUMNS][48];
+	char cells[COLUMNS][72];
 };
 
 const char *verdict_text(enum verdict verdict)
@@ -23,7 +25,8 @@ const char *verdict_text(enum verdict verdict)
 	static const char *const texts[] = {
 		[VERDICT_NO_EVIDENCE] = "no evidence", [VERDICT_FASTER] = "faster",
 		[VERDICT_SLOWER] = "slower",	       [VERDICT_SPOILED] = "spoiled",
-		[VERDICT_ONLY_OLD] = "only in old",    [VERDICT_ONLY_NEW] = "only in new",
+		[VERDICT_SKIPPED] = "skipped",	       [VERDICT_ONLY_OLD] = "only in old",
+		[VERDICT_ONLY_NEW] = "only in new",
 	};
 
 	return texts[verdict];
@@ -36,60 +39,64 @@ int decimals_for(double value)
 
 static struct row row_of(const struct change *change, double limit)
 {
-	const struct change_side *sides = change->sides;
+	const struct estimate *e = estimate_of(change);
 	struct row row = { { "-", "-", "", "", "-", "-" } };
 	const size_t size = sizeof(row.cells[0]);
 
 	for (size_t side = 0; side < SIDES; side++) {
-		if (sides[side].runs)
-			snprintf(row.cells[side], size, "%.*f", decimals_for(sides[side].median),
-				 sides[side].median);
+		if (e->sides[side].runs)
+			snprintf(row.cells[side], size, "%.*f", decimals_for(e->sides[side].value),
+				 e->sides[side].value);
 	}
-	snprintf(row.cells[2], size, "%s", unit_names[change->unit]);
-	snprintf(row.cells[3], size, "%zu+%zu", sides[OLD].runs, sides[NEW].runs);
+	snprintf(row.cells[2], size, "%s", change->unit);
+	snprintf(row.cells[3], size, "%zu+%zu", e->sides[OLD].runs, e->sides[NEW].runs);
 	if (has_percent(change)) {
-		snprintf(row.cells[4], size, "%+.2f%%", change->percent);
+		snprintf(row.cells[4], size, "%+.2f%%", e->percent);
 		snprintf(row.cells[5], size,
-			 change->high < 1e4 ? "%+.2f%% to %+.2f%%" : "%+.2f%% or more", change->low,
-			 change->high);
+			 e->high < 1e4 ? "%+.2f%% to %+.2f%%" : "%+.2f%% or more", e->low, e->high);
 	}
-	snprintf(row.cells[6], size, is_regression(change, limit) ? "%s by over %g%%" : "%s",
-		 verdict_text(change->verdict), limit);
+	if (outcome_of(change) == OUTCOME_REGRESSION)
+		snprintf(row.cells[6], size, "slower by over %g%%", limit);
+	else
+		snprintf(row.cells[6], size, "%s",
+			 outcome_of(change) == OUTCOME_UNDECIDED ? "undecided" :
+								   verdict_text(change->verdict));
 	return row;
 }
 
-static void print_line(const char *name, int width, const char *const *cells)
+/* The unit of all benchmarks, or null if they have several. */
+static const char *common_unit(const struct changes *changes)
 {
-	size_t letters = 0;
-
-	for (const char *at = name; *at; at++)
-		letters += (*at & 0xc0) != 0x80;
-	print_plain(stdout, name);
-	printf("%*s %11s %11s %-6s %5s %9s  %-22s %s\n",
-	       letters < (size_t)width ? width - (int)letters : 0, "", cells[0], cells[1], cells[2],
-	       cells[3], cells[4], cells[5], cells[6]);
+	array_for_each(change, changes->all) {
+		if (strcmp(change->unit, changes->all.items[0].unit) != 0)
+			return NULL;
+	}
+	return changes->all.count ? changes->all.items[0].unit : NULL;
 }
 
-void changes_print(const struct changes *changes, double limit)
+void changes_print(const struct changes *changes)
 {
-	int width = (int)strlen("benchmark");
+	static const int ranks[COLUMNS] = { [UNIT_COLUMN + 1] = 2, [COLUMNS - 2] = 1 };
+	const char *unit = common_unit(changes);
+	struct table table = { 0 };
+	char title[80];
 
-	array_for_each(change, changes->all)
-		width = (int)fmax(width, (double)strnlen(change->name, 50));
-	print_line("benchmark", width, headings);
+	snprintf(title, sizeof(title), "benchmark%s%s%s", unit ? " (" : "", unit ?: "",
+		 unit ? ")" : "");
+	table_column(&table, title, COLUMN_FUNCTION, RANK_ALWAYS);
+	for (size_t i = 0; i < COLUMNS; i++)
+		table_column(&table, headings[i], i == COLUMNS - 1 ? COLUMN_WORD : COLUMN_NUMBER,
+			     ranks[i]);
 	array_for_each(change, changes->all) {
-		const struct row row = row_of(change, limit);
-		const char *cells[COLUMNS];
+		const struct row row = row_of(change, changes->limit);
 
+		table_cell(&table, "%s", change->name);
 		for (size_t i = 0; i < COLUMNS; i++)
-			cells[i] = row.cells[i];
-		print_line(change->name, width, cells);
-		if (*change->note) {
-			fputs("  ", stdout);
-			print_plain(stdout, change->note);
-			putchar('\n');
-		}
+			table_cell(&table, "%s", i == UNIT_COLUMN && unit ? "" : row.cells[i]);
+		if (*change->note)
+			table_line(&table, "  %s", change->note);
 	}
+	table_print(&table, stdout);
 }
 
 static void print_as_markdown(const char *text)
@@ -101,21 +108,24 @@ static void print_as_markdown(const char *text)
 	}
 }
 
-void changes_print_markdown(const struct changes *changes, double limit)
+void changes_print_markdown(const struct changes *changes)
 {
 	fputs("| benchmark |", stdout);
 	for (size_t i = 0; i < COLUMNS; i++)
 		printf(" %s |", headings[i]);
 	puts("\n|---|--:|--:|---|--:|--:|---|---|");
 	array_for_each(change, changes->all) {
-		const struct row row = row_of(change, limit);
+		const struct row row = row_of(change, changes->limit);
 
 		fputs("| ", stdout);
 		print_as_markdown(change->name);
-		for (size_t i = 0; i < COLUMNS; i++)
-			printf(i == COLUMNS - 1 && is_regression(change, limit) ? " | **%s**" :
-										  " | %s",
-			       row.cells[i]);
+		for (size_t i = 0; i < COLUMNS; i++) {
+			const bool bold = i == COLUMNS - 1 && outcome_of(change) != OUTCOME_PASS;
+
+			fputs(bold ? " | **" : " | ", stdout);
+			print_as_markdown(row.cells[i]);
+			fputs(bold ? "**" : "", stdout);
+		}
 		fputs(*change->note ? ": " : "", stdout);
 		print_as_markdown(change->note);
 		puts(" |");
@@ -127,37 +137,63 @@ void changes_print_markdown(const struct changes *changes, double limit)
 	}
 }
 
-static json_t *side_json(const struct change_side *side)
+static json_t *real_if(bool known, double value)
 {
-	if (!side->saved)
+	return known ? json_real(value) : json_null();
+}
+
+static json_t *side_json(const struct change *change, size_t side)
+{
+	const struct estimate *e = estimate_of(change), *all = change->estimates;
+	json_t *odd_runs;
+
+	if (!change->saved[side])
 		return json_null();
-	return json_pack("{sI sI so}", "runs", (json_int_t)side->runs, "left_out",
-			 (json_int_t)(side->saved->runs.count - side->runs), "median",
-			 side->runs ? json_real(side->median) : json_null());
+	odd_runs = json_array();
+	array_for_each(odd, e->sides[side].odd)
+		json_array_append_new(
+			odd_runs,
+			json_pack("{sI so sf}", "run", (json_int_t)odd->index + 1, "place",
+				  json_text(change->saved[side]->runs.items[odd->index].place),
+				  "percent", odd->percent));
+	return json_pack("{sI sI so so so}", "runs", (json_int_t)e->sides[side].runs, "left_out",
+			 (json_int_t)e->sides[side].left_out, "median",
+			 real_if(all[STATISTIC_MEDIAN].sides[side].runs,
+				 all[STATISTIC_MEDIAN].sides[side].value),
+			 "mean",
+			 real_if(all[STATISTIC_MEAN].sides[side].runs,
+				 all[STATISTIC_MEAN].sides[side].value),
+			 "odd_runs", odd_runs);
 }
 
-static json_t *percent_json(const struct change *change, double percent)
+static json_t *change_json(const struct change *change)
 {
-	return has_percent(change) ? json_real(percent) : json_null();
+	const struct estimate *e = estimate_of(change);
+	const bool judged = has_percent(change);
+
+	return json_pack("{so so ss ss sb sb so so so so so so so so}", "name",
+			 json_text(change->name), "unit", json_text(change->unit), "statistic",
+			 change->statistic == STATISTIC_MEAN ? "mean" : "median", "verdict",
+			 verdict_text(change->verdict), "regression",
+			 outcome_of(change) == OUTCOME_REGRESSION, "undecided",
+			 outcome_of(change) == OUTCOME_UNDECIDED, "change_percent",
+			 real_if(judged, e->percent), "low_percent", real_if(judged, e->low),
+			 "high_percent", real_if(judged, e->high), "smallest_percent",
+			 real_if(judged, e->smallest), "runs_needed",
+			 judged && e->runs_needed > 0 ?
+				 json_integer((json_int_t)fmin(e->runs_needed, 1e15)) :
+				 json_null(),
+			 "old", side_json(change, OLD), "new", side_json(change, NEW), "note",
+			 *change->note ? json_text(change->note) : json_null());
 }
 
-json_t *changes_json(const struct changes *changes, double limit)
+json_t *changes_json(const struct changes *changes)
 {
 	json_t *list = json_array();
 
 	array_for_each(change, changes->all)
-		json_array_append_new(
-			list, json_pack("{so ss ss sb so so so so so so}", "name",
-					json_text(change->name), "unit", unit_names[change->unit],
-					"verdict", verdict_text(change->verdict), "regression",
-					is_regression(change, limit), "change_percent",
-					percent_json(change, change->percent), "low_percent",
-					percent_json(change, change->low), "high_percent",
-					percent_json(change, change->high), "old",
-					side_json(&change->sides[OLD]), "new",
-					side_json(&change->sides[NEW]), "note",
-					*change->note ? json_text(change->note) : json_null()));
+		json_array_append_new(list, change_json(change));
 	return json_pack("{si sf so so so}", "format", 1, "confidence", 1 - CHANCE_OF_ERROR,
-			 "fail_above_percent", isinf(limit) ? json_null() : json_real(limit),
+			 "fail_above_percent", real_if(!isinf(changes->limit), changes->limit),
 			 "benchmarks", list, "warnings", warnings_json(&changes->warnings));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The output of pmcyc compare. "limit" is that of --fail-above, or infinite. */
+/* The output of pmcyc compare. */
 #ifndef SHOW_CHANGES_H
 #define SHOW_CHANGES_H
 
@@ -9,14 +9,14 @@
 
 const char *verdict_text(enum verdict verdict);
 
-/* The digits after the point that a benchmark's cycles or ns deserve. */
+/* Returns how many decimals to print for a benchmark's cycles or nanoseconds. */
 int decimals_for(double value);
 
-void changes_print(const struct changes *changes, double limit);
-void changes_print_markdown(const struct changes *changes, double limit);
-json_t *changes_json(const struct changes *changes, double limit);
+void changes_print(const struct changes *changes);
+void changes_print_markdown(const struct changes *changes);
+json_t *changes_json(const struct changes *changes);
 
-/* Both sides' samples as SVG, for replace_file(). */
+/* Draws the old and the new samples as SVG. This is a callback for replace_file(). */
 void changes_plot(FILE *out, const void *changes);
 
 #endif

@@ -14,17 +14,21 @@ void print_json(json_t *document, bool one_line)
 	json_decref(document);
 }
 
-void print_column(FILE *out, int width, int decimals, double value)
+void add_decimal(struct table *table, int decimals, double value)
 {
 	if (isnan(value))
-		fprintf(out, " %*s", width, "-");
+		table_cell(table, "-");
 	else
-		fprintf(out, " %*.*f", width, decimals, value);
+		table_cell(table, "%.*f", decimals, value);
 }
 
-void print_metric_head(FILE *out, const char *name, const char *type, const char *help)
+struct time_text count_text(double count)
 {
-	fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+	struct time_text result = scaled_text(count);
+
+	if (tables_are_wide && count >= 1000)
+		snprintf(result.text, sizeof(result.text), "%.0f", count);
+	return result;
 }
 
 json_t *real_or_null(double value)
@@ -72,23 +76,42 @@ void print_skipped(FILE *out, const char *words, const struct cpu_choice *choice
 
 		for (; i < choice->skipped.count && !strcmp(skipped[i].reason, reason); i++)
 			cpuset_add(&cpus, skipped[i].cpu);
-		fprintf(out, "%s CPU %s: %s; --cpus includes it\n", words,
-			cpuset_format(&cpus, &list), reason);
+		print_wrapped(out, 2, "%s CPU %s: %s; --cpus includes it", words,
+			      cpuset_format(&cpus, &list), reason);
 	}
+}
+
+static void print_message(const struct warning *warning)
+{
+	fflush(stdout);
+	print_wrapped(stderr, 4, "warning: %s", warning->message);
+}
+
+static void print_fix(const struct warning *warning)
+{
+	print_wrapped(stderr, 9, "    fix: %s", warning->fix);
 }
 
 void print_warning(const struct warning *warning)
 {
 	if (warning->normal)
 		return;
-	fflush(stdout);
-	fputs("warning: ", stderr);
-	print_plain(stderr, warning->message);
-	fprintf(stderr, "\n    fix: %s\n", warning->fix);
+	print_message(warning);
+	print_fix(warning);
 }
 
 void print_warnings(const struct warnings *warnings)
 {
-	array_for_each(warning, warnings->all)
-		print_warning(warning);
+	const struct warning *last = NULL;
+
+	array_for_each(warning, warnings->all) {
+		if (warning->normal)
+			continue;
+		if (last && strcmp(last->fix, warning->fix) != 0)
+			print_fix(last);
+		print_message(warning);
+		last = warning;
+	}
+	if (last)
+		print_fix(last);
 }

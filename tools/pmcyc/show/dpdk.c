@@ -3,10 +3,12 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <time.h>
+#include <string.h>
 
+#include "causes.h"
 #include "common.h"
 #include "lib/base/text.h"
+#include "prometheus.h"
 
 #define GAPS_IN_A_TABLE 5
 
@@ -17,7 +19,7 @@ static const struct {
 
 #define RANKS (sizeof(ranks) / sizeof(ranks[0]))
 
-/* Each gives NaN where there is nothing to go by. */
+/* These functions return NaN if the queue has no polls or packets to compute the figure from. */
 static double empty_share(const struct queue_figures *f)
 {
 	return f->summary.cycles ? f->summary.empty_share : NAN;
@@ -44,68 +46,100 @@ static double seconds_ago(const struct dpdk_view *view, const struct pmcyc_poll_
 	return (double)(int64_t)(view->now_ns - gap->start_ns) / 1e9;
 }
 
-static void print_gaps(FILE *out, const struct dpdk_view *view, const struct dpdk_lcore *lcore)
+/* The application's memory has the name, so it may lack its null byte. */
+static struct cause_text gap_name(const struct pmcyc_poll_gap *gap)
 {
-	for (size_t i = 0;
-	     i < lcore->now.gap_count && i < (view->period == WHOLE_RUN ? GAPS_IN_A_TABLE : 1);
-	     i++) {
-		const struct pmcyc_poll_gap *gap = &lcore->now.gaps[i];
-		const double when = view->time - seconds_ago(view, gap);
-		const time_t whole = (time_t)when;
-		char clock[16];
+	struct cause_text name;
 
-		strftime(clock, sizeof(clock), "%T", localtime(&whole));
-		fprintf(out,
-			"  %-12s %10.1f us at %s.%06d: %s, after %" PRIu64
-			" packets of port %" PRIu64 " queue %" PRIu64 "\n",
-			i ? "" : "longest gap", (double)gap->ns / 1e3, clock,
-			(int)((when - (double)whole) * 1e6), pmcyc_poll_gap_cause(gap),
-			gap->packets, gap->queue >> 16, gap->queue & UINT16_MAX);
+	snprintf(name.text, sizeof(name.text), "%.*s", (int)sizeof(gap->name), gap->name);
+	return name;
+}
+
+static void add_gaps(struct table *table, const struct dpdk_view *view,
+		     const struct dpdk_lcore *lcore)
+{
+	const size_t most = view->period != WHOLE_RUN ? 1 :
+			    tables_are_wide	      ? PMCYC_POLL_GAPS :
+							GAPS_IN_A_TABLE;
+
+	if (most > 1 && lcore->now.gap_count)
+		table_line(table, "  its longest gaps between polls:");
+	for (size_t i = 0; i < lcore->now.gap_count && i < most; i++) {
+		const struct pmcyc_poll_gap *gap = &lcore->now.gaps[i];
+		const enum pmcyc_cause cause = (enum pmcyc_cause)(gap->cause % PMCYC_CAUSES);
+
+		table_line(table,
+			   "  %s%8s at %s, after %" PRIu64 " packets of %" PRIu64 ":%" PRIu64
+			   ": %s%s",
+			   most > 1 ? "" : "longest gap ", time_text((double)gap->ns).text,
+			   clock_time_text((uint64_t)((view->time - seconds_ago(view, gap)) * 1e9))
+				   .text,
+			   gap->packets, gap->queue >> 16, gap->queue & UINT16_MAX,
+			   cause_text(cause, gap_name(gap).text).text,
+			   cause == PMCYC_CAUSE_UNKNOWN && gap->flags & PMCYC_PREEMPTED ?
+				   ", off its CPU" :
+				   "");
 	}
 }
 
-static void print_lcore(FILE *out, const struct dpdk_view *view, const struct dpdk_lcore *lcore)
+static void add_interval(struct table *table, const struct queue_figures *f, size_t rank)
+{
+	const double ns = rank_of(&f->intervals_ps, rank) / 1e3;
+
+	table_cell(table, "%s", isnan(ns) ? "-" : time_text(ns).text);
+}
+
+static void add_lcore(struct table *table, const struct dpdk_view *view,
+		      const struct dpdk_lcore *lcore)
 {
 	const struct lcore_figures *own = &lcore->in[view->period];
+	const char *kind = lcore->lcore == NO_LCORE ? "thread" : "lcore";
+	const uint32_t number = lcore->lcore == NO_LCORE ? lcore->thread : lcore->lcore;
 
-	if (lcore->lcore == NO_LCORE)
-		fprintf(out, "thread %" PRIu32, lcore->thread);
-	else
-		fprintf(out, "lcore %" PRIu32, lcore->lcore);
 	if (isnan(own->load))
-		fputs(": no polls\n", out);
+		table_line(table, "%s %" PRIu32 ": no polls", kind, number);
 	else
-		fprintf(out, ": load %.1f%%, off its CPU %.1f%%, %.0f MHz%s, source %s%s\n",
-			100 * own->load, 100 * own->switched_share, own->hz / 1e6,
-			own->speed_changed ? " (it changed)" : "", pmcyc_name_of(lcore->source),
-			lcore->now.flags ? " (cycles are estimated)" : "");
+		table_line(table,
+			   "%s %" PRIu32
+			   ": load %.1f%%, off its CPU %.1f%%, %.0f MHz%s, source %s%s",
+			   kind, number, 100 * own->load, 100 * own->switched_share, own->hz / 1e6,
+			   own->speed_changed ? " (it changed)" : "", pmcyc_name_of(lcore->source),
+			   lcore->now.flags ? " (cycles are estimated)" : "");
 	array_for_each(queue, lcore->queues) {
 		const struct queue_figures *f = &(*queue)->in[view->period];
 
-		fprintf(out, "%4" PRIu32 " %5" PRIu32 " %11" PRIu64 " %11" PRIu64, (*queue)->port,
-			(*queue)->queue, f->summary.polls, f->summary.packets);
-		print_column(out, 6, 1, 100 * empty_share(f));
-		print_column(out, 8, 1, per_packet(f));
-		print_column(out, 5, 1, mean_burst(f));
-		print_column(out, 7, 2, rank_of(&f->intervals_ps, 0) / 1e6);
-		print_column(out, 7, 2, rank_of(&f->intervals_ps, 1) / 1e6);
-		print_column(out, 7, 0, rank_of(&f->intervals_ps, RANKS - 1) / 1e6);
-		fputc('\n', out);
+		table_cell(table, "%" PRIu32 ":%" PRIu32, (*queue)->port, (*queue)->queue);
+		table_cell(table, "%s", count_text((double)f->summary.polls).text);
+		table_cell(table, "%s", count_text((double)f->summary.packets).text);
+		add_decimal(table, 1, 100 * empty_share(f));
+		add_decimal(table, 1, per_packet(f));
+		add_decimal(table, 1, mean_burst(f));
+		add_interval(table, f, 0);
+		add_interval(table, f, 1);
+		add_interval(table, f, RANKS - 1);
 	}
-	print_gaps(out, view, lcore);
+	if (lcore->queues.count > 1 && !isnan(own->cycles_per_packet))
+		table_line(table, "  %.1f cycles a packet over all its queues",
+			   own->cycles_per_packet);
+	add_gaps(table, view, lcore);
 }
 
 void dpdk_table(FILE *out, const void *data)
 {
+	static const char *const titles[] = { "queue",	 "polls",	  "packets",
+					      "idle %",	 "cycles/packet", "burst",
+					      "gap p50", "gap p99",	  "gap max" };
 	const struct dpdk_view *view = data;
+	struct table table = { 0 };
 
 	fprintf(out, view->period == WHOLE_RUN ? "The whole run, %.1f s\n" : "At %.1f s\n",
 		view->seconds);
-	fprintf(out, "%41s %8s %5s %23s\n", "% in", "cycles a", "mean", "us between polls");
-	fprintf(out, "%4s %5s %11s %11s %6s %8s %5s %7s %7s %7s\n", "port", "queue", "polls",
-		"packets", "empty", "packet", "burst", "median", "p99", "max");
+	for (size_t i = 0; i < sizeof(titles) / sizeof(*titles); i++)
+		table_column(&table, titles[i], COLUMN_NUMBER,
+			     strcmp(titles[i], "gap p50") ? RANK_ALWAYS : 1);
 	array_for_each(lcore, view->reader->lcores)
-		print_lcore(out, view, lcore);
+		add_lcore(&table, view, lcore);
+	table_print(&table, out);
 }
 
 static json_t *ranks_json(const struct pmcyc_hist *hist, double unit)
@@ -120,7 +154,7 @@ static json_t *ranks_json(const struct pmcyc_hist *hist, double unit)
 	return object;
 }
 
-/* From 1, 2 to 3, 4 to 7 and so on. */
+/* Counts the bursts by their size: 1 packet, 2 to 3, 4 to 7, and so on. */
 static json_t *burst_sizes_json(const struct pmcyc_hist *bursts)
 {
 	json_t *sizes = json_array();
@@ -162,16 +196,22 @@ static json_t *lcore_json(const struct dpdk_view *view, const struct dpdk_lcore 
 	for (const struct pmcyc_poll_gap *gap = lcore->now.gaps;
 	     gap < lcore->now.gaps + lcore->now.gap_count; gap++)
 		json_array_append_new(
-			gaps, json_pack("{sf sf sI ss sI sI sI}", "time",
-					view->time - seconds_ago(view, gap), "seconds",
-					view->seconds - seconds_ago(view, gap), "ns",
-					(json_int_t)gap->ns, "cause", pmcyc_poll_gap_cause(gap),
-					"port", (json_int_t)(gap->queue >> 16), "queue",
-					(json_int_t)(gap->queue & UINT16_MAX), "packets",
-					(json_int_t)gap->packets));
-	return json_pack("{so sI sI ss so so so sb so}", "lcore", lcore_number(lcore), "thread",
+			gaps,
+			json_pack("{sf sf sI ss so so sb sb sI sI sI}", "time",
+				  view->time - seconds_ago(view, gap), "seconds",
+				  view->seconds - seconds_ago(view, gap), "ns", (json_int_t)gap->ns,
+				  "cause", pmcyc_poll_gap_cause(gap), "name",
+				  *gap->name ? json_text(gap_name(gap).text) : json_null(), "share",
+				  real_or_null(round(gap->share * 1e3) / 1e3), "switched",
+				  (gap->flags & PMCYC_PREEMPTED) != 0, "speed_changed",
+				  (gap->flags & PMCYC_RATE_CHANGED) != 0, "port",
+				  (json_int_t)(gap->queue >> 16), "queue",
+				  (json_int_t)(gap->queue & UINT16_MAX), "packets",
+				  (json_int_t)gap->packets));
+	return json_pack("{so sI sI ss so so so so sb so}", "lcore", lcore_number(lcore), "thread",
 			 (json_int_t)lcore->thread, "cpu", (json_int_t)lcore->now.cpu, "source",
 			 pmcyc_name_of(lcore->source), "load", real_or_null(own->load),
+			 "cycles_per_packet", real_or_null(own->cycles_per_packet),
 			 "switched_share", real_or_null(own->switched_share), "hz",
 			 real_or_null(own->hz), "speed_changed", own->speed_changed, "longest_gaps",
 			 gaps);
@@ -198,7 +238,7 @@ void dpdk_json(FILE *out, const void *data)
 	json_decref(document);
 }
 
-/* Those of a queue come first. */
+/* The metrics of a queue come first in this list. */
 enum metric {
 	POLLS,
 	BURSTS,
@@ -214,20 +254,18 @@ enum metric {
 	METRICS
 };
 
-static const struct {
-	const char *name, *type, *help;
-} metrics[METRICS] = {
+static const struct metric_name metrics[METRICS] = {
 	{ "pmcyc_dpdk_polls_total", "counter", "Polls of a receive queue." },
 	{ "pmcyc_dpdk_bursts_total", "counter", "Polls that had packets." },
 	{ "pmcyc_dpdk_packets_total", "counter", "Packets received." },
-	{ "pmcyc_dpdk_busy_cycles_total", "counter",
-	  "Cycles from a poll with packets to the lcore's next poll." },
-	{ "pmcyc_dpdk_empty_cycles_total", "counter", "The same, for empty polls." },
+	{ "pmcyc_dpdk_busy_cycles_total", "counter", "Cycles of work on this queue's packets." },
+	{ "pmcyc_dpdk_empty_cycles_total", "counter",
+	  "Idle cycles after empty polls of this queue." },
 	{ "pmcyc_dpdk_cycles_per_packet", "gauge", "Over the last interval." },
 	{ "pmcyc_dpdk_between_polls_seconds", "gauge",
 	  "Time between polls of this queue in the last interval." },
 	{ "pmcyc_dpdk_load_ratio", "gauge",
-	  "Share of the last interval that went into polls with packets." },
+	  "Share of the last interval that went into work on packets." },
 	{ "pmcyc_dpdk_switched_ratio", "gauge",
 	  "Share of the last interval in gaps with a context switch." },
 	{ "pmcyc_dpdk_longest_gap_seconds", "gauge",
@@ -236,26 +274,20 @@ static const struct {
 };
 
 /* "queue" and "rank" may be null. */
-static void print_sample(FILE *out, enum metric metric, const struct dpdk_lcore *lcore,
-			 const struct dpdk_queue *queue, const char *rank, double value)
+static void print_labelled(const struct exposition *to, const struct dpdk_lcore *lcore,
+			   const struct dpdk_queue *queue, const char *rank, double value)
 {
-	if (isnan(value))
-		return;
-	if (lcore->lcore == NO_LCORE)
-		fprintf(out, "%s{lcore=\"none\"", metrics[metric].name);
-	else
-		fprintf(out, "%s{lcore=\"%" PRIu32 "\"", metrics[metric].name, lcore->lcore);
-	fprintf(out, ",thread=\"%" PRIu32 "\"", lcore->thread);
-	if (queue)
-		fprintf(out, ",port=\"%" PRIu32 "\",queue=\"%" PRIu32 "\"", queue->port,
-			queue->queue);
-	if (rank)
-		fprintf(out, ",rank=\"%s\"", rank);
-	fprintf(out, "} %.17g\n", value);
+	print_sample(to, value,
+		     (const char *[]){
+			     "lcore",
+			     lcore->lcore == NO_LCORE ? "none" : number_text(lcore->lcore).text,
+			     "thread", number_text(lcore->thread).text, "port",
+			     queue ? number_text(queue->port).text : NULL, "queue",
+			     queue ? number_text(queue->queue).text : NULL, "rank", rank, NULL });
 }
 
-static void print_queue_samples(FILE *out, enum metric metric, const struct dpdk_lcore *lcore,
-				const struct dpdk_queue *queue)
+static void print_queue_samples(const struct exposition *to, enum metric metric,
+				const struct dpdk_lcore *lcore, const struct dpdk_queue *queue)
 {
 	const struct pmcyc_poll_summary *total = &queue->in[WHOLE_RUN].summary;
 	const struct queue_figures *last = &queue->in[LAST_INTERVAL];
@@ -266,22 +298,23 @@ static void print_queue_samples(FILE *out, enum metric metric, const struct dpdk
 	};
 
 	if (metric != BETWEEN_POLLS)
-		print_sample(out, metric, lcore, queue, NULL, values[metric]);
+		print_labelled(to, lcore, queue, NULL, values[metric]);
 	for (size_t i = 0; metric == BETWEEN_POLLS && i < RANKS; i++)
-		print_sample(out, metric, lcore, queue, ranks[i].key,
-			     rank_of(&last->intervals_ps, i) / 1e12);
+		print_labelled(to, lcore, queue, ranks[i].key,
+			       rank_of(&last->intervals_ps, i) / 1e12);
 }
 
 void dpdk_prometheus(FILE *out, const void *data)
 {
 	const struct dpdk_view *view = data;
+	static const struct metric_name time = { "pmcyc_dpdk_last_reading_timestamp_seconds",
+						 "gauge", "When these figures were read." };
+	struct exposition to = { .out = out, .writer = view->writer };
 
-	print_metric_head(out, "pmcyc_dpdk_last_reading_timestamp_seconds", "gauge",
-			  "When these figures were read.");
-	fprintf(out, "pmcyc_dpdk_last_reading_timestamp_seconds %.3f\n", view->time);
+	begin_metric(&to, &time);
+	print_sample(&to, view->time, NULL);
 	for (enum metric metric = POLLS; metric < METRICS; metric++) {
-		print_metric_head(out, metrics[metric].name, metrics[metric].type,
-				  metrics[metric].help);
+		begin_metric(&to, &metrics[metric]);
 		array_for_each(lcore, view->reader->lcores) {
 			const double values[] = { lcore->in[LAST_INTERVAL].load,
 						  lcore->in[LAST_INTERVAL].switched_share,
@@ -291,9 +324,9 @@ void dpdk_prometheus(FILE *out, const void *data)
 						  lcore->now.flags != 0 };
 
 			if (metric >= LOAD)
-				print_sample(out, metric, lcore, NULL, NULL, values[metric - LOAD]);
+				print_labelled(&to, lcore, NULL, NULL, values[metric - LOAD]);
 			for (size_t i = 0; metric < LOAD && i < lcore->queues.count; i++)
-				print_queue_samples(out, metric, lcore, lcore->queues.items[i]);
+				print_queue_samples(&to, metric, lcore, lcore->queues.items[i]);
 		}
 	}
 }

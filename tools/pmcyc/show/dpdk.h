@@ -8,12 +8,14 @@
 struct dpdk_view {
 	const struct dpdk_reader *reader;
 	enum period period;
-	double time, seconds,
-		interval; /* of the reading: on the wall, since the start, and since the last */
-	uint64_t now_ns; /* the same moment, by pmcyc_now_ns() */
+	double time; /* the wall-clock time of this reading, in seconds */
+	double seconds; /* from the start to this reading */
+	double interval; /* seconds from the previous reading to this one */
+	uint64_t now_ns; /* the time of this reading, by pmcyc_now_ns() */
+	const char *writer; /* the value of the Prometheus label "writer", or null */
 };
 
-/* Each takes a struct dpdk_view. */
+/* For each of these functions, "view" points to a struct dpdk_view. */
 void dpdk_table(FILE *out, const void *view);
 void dpdk_json(FILE *out, const void *view);
 void dpdk_prometheus(FILE *out, const void *view);

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "table.h"
 
-/* The next of perf's generic names for this event, from "index" on; null after the last. */
+/* Returns the event's next generic name in perf, from "index" on, or null after the last. */
 static const char *next_alias(const struct found_event *event, size_t *index)
 {
 	struct pmcyc_event_id id;
@@ -51,24 +52,23 @@ json_t *events_json(const struct catalog *catalog, const struct found_events *fo
 	return json_pack("{si so so}", "format", 1, "pmus", pmus, "events", events);
 }
 
-static void print_event(const struct found_event *event)
+static void add_event(struct table *table, const struct found_event *event)
 {
 	static const char *const words[] = {
 		[PMCYC_UNSUPPORTED] = "unsupported",
 		[PMCYC_SUPPORTED] = "supported",
 		[PMCYC_UNVERIFIED] = "unverified",
 	};
-	const int width = (int)strlen(event->name);
+	char aliases[256] = "";
 	const char *alias;
-	bool any = false;
 
-	printf("  0x%04x  %-11s  ", (unsigned int)event->code, words[event->support]);
-	print_plain(stdout, event->name);
-	printf("%*s", width < 26 ? 27 - width : 1, "");
-	print_plain(stdout, description_of(event));
-	for (size_t i = 0; (alias = next_alias(event, &i)); any = true)
-		printf("%s%s", any ? ", " : " [perf: ", alias);
-	puts(any ? "]" : "");
+	for (size_t i = 0; (alias = next_alias(event, &i));)
+		snprintf(aliases + strlen(aliases), sizeof(aliases) - strlen(aliases), "%s%s",
+			 *aliases ? ", " : " [perf: ", alias);
+	table_cell(table, "0x%04x", (unsigned int)event->code);
+	table_cell(table, "%s", words[event->support]);
+	table_cell(table, "%s", event->name);
+	table_cell(table, "%s%s%s", description_of(event), aliases, *aliases ? "]" : "");
 }
 
 void events_print(const struct catalog *catalog, const struct found_events *found)
@@ -76,13 +76,18 @@ void events_print(const struct catalog *catalog, const struct found_events *foun
 	struct cpulist list;
 
 	for (const struct pmu *pmu = catalog->pmus; pmu < catalog->pmus + catalog->count; pmu++) {
+		struct table table = { .indent = 2 };
+
 		if (pmu_id(pmu))
 			printf("PMU %s: %s, CPU %s\n", pmu->id.name, core_type_of(pmu->midr).name,
 			       cpuset_format(&pmu->cpus, &list));
+		for (int i = 0; i < 4; i++)
+			table_column(&table, "", i < 3 ? COLUMN_WORD : COLUMN_TEXT, RANK_ALWAYS);
 		array_for_each(event, found->all) {
 			if (event->pmu == pmu)
-				print_event(event);
+				add_event(&table, event);
 		}
+		table_print(&table, stdout);
 	}
 }
 

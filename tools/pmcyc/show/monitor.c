@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "common.h"
+#include "prometheus.h"
 #include "lib/base/text.h"
 #include "lib/monitor/collectd_name.h"
 
@@ -26,50 +26,43 @@ static const char *state_of(const struct monitor *m, size_t group, const struct 
 	return series->opened ? "not counted" : "unsupported";
 }
 
-static void table_row(FILE *out, const struct monitor *m, size_t g, int name_width)
+static void add_row(struct table *table, const struct monitor *m, size_t g)
 {
-	fprintf(out, "%-*s", name_width, m->groups.groups[g].name);
-	print_column(out, 9, 1, m->states[g].hz / 1e6);
-	print_column(out, 8, 0, m->states[g].busy_hz / 1e6);
-	print_column(out, 6, 2, m->states[g].ipc);
+	table_cell(table, "%s", m->groups.groups[g].name);
+	add_decimal(table, 1, m->states[g].hz / 1e6);
+	add_decimal(table, 0, m->states[g].busy_hz / 1e6);
+	add_decimal(table, 2, m->states[g].ipc);
 	for (size_t e = 0; e < m->specs.count; e++) {
 		const struct series *series = series_of(m, g, e);
-		const int width = MAX((int)strlen(m->specs.events[e].spec.label), 13);
+		const char *mark = share_of(series) < 1 ? "*" : series->unverified ? "?" : "";
 
 		if (m->specs.events[e].hidden)
 			continue;
 		if (series->whole)
-			fprintf(out, " %*.0f%c", width, series->count,
-				share_of(series) < 1 ? '*' :
-				series->unverified   ? '?' :
-						       ' ');
+			table_cell(table, "%s%s", mark, count_text(round(series->count)).text);
 		else
-			fprintf(out, " %*s ", width, state_of(m, g, series));
+			table_cell(table, "%s", state_of(m, g, series));
 	}
-	fputc('\n', out);
 }
 
 void output_table(FILE *out, const void *interval)
 {
 	const struct interval *now = interval;
 	const struct monitor *m = now->monitor;
-	int name_width = 4;
+	struct table table = { .continues = true };
 
-	for (size_t g = 0; g < m->groups.count; g++)
-		name_width = MAX(name_width, (int)strlen(m->groups.groups[g].name));
-	fprintf(out, "At %.3f s (* scaled, ? unverified)\n%-*s %9s %8s %6s", now->seconds,
-		name_width, "CPU", "Mcycles/s", "busy MHz", "IPC");
-	for (const struct requested_event *event = m->specs.events;
-	     event < m->specs.events + m->specs.count; event++) {
-		if (event->hidden)
-			continue;
-		fprintf(out, " %*s", MAX(13 - (int)strlen(event->spec.label), 0), "");
-		print_plain(out, event->spec.label);
-		fputc(' ', out);
+	fprintf(out, "At %.3f s (* scaled, ? unverified)\n", now->seconds);
+	table_column(&table, "CPU", COLUMN_TEXT, RANK_ALWAYS);
+	table_column(&table, "Mcycles/s", COLUMN_NUMBER, 1);
+	table_column(&table, "busy MHz", COLUMN_NUMBER, 1);
+	table_column(&table, "IPC", COLUMN_NUMBER, 1);
+	for (size_t e = 0; e < m->specs.count; e++) {
+		if (!m->specs.events[e].hidden)
+			table_column(&table, m->specs.events[e].spec.label, COLUMN_NUMBER, 1);
 	}
-	fputc('\n', out);
 	for (size_t g = 0; g < m->groups.count; g++)
-		table_row(out, m, g, name_width);
+		add_row(&table, m, g);
+	table_print(&table, out);
 }
 
 static json_t *group_json(const struct monitor *m, size_t g)
@@ -123,16 +116,6 @@ void output_json(FILE *out, const void *interval)
 	json_decref(document);
 }
 
-/* PUTVAL and Prometheus escape alike. */
-static void print_escaped(FILE *out, const char *text)
-{
-	for (; *text; text++) {
-		if (*text == '"' || *text == '\\' || *text == '\n')
-			fputc('\\', out);
-		fputc(*text == '\n' ? 'n' : *text, out);
-	}
-}
-
 static void putval_start(FILE *out, const struct interval *now, size_t g, const char *type,
 			 const char *label)
 {
@@ -171,7 +154,7 @@ void output_putval(FILE *out, const void *interval)
 	}
 }
 
-/* Each gives NaN where there is no sample. */
+/* These functions return NaN if the event has no sample. */
 static double total_of(const struct monitor *m, size_t g, size_t e)
 {
 	return series_of(m, g, e)->counted ? (double)series_of(m, g, e)->total : NAN;
@@ -203,69 +186,83 @@ static double online_of(const struct monitor *m, size_t g, size_t e __attribute_
 }
 
 static const struct metric {
-	const char *name, *type, *help;
+	struct metric_name name;
 	bool per_event;
 	double (*value)(const struct monitor *m, size_t group, size_t event);
 } metrics[] = {
-	{ "pmcyc_events_total", "counter", "Events since the start, scaled for multiplexing.", true,
+	{ { "pmcyc_events_total", "counter", "Events since the start, scaled for multiplexing." },
+	  true,
 	  total_of },
-	{ "pmcyc_event_running_ratio", "gauge",
-	  "Share of the last interval in which the event had a counter.", true, running_of },
-	{ "pmcyc_instructions_per_cycle", "gauge", "IPC over the last interval.", false, ipc_of },
-	{ "pmcyc_effective_rate_hertz", "gauge", "Cycles a second and CPU over the last interval.",
-	  false, hz_of },
-	{ "pmcyc_busy_speed_hertz", "gauge", "The speed while not idle, over the last interval.",
-	  false, busy_hz_of },
-	{ "pmcyc_online_cpus", "gauge", "CPUs that were online for all of the last interval.",
-	  false, online_of },
+	{ { "pmcyc_event_running_ratio", "gauge",
+	    "Share of the last interval in which the event had a counter." },
+	  true,
+	  running_of },
+	{ { "pmcyc_instructions_per_cycle", "gauge", "IPC over the last interval." },
+	  false,
+	  ipc_of },
+	{ { "pmcyc_effective_rate_hertz", "gauge",
+	    "Cycles a second and CPU over the last interval." },
+	  false,
+	  hz_of },
+	{ { "pmcyc_busy_speed_hertz", "gauge",
+	    "The speed while not idle, over the last interval." },
+	  false,
+	  busy_hz_of },
+	{ { "pmcyc_online_cpus", "gauge", "CPUs that were online for all of the last interval." },
+	  false,
+	  online_of },
 };
 
-static void print_sample(FILE *out, const struct monitor *m, const struct metric *metric, size_t g,
-			 size_t e)
+static void print_samples(const struct exposition *to, const struct monitor *m,
+			  const struct metric *metric, size_t g)
 {
-	const double value = metric->value(m, g, e);
-
-	if (isnan(value) || (metric->per_event && m->specs.events[e].hidden))
-		return;
-	fprintf(out, "%s{cpus=\"%s", metric->name, m->groups.groups[g].name);
-	if (metric->per_event) {
-		fputs("\",event=\"", out);
-		print_escaped(out, m->specs.events[e].spec.label);
+	for (size_t e = 0; e < (metric->per_event ? m->specs.count : 1); e++) {
+		if (!metric->per_event || !m->specs.events[e].hidden)
+			print_sample(to, metric->value(m, g, e),
+				     (const char *[]){ "cpus", m->groups.groups[g].name, "event",
+						       metric->per_event ?
+							       m->specs.events[e].spec.label :
+							       NULL,
+						       NULL });
 	}
-	fprintf(out, "\"} %.17g\n", value);
 }
 
-static void print_health(FILE *out, const struct interval *now)
+static void print_health(struct exposition *to, const struct interval *now)
 {
-	print_metric_head(out, "pmcyc_last_reading_timestamp_seconds", "gauge",
-			  "When these figures were read.");
-	fprintf(out, "pmcyc_last_reading_timestamp_seconds %.3f\n", now->time);
-	print_metric_head(out, "pmcyc_module_loaded", "gauge",
-			  "Whether the pmcyc module is loaded.");
-	fprintf(out, "pmcyc_module_loaded %d\n", now->module.loaded);
-	print_metric_head(out, "pmcyc_module_state", "gauge",
-			  "1 for the state that the module has on this CPU.");
+	static const struct metric_name
+		time = { "pmcyc_last_reading_timestamp_seconds", "gauge",
+			 "When these figures were read." },
+		loaded = { "pmcyc_module_loaded", "gauge", "Whether the pmcyc module is loaded." },
+		state = { "pmcyc_module_state", "gauge",
+			  "1 for the state that the module has on this CPU." },
+		repairs = { "pmcyc_module_repairs_total", "counter",
+			    "How often access was found closed, and opened again." };
+
+	begin_metric(to, &time);
+	print_sample(to, now->time, NULL);
+	begin_metric(to, &loaded);
+	print_sample(to, now->module.loaded, NULL);
+	begin_metric(to, &state);
 	array_for_each(one, now->module.cpus)
-		fprintf(out, "pmcyc_module_state{cpu=\"%d\",state=\"%s\"} 1\n", one->cpu,
-			one->state);
-	print_metric_head(out, "pmcyc_module_repairs_total", "counter",
-			  "How often access was found closed, and opened again.");
+		print_sample(to, 1,
+			     (const char *[]){ "cpu", number_text(one->cpu).text, "state",
+					       one->state, NULL });
+	begin_metric(to, &repairs);
 	array_for_each(one, now->module.cpus)
-		fprintf(out, "pmcyc_module_repairs_total{cpu=\"%d\"} %lld\n", one->cpu,
-			one->repairs);
+		print_sample(to, (double)one->repairs,
+			     (const char *[]){ "cpu", number_text(one->cpu).text, NULL });
 }
 
 void output_prometheus(FILE *out, const void *interval)
 {
-	const struct monitor *m = ((const struct interval *)interval)->monitor;
+	const struct interval *now = interval;
+	struct exposition to = { .out = out, .writer = now->writer };
 
 	for (const struct metric *metric = metrics;
 	     metric < metrics + sizeof(metrics) / sizeof(*metrics); metric++) {
-		print_metric_head(out, metric->name, metric->type, metric->help);
-		for (size_t g = 0; g < m->groups.count; g++) {
-			for (size_t e = 0; e < (metric->per_event ? m->specs.count : 1); e++)
-				print_sample(out, m, metric, g, e);
-		}
+		begin_metric(&to, &metric->name);
+		for (size_t g = 0; g < now->monitor->groups.count; g++)
+			print_samples(&to, now->monitor, metric, g);
 	}
-	print_health(out, interval);
+	print_health(&to, now);
 }

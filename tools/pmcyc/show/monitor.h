@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The last interval, in each format. What was not counted is never shown as 0. */
+/* Prints the monitor's latest interval in each format. What was not counted is never shown as 0. */
 #ifndef SHOW_MONITOR_H
 #define SHOW_MONITOR_H
 
@@ -11,13 +11,14 @@
 struct interval {
 	const struct monitor *monitor;
 	struct module_state module; /* for JSON and Prometheus */
-	double time; /* of the reading, on the wall */
-	double seconds; /* since the start */
+	double time; /* the wall-clock time of this reading, in seconds */
+	double seconds; /* from the start to this reading */
 	double planned_seconds; /* the interval that was asked for */
 	const char *host; /* for PUTVAL */
+	const char *writer; /* the value of the Prometheus label "writer", or null */
 };
 
-/* Each takes a struct interval. */
+/* For each of these functions, "interval" points to a struct interval. */
 void output_table(FILE *out, const void *interval);
 void output_json(FILE *out, const void *interval);
 void output_putval(FILE *out, const void *interval);

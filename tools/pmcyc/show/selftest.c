@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "status.h"
+#include "table.h"
 #include "timing.h"
 
 static const char *const check_names[CHECKS] = { "readable", "advances", "sleep", "perf",
@@ -82,9 +83,10 @@ static void print_machine(const struct selftest *test)
 	struct utsname system;
 
 	uname(&system);
-	printf("pmcyc %s selftest\nKernel: %s, %s; perf_event_paranoid %lld, perf_user_access %lld\n",
-	       PMCYC_VERSION, system.release, system.machine, test->perf_event_paranoid,
-	       test->perf_user_access);
+	printf("pmcyc %s selftest\n", PMCYC_VERSION);
+	print_wrapped(stdout, 2, "Kernel: %s, %s; perf_event_paranoid %lld, perf_user_access %lld",
+		      system.release, system.machine, test->perf_event_paranoid,
+		      test->perf_user_access);
 	if (module->loaded)
 		printf("Module: loaded, %s access, repair %s; CPUs:", module->access,
 		       module->repair);
@@ -123,8 +125,11 @@ static void print_figures(const struct tested_cpu *tested)
 	if (!tested->has_costs)
 		return;
 	for (int i = 0; i < COSTS; i++)
-		printf("%s %s %.1f", i ? "," : "  cycles a call, loop included:", cost_names[i],
-		       tested->costs[i]);
+		printf("%s %s %.1f",
+		       !i		? "  cycles a call, loop included:" :
+		       i == 2 || i == 5 ? ",\n   " :
+					  ",",
+		       cost_names[i], tested->costs[i]);
 	putchar('\n');
 }
 
@@ -163,7 +168,7 @@ void selftest_print(const struct selftest *test, const struct cpu_choice *choice
 	if (choice->skipped.count)
 		putchar('\n');
 	array_for_each(warning, test->warnings.all)
-		printf("Note: %s\n", warning->message);
+		print_wrapped(stdout, 2, "Note: %s", warning->message);
 	printf("Checks: %zu ok, %zu failed, %zu skipped\n", selftest_count(test, CHECK_OK),
 	       selftest_count(test, CHECK_FAILED), selftest_count(test, CHECK_SKIPPED));
 }

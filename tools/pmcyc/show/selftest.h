@@ -8,7 +8,7 @@
 
 json_t *selftest_json(const struct selftest *test, const struct cpu_choice *choice);
 
-/* The block for a bug report. CPUs with the same results share their lines. */
+/* Prints the text to paste into a bug report. CPUs with the same results share their lines. */
 void selftest_print(const struct selftest *test, const struct cpu_choice *choice);
 
 #endif

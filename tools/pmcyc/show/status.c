@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "table.h"
 
 json_t *rule_json(const struct rule *rule)
 {
@@ -89,8 +90,10 @@ static void print_alike(const struct diagnosis *diagnosis, const struct cpu_stat
 	if (repairs)
 		printf(" (repairs: %lld)", repairs);
 	putchar('\n');
-	if (*first->cause)
-		printf("  cause: %s\n  fix:   %s\n", first->cause, first->fix);
+	if (*first->cause) {
+		print_wrapped(stdout, 9, "  cause: %s", first->cause);
+		print_wrapped(stdout, 9, "  fix:   %s", first->fix);
+	}
 }
 
 void status_print(const struct diagnosis *diagnosis)
@@ -108,10 +111,12 @@ void status_print(const struct diagnosis *diagnosis)
 		if (!cpuset_has(&done, status->cpu))
 			print_alike(diagnosis, status, &done);
 	}
-	printf("Source for this user: %s (%s)\n", pmcyc_name_of(advice->source), advice->counts);
+	print_wrapped(stdout, 2, "Source for this user: %s (%s)", pmcyc_name_of(advice->source),
+		      advice->counts);
 	for (enum pmcyc_source source = 0; source < advice->source; source++) {
 		if (advice->fixes[source])
-			printf("  for %s: %s\n", pmcyc_name_of(source), advice->fixes[source]);
+			print_wrapped(stdout, 4, "  for %s: %s", pmcyc_name_of(source),
+				      advice->fixes[source]);
 	}
 	print_warnings(&diagnosis->warnings);
 }

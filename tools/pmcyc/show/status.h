@@ -11,7 +11,7 @@ void rule_print(const struct rule *rule);
 json_t *module_json(const struct module_status *module);
 json_t *status_json(const struct diagnosis *diagnosis);
 
-/* The table on stdout, and the warnings on stderr. */
+/* Prints the table on stdout, and the warnings on stderr. */
 void status_print(const struct diagnosis *diagnosis);
 
 #endif

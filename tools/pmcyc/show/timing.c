@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "timing.h"
 
+#include <string.h>
+
+#include "table.h"
+
 static const char *const result_names[] = { "ok", "failed", "skipped" };
 static const char *const check_names[TIMING_CHECKS] = { "additions", "ordering", "flags", "wfe" };
 static const char *const call_names[TIMED_CALLS] = { "span", "cycles_span", "cycles", "now_ns",
@@ -13,8 +17,8 @@ json_t *check_json(struct check_outcome outcome)
 
 void check_print(const char *indent, const char *name, struct check_outcome outcome)
 {
-	printf("%s%-9s %s%s%s\n", indent, name, result_names[outcome.result],
-	       *outcome.why ? ": " : "", outcome.why);
+	print_wrapped(stdout, strlen(indent) + 10, "%s%-9s %s%s%s", indent, name,
+		      result_names[outcome.result], *outcome.why ? ": " : "", outcome.why);
 }
 
 static json_t *spans_json(double expected, struct span_summary spans)
@@ -75,7 +79,10 @@ static void print_figures(const struct source_timing *timing)
 	printf("    cycles of additions read:");
 	for (int i = 0; i < CHAINS; i++) {
 		print_spans(chain_lengths[i], timing->chains[i]);
-		putchar(i + 1 < CHAINS ? ',' : '\n');
+		fputs(i + 1 == CHAINS		    ? "\n" :
+		      timing->chains[i].below_noise ? ",\n     " :
+						      ",",
+		      stdout);
 	}
 	if (timing->divisions_expected > 0 && timing->reads_counter) {
 		printf("    cycles of divisions read:");
@@ -87,8 +94,11 @@ static void print_figures(const struct source_timing *timing)
 	if (timing->lowest_hz_after_wfe > 0)
 		printf(", and at least %.0f after WFE", timing->lowest_hz_after_wfe / 1e6);
 	for (int i = 0; i < TIMED_CALLS; i++)
-		printf("%s %s %.0f (%.1f)", i ? "," : "\n    cycles (ns) a call:", call_names[i],
-		       timing->cost_ns[i] * timing->hz / 1e9, timing->cost_ns[i]);
+		printf("%s %s %.0f (%.1f)",
+		       !i     ? "\n    cycles (ns) a call:" :
+		       i == 2 ? ",\n     " :
+				",",
+		       call_names[i], timing->cost_ns[i] * timing->hz / 1e9, timing->cost_ns[i]);
 	putchar('\n');
 }
 
@@ -98,8 +108,9 @@ void timing_print(const struct selftest *test)
 		if (timed == test->timed.items || timed->cpu != timed[-1].cpu)
 			printf("Work of known length, on CPU %d (%s):\n", timed->cpu,
 			       core_type_of(timed->midr).name);
-		printf("  %s%s%s\n", pmcyc_name_of(timed->source),
-		       timed->unavailable ? " is not available: " : "", timed->unavailable ?: "");
+		print_wrapped(stdout, 4, "  %s%s%s", pmcyc_name_of(timed->source),
+			      timed->unavailable ? " is not available: " : "",
+			      timed->unavailable ?: "");
 		for (int i = 0; i < TIMING_CHECKS && !timed->unavailable; i++)
 			check_print("    ", check_names[i], timed->checks[i]);
 		if (timed->timing.finished)

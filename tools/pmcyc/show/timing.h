@@ -9,7 +9,7 @@
 json_t *check_json(struct check_outcome outcome);
 void check_print(const char *indent, const char *name, struct check_outcome outcome);
 
-/* An entry for each core type and source. */
+/* Both outputs have one entry for each core type and source. */
 json_t *timing_json(const struct selftest *test);
 void timing_print(const struct selftest *test);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The static build reads /etc/group alone: a name service would bring in a C library other than ours. */
+/*
+ * The static build looks groups up in /etc/group only. A name service (NSS) module would bring a
+ * second C library into the program.
+ */
 #include <grp.h>
 #include <stdio.h>
 #include <string.h>

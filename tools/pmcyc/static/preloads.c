@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* What the static build of the tool has besides: the libraries that it preloads, from the folder BUILT. */
+/*
+ * The static build of the tool embeds the libraries that it preloads. They are taken from the
+ * folder that the macro BUILT names.
+ */
 #include <stddef.h>
 
 __asm__(".pushsection .rodata\n"
@@ -10,7 +13,10 @@ __asm__(".pushsection .rodata\n"
 	"dpdk_meter_end:\n"
 	".popsection");
 
-/* libdw would load debuginfod's client, and with it a C library other than ours. */
+/*
+ * Makes dlopen() fail. libdw would use it to load debuginfod's client, which would bring a second C
+ * library into this static program.
+ */
 void *load_nothing(const char *path, int flags) __asm__("__wrap_dlopen");
 
 void *load_nothing(const char *path __attribute__((unused)), int flags __attribute__((unused)))

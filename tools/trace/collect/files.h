@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The files of one recording. The recorder maps its file, and a program dies if a
- * mapped file is truncated. So it writes to a working file, .NAME.recording, which
- * takes the trace's name at the end. Until then that name has a placeholder, or what
- * a filter has kept. A lock on the working file keeps a second recording out.
+ * The files of one recording. The marks go to a working file, .NAME.recording, which is renamed to
+ * the trace's name at the end. Until then, the file with the trace's name is a placeholder, which
+ * directs pmcyc report to the working file. A lock on the working file keeps out a second
+ * recording.
  */
 #ifndef COLLECT_FILES_H
 #define COLLECT_FILES_H
@@ -16,29 +16,26 @@
 struct trace_files {
 	char path[PATH_MAX], working[PATH_MAX + 16], previous[PATH_MAX + 16];
 	int working_fd, visible_fd;
-	bool had_old, filtered;
-	struct trace_header visible; /* as it was written to "path" */
-	struct trace_start *start; /* the working file's, mapped */
+	bool had_old;
+	struct trace_header visible; /* the placeholder's header, as it was written to "path" */
 };
 
-/* After a failure, nothing has changed. */
+/* Creates the working file and the placeholder. On failure, any old trace stays in place. */
 bool files_create(struct trace_files *files, const char *output, const struct trace_header *header,
-		  char *const *command, struct error *error);
+		  struct error *error);
 
-/* One of these two follows: the command could not start; or it did, and the trace that was there becomes FILE.old. */
+/*
+ * After files_create(), call one of these two. If the command could not start, files_undo() removes
+ * the new files and restores the old trace. If it started, files_keep_old() renames the old trace
+ * to NAME.old.
+ */
 void files_undo(struct trace_files *files);
 void files_keep_old(const struct trace_files *files);
 
-/* Whether someone has emptied, replaced or removed the file at "path". */
-bool files_were_tampered_with(const struct trace_files *files);
-
-/* Gives the working file the trace's name, or removes it after a filter. */
-bool files_finish(struct trace_files *files, bool tampered, struct error *error);
-
-/* Writes a note at a place. Returns the bytes that it takes, or 0 and sets errno. */
-size_t write_note(int fd, uint64_t at, enum chunk_type type, const struct note *note);
-
-/* Likewise a chunk, whose head goes last. */
-size_t write_chunk(int fd, uint64_t at, struct chunk chunk, const void *body);
+/*
+ * Renames the working file to the trace's name. If someone has tampered with the placeholder, it
+ * renames the working file to NAME.rescued instead, and fails.
+ */
+bool files_finish(struct trace_files *files, struct error *error);
 
 #endif

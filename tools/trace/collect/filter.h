@@ -1,42 +1,57 @@
 /* SPDX-License-Identifier: MIT */
-/* Which calls a recording keeps. It hears of each from the replay, and writes those that it keeps to the sink. */
+/*
+ * The filter decides which calls a recording keeps. It replays each thread's events, and writes
+ * only the kept calls to the trace.
+ */
 #ifndef COLLECT_FILTER_H
 #define COLLECT_FILTER_H
 
 #include "sink.h"
-#include "trace/report/stack.h"
 
-/* Each may be 0 or empty. */
+/* An option that was not given is 0 or empty. */
 struct filter_options {
 	ARRAY(const char *) skip;
 	uint64_t depth, slower_than_ns, max_size, last;
-	char text[NAME_MAX_BYTES]; /* all of them, as they were typed */
+	/*
+	 * The globs of pmcyc latency. If there are any, no call is kept. The functions that match,
+	 * and all patched functions, are then tallied by name.
+	 */
+	ARRAY(const char *) counted;
+	char text[NAME_MAX_BYTES]; /* all the options, as the user typed them */
 
-	/* Gives a function its name. Needed for "skip". */
-	void (*name)(void *context, const struct processes *processes, struct function *function);
+	/*
+	 * Returns the name of the function at an address in a module. The caller frees the name.
+	 * This callback is required with "skip" and "counted".
+	 */
+	char *(*name)(void *context, const struct note *module, uint64_t address);
 	void *context;
 };
 
+struct filter;
 struct kept_thread;
+struct tallies;
 
-struct filter {
-	const struct filter_options *options;
-	struct processes *processes;
-	struct observer observer;
-	struct sink sink;
-	struct filter_counts counts;
-	ARRAY(uint8_t) skipped; /* by function: 0 not known yet, 1 no, 2 yes */
-	ARRAY(struct kept_thread) threads;
-	uint64_t flushed_at;
-};
+/* Creates a filter, and calls sink_start() for it. */
+struct filter *filter_start(const struct filter_options *options, struct sink *sink, int fd,
+			    const struct trace_header *header);
+void filter_take_note(struct filter *filter, struct chunk chunk, const struct note *note);
 
-void filter_start(struct filter *filter, const struct filter_options *options,
-		  struct processes *processes, struct trace_files *files);
+struct kept_thread *filter_open(struct filter *filter, uint64_t stream, uint64_t image);
+void filter_take_events(struct filter *filter, struct kept_thread *thread,
+			const struct event *events, size_t count);
 
-/* Once a second, writes out what threads have kept so far. */
-void filter_flush_old(struct filter *filter);
+/* Ends the thread's open calls. "thread" is freed later, once its marks have been written. */
+void filter_close(struct filter *filter, struct kept_thread *thread);
 
-/* Returns 0 or -errno. */
-int filter_end(struct filter *filter, const struct replay *replay);
+/*
+ * Writes out the marks that the threads have kept. Returns true if it has also purged unused notes.
+ * The caller must then have the recorded processes announce their names again.
+ */
+bool filter_flush(struct filter *filter);
+
+const struct tallies *filter_tallies(const struct filter *filter);
+
+/* Writes the remaining marks and the tallies, and frees the filter. Close every thread first. */
+void filter_end(struct filter *filter);
 
 #endif

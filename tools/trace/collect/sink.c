@@ -2,133 +2,140 @@
 #include "sink.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/base/file.h"
-#include "trace/report/chunks.h"
+/* Chunks are kept small, because one damaged byte makes a whole chunk unusable. */
+#define LARGEST_CHUNK 32768
 
-void sink_start(struct sink *sink, struct trace_files *files, uint64_t max_size, uint64_t last)
+#define LARGEST_SEGMENT (4U << 20)
+#define MOST_LASTING_BYTES 65536
+
+static uint32_t note_size(const struct note *note)
 {
-	*sink = (struct sink){ .files = files, .limit = last ?: max_size, .keeps_newest = last };
+	return (uint32_t)(sizeof(note->head) + strnlen(note->text, NOTE_MAX_TEXT - 1) + 16) / 16 *
+	       16;
+}
+
+void sink_start(struct sink *sink, int fd, const struct trace_header *header, uint64_t max_size,
+		uint64_t last, const struct note *filter)
+{
+	const uint64_t size = last ?: max_size;
+
+	*sink = (struct sink){
+		.fd = fd, .header = *header, .segment = 1, .limit = size ?: UINT64_MAX
+	};
+	sink->lasting_at =
+		sizeof(*header) + (filter ? sizeof(struct chunk) + note_size(filter) : 0);
+	sink->at = sink->start = MAX(sink->lasting_at, MIN(size / 8, MOST_LASTING_BYTES) / 16 * 16);
+	sink->header.end = sink->lasting_at;
+	if (!last)
+		return;
+	/* A small ring has fewer segments, so that each still has room for the largest note. */
+	while (sink->calls.count <
+	       (last < 4 * SMALLEST_TRACE ? 8 : MAX(16, last / LARGEST_SEGMENT)))
+		(void)APPEND(sink->calls);
+	sink->segment_size = (last - sink->start) / sink->calls.count / 16 * 16;
+	sink->limit = sink->start + sink->segment_size;
 }
 
 size_t sink_chunk_size(const struct sink *sink)
 {
-	return sink->limit && sink->limit / 16 < REUSED_CHUNK_SIZE ? (size_t)sink->limit / 16 :
-								     REUSED_CHUNK_SIZE;
+	return (size_t)MIN(sink->calls.count ? sink->segment_size / 8 : sink->limit / 16,
+			   LARGEST_CHUNK);
 }
 
-static size_t note_error(struct sink *sink, size_t written)
+static bool write_at(struct sink *sink, const void *data, size_t size, uint64_t at)
 {
-	sink->error = sink->error ?: written ? 0 : errno;
-	return written;
-}
+	for (size_t done = 0; done < size;) {
+		const ssize_t written = pwrite(sink->fd, (const char *)data + done, size - done,
+					       (off_t)(at + done));
 
-void sink_set_counts(struct sink *sink, const struct note *note)
-{
-	size_t size;
-
-	sink->counts = *note;
-	sink->counts.head.filter.for_size = sink->dropped;
-	size = note_error(sink, write_note(sink->files->visible_fd, sizeof(struct trace_header),
-					   CHUNK_FILTER, &sink->counts));
-	if (!sink->end)
-		sink->end = sink->size = sizeof(struct trace_header) + size;
-}
-
-static void drop_oldest(struct sink *sink)
-{
-	const struct sunk_chunk chunk = sink->chunks.items[sink->oldest++];
-	const int fd = sink->files->visible_fd;
-
-	/* Without this, the file would grow for ever. */
-	note_error(sink, !fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)chunk.at,
-				    (off_t)chunk.size));
-	sink->size -= chunk.size;
-	sink->dropped += chunk.calls;
-	if (2 * sink->oldest > sink->chunks.count) {
-		sink->chunks.count -= sink->oldest;
-		memmove(sink->chunks.items, sink->chunks.items + sink->oldest,
-			sink->chunks.count * sizeof(chunk));
-		sink->oldest = 0;
+		if (written <= 0) {
+			sink->error = sink->error ?: written ? errno : ENOSPC;
+			return false;
+		}
+		done += (size_t)written;
 	}
-}
-
-/* Returns whether the chunk was written. */
-static bool add(struct sink *sink, struct chunk chunk, const void *body)
-{
-	const uint64_t size = sizeof(chunk) + chunk.size;
-
-	while (sink->keeps_newest && sink->size + size > sink->limit &&
-	       sink->oldest < sink->chunks.count)
-		drop_oldest(sink);
-	sink->is_full |= sink->limit && !sink->keeps_newest && sink->size + size > sink->limit;
-	if (sink->is_full || sink->error)
-		return false;
-	chunk.body_check = checksum(body, chunk.size);
-	if (!note_error(sink, write_chunk(sink->files->visible_fd, sink->end, chunk, body)))
-		return false;
-	sink->end += size;
-	sink->size += size;
+	sink->header.end = MAX(sink->header.end, at + size);
 	return true;
 }
 
-void sink_add_note(struct sink *sink, struct chunk chunk, const void *body)
+/* The head is written after the body, so a concurrent reader never finds a partial chunk. */
+static bool write_chunk(struct sink *sink, struct chunk chunk, const void *body, uint64_t at)
 {
-	add(sink, chunk, body);
+	chunk_sign(&chunk);
+	chunk.body_check = checksum(body, chunk.size);
+	return write_at(sink, body, chunk.size, at + sizeof(chunk)) &&
+	       write_at(sink, &chunk, sizeof(chunk), at);
 }
 
-void sink_add_marks(struct sink *sink, struct chunk chunk, const void *body, uint64_t calls)
+static uint64_t *calls_of_segment(const struct sink *sink)
 {
-	const uint64_t at = sink->end;
+	return &sink->calls.items[(sink->segment - 1) % sink->calls.count];
+}
 
-	if (!add(sink, chunk, body))
+static void begin_next_segment(struct sink *sink)
+{
+	static const char zeros[65536];
+
+	sink->at = sink->start + sink->segment++ % sink->calls.count * sink->segment_size;
+	sink->limit = sink->at + sink->segment_size;
+	sink->dropped += *calls_of_segment(sink);
+	*calls_of_segment(sink) = 0;
+	for (uint64_t at = sink->at; sink->segment > sink->calls.count && at < sink->limit;
+	     at += sizeof(zeros))
+		write_at(sink, zeros, (size_t)MIN(sizeof(zeros), sink->limit - at), at);
+}
+
+bool sink_add(struct sink *sink, struct chunk chunk, const void *body, uint64_t calls)
+{
+	const uint64_t size = sizeof(chunk) + chunk.size;
+
+	if (sink->calls.count && sink->at + size > sink->limit)
+		begin_next_segment(sink);
+	sink->is_full |= sink->at + size > sink->limit;
+	if (sink->is_full)
 		sink->dropped += calls;
-	else if (sink->keeps_newest)
-		*APPEND(sink->chunks) = (struct sunk_chunk){ at, sink->end - at, calls };
+	if (sink->is_full || sink->error || !write_chunk(sink, chunk, body, sink->at))
+		return false;
+	sink->at += size;
+	if (sink->calls.count)
+		*calls_of_segment(sink) += calls;
+	return true;
 }
 
-static struct trace_header final_header(const struct sink *sink)
+struct chunk note_chunk(enum chunk_type type, uint64_t owner, uint32_t pid, struct note *note)
 {
-	const struct trace_header *working = &sink->files->start->header;
-	struct trace_header header = sink->files->visible;
+	const size_t length = strnlen(note->text, NOTE_MAX_TEXT - 1);
 
-	header.end = sink->size;
-	header.last_id = working->last_id;
-	header.lost = working->lost;
-	header.error = working->error;
-	header.finished = 1;
-	return header;
+	memset(note->text + length, 0, note_size(note) - sizeof(note->head) - length);
+	return (struct chunk){ .type = type, .size = note_size(note), .owner = owner, .pid = pid };
 }
 
-static void write_without_holes(FILE *out, const void *data)
+void sink_add_lasting(struct sink *sink, enum chunk_type type, struct note *note)
 {
-	const struct sink *sink = data;
-	const struct trace_header header = final_header(sink);
-	struct trace_file file = { .fd = sink->files->visible_fd,
-				   .body = zeroed(1, CHUNK_MAX_BODY) };
+	const struct chunk chunk = note_chunk(type, 0, 0, note);
 
-	fwrite(&header, sizeof(header), 1, out);
-	for (chunks_rewind(&file); chunk_next(&file);) {
-		fwrite(&file.chunk, sizeof(file.chunk), 1, out);
-		chunk_load(&file);
-		fwrite(file.body, 1, file.chunk.size, out);
-	}
-	free(file.body);
+	if (sink->limit == UINT64_MAX)
+		sink_add(sink, chunk, note, 0);
+	else if (sink->lasting_at + sizeof(chunk) + chunk.size <= sink->start &&
+		 write_chunk(sink, chunk, note, sink->lasting_at))
+		sink->lasting_at += sizeof(chunk) + chunk.size;
 }
 
-int sink_end(struct sink *sink)
+void sink_set_filter(struct sink *sink, struct note *note)
 {
-	const struct trace_header header = final_header(sink);
+	write_chunk(sink, note_chunk(CHUNK_FILTER, 0, 0, note), note, sizeof(sink->header));
+}
 
-	free(sink->chunks.items);
-	if (files_were_tampered_with(sink->files))
-		return -ESTALE;
-	if (sink->size != sink->end && !sink->error)
-		return replace_file(sink->files->path, write_without_holes, sink);
-	note_error(sink,
-		   pwrite(sink->files->visible_fd, &header, sizeof(header), 0) == sizeof(header));
-	return -sink->error;
+void sink_write_header(struct sink *sink)
+{
+	write_at(sink, &sink->header, sizeof(sink->header), 0);
+}
+
+void sink_free(struct sink *sink)
+{
+	free(sink->calls.items);
 }

@@ -19,7 +19,10 @@ bool is_one_of(const char *name, const char *const *names)
 	return *names;
 }
 
-/* After a note's head and its name come properties: a type, a size, and a value padded to 8 bytes. */
+/*
+ * The note's header and name take 16 bytes. Each property after them has a type, a size, and a
+ * value that is padded to 8 bytes.
+ */
 static bool has_bti_property(const char *bytes, size_t size)
 {
 	uint32_t words[3];
@@ -79,7 +82,12 @@ static void read_sections(struct code *code, Elf *elf)
 
 	elf_getshdrstrndx(elf, &names);
 	for (Elf_Scn *s = NULL; (s = elf_nextscn(elf, s)) && gelf_getshdr(s, &head);) {
-		code->is_go |= !strncmp(elf_strptr(elf, names, head.sh_name) ?: "", ".go.", 4);
+		const char *name = elf_strptr(elf, names, head.sh_name) ?: "";
+
+		/*
+		 * "__managedcode" is a section of .NET programs that were compiled ahead of time.
+		 */
+		code->is_managed |= !strncmp(name, ".go.", 4) || !strcmp(name, "__managedcode");
 		if (head.sh_type == SHT_RELA && head.sh_flags & SHF_ALLOC)
 			read_imports(code, elf, elf_getdata(s, NULL), &head);
 		for (int i = 0;
@@ -93,6 +101,8 @@ static void read_sections(struct code *code, Elf *elf)
 
 void code_open(struct code *code, const struct binary_file *file)
 {
+	static const char *const of_haskell[] = { "stg_upd_frame_info", "stg_ap_0_fast",
+						  "stg_gc_noregs", "StgRun", NULL };
 	GElf_Addr bias;
 	Elf *elf = file->module ? dwfl_module_getelf(file->module, &bias) : NULL;
 	GElf_Ehdr head;
@@ -104,6 +114,9 @@ void code_open(struct code *code, const struct binary_file *file)
 	code->entry = head.e_entry;
 	read_segments(code, elf);
 	read_sections(code, elf);
+	code->is_haskell = code_imports(code, of_haskell);
+	array_for_each(symbol, file->symbols)
+		code->is_haskell |= is_one_of(symbol->name, of_haskell);
 }
 
 void code_close(struct code *code)

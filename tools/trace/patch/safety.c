@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "arm64.h"
+#include "by_name.h"
 
 #define DWARF_SP 31
 
@@ -17,10 +18,15 @@ const char *refusal_text(enum refusal why)
 		[REFUSAL_NONE] = "",
 		[REFUSAL_MARKED] = "it has compiled-in marks, and those are recorded",
 		[REFUSAL_IFUNC] =
-			"it is an ifunc, which only chooses among other functions; name those",
+			"it is an ifunc, which only chooses among other functions; give those to --function, such as '__memcpy_*'",
 		[REFUSAL_LOADER] = "it is part of the dynamic loader",
-		[REFUSAL_GO] = "it is in a Go program, whose runtime reads return addresses",
-		[REFUSAL_RETURNS_TWICE] = "it returns twice, or on another stack",
+		[REFUSAL_RUNTIME] =
+			"it belongs to a language's runtime, which looks return addresses up in its own tables",
+		[REFUSAL_REPLACED] =
+			"the recorder calls execv, execve or execvp in its place; give that function to --function",
+		[REFUSAL_WATCHED] =
+			"the recorder already patches it, to learn of each C++ exception that is caught",
+		[REFUSAL_RETURNS_TWICE] = "it returns twice, as setjmp does, or on another stack",
 		[REFUSAL_NOT_CALLED] = "it is not entered by a call",
 		[REFUSAL_READS_RETURN_ADDRESS] =
 			"it reads its return address, or jumps to a function that does",
@@ -28,20 +34,24 @@ const char *refusal_text(enum refusal why)
 		[REFUSAL_IMMOVABLE] = "its first instruction cannot be moved",
 		[REFUSAL_NO_CODE] = "its code is not in the file",
 		[REFUSAL_TOO_MANY] =
-			"over 65,000 functions of one file match, or functions of over 4,096 files",
+			"over 64,000 functions of one file match, or over 340,000 in all; use a narrower pattern",
 		[REFUSAL_CHANGED] =
 			"its code in memory is not that of the file; is a breakpoint set?",
-		[REFUSAL_OUT_OF_REACH] = "there is no free memory within a jump's reach, 128 MiB",
+		[REFUSAL_OUT_OF_REACH] =
+			"there is no free address space for its trampoline within a jump's reach, which is 128 MiB",
 		[REFUSAL_READ_ONLY] = "the system does not let the program change its code",
 		[REFUSAL_LOADED_UNSEEN] =
-			"its library was built without start-up files, and so was loaded unseen",
-		[REFUSAL_ADDRESS_SIZE] = "this kernel signs return addresses of fewer than 48 bits",
+			"pmcyc did not see its file being loaded: the program mapped the file itself, or the dynamic loader could not be patched",
+		[REFUSAL_LOADED_LATER] =
+			"its file was loaded after pmcyc had attached; attach again",
+		[REFUSAL_ENDS_EARLY] =
+			"it ends by jumping to dlopen, dlsym or the like, which must see the real caller",
 	};
 
 	return texts[why];
 }
 
-/* A function in assembler may have no size. */
+/* A function that is written in assembler may have no size. It then ends at the next symbol. */
 static uint64_t end_of(const struct binary_file *file, const struct symbol *function)
 {
 	const struct symbol *next = symbol_before(file, function->address) + 1;
@@ -53,15 +63,12 @@ static uint64_t end_of(const struct binary_file *file, const struct symbol *func
 
 static void run_survey(struct survey *survey)
 {
-	static const char *const start_up[] = { "__gmon_start__", NULL };
 	const struct code *code = survey->code;
 	GElf_Addr bias;
 	Elf *elf = dwfl_module_getelf(code->file->module, &bias);
 	GElf_Shdr head;
 	uint32_t word;
 
-	survey->flags = (code->wants_bti ? PLAN_BTI : 0) |
-			(code_imports(code, start_up) ? 0 : PLAN_UNANNOUNCED);
 	for (Elf_Scn *s = NULL; (s = elf_nextscn(elf, s)) && gelf_getshdr(s, &head);) {
 		for (uint64_t at = head.sh_addr;
 		     head.sh_flags & SHF_EXECINSTR && at < head.sh_addr + head.sh_size &&
@@ -70,7 +77,7 @@ static void run_survey(struct survey *survey)
 			const struct instruction i = arm64_decode(word, at);
 			enum instruction_kind before;
 
-			survey->flags |= arm64_is_sve(word) ? PLAN_SVE : 0;
+			survey->uses_sve |= arm64_is_sve(word);
 			if (i.kind < INSTRUCTION_JUMP || !code_read(code, i.target - 4, &word, 1))
 				continue;
 			before = arm64_decode(word, 0).kind;
@@ -81,12 +88,23 @@ static void run_survey(struct survey *survey)
 	survey->done = true;
 }
 
+uint64_t plan_flags(const struct survey *survey)
+{
+	static const char *const start_up[] = { "__gmon_start__", NULL };
+
+	return (survey->code->wants_bti ? PLAN_BTI : 0) | (survey->uses_sve ? PLAN_SVE : 0) |
+	       (code_imports(survey->code, start_up) ? 0 : PLAN_UNANNOUNCED);
+}
+
 void survey_free(struct survey *survey)
 {
 	free(survey->second_is_target.slots);
 }
 
-/* By the unwinding tables, if it has any: at a call, nothing is on the stack yet. */
+/*
+ * At the entry of a function that is called, nothing has been pushed on the stack yet. Returns true
+ * if the file's unwind tables show that a frame already exists at this address.
+ */
 static bool begins_inside_a_frame(const struct code *code, uint64_t address)
 {
 	Dwarf_Addr bias;
@@ -134,10 +152,6 @@ static bool has_marks(const struct code *code, const struct symbol *function)
 	return false;
 }
 
-/* These go by who called them, for the search path and for RTLD_NEXT. */
-static const char *const look_at_caller[] = { "dlopen", "dlmopen",	   "dlsym",
-					      "dlvsym", "dl_iterate_phdr", NULL };
-
 struct followed {
 	const struct symbol *functions[MAX_FOLLOWED];
 	size_t count;
@@ -161,19 +175,22 @@ static bool reads_return_address(const struct code *code, const struct symbol *f
 	for (size_t n = 0; n < followed.count; n++) {
 		const uint64_t start = followed.functions[n]->address;
 		const uint64_t end = end_of(code->file, followed.functions[n]);
+		bool holds_it = true; /* x30 still has the return address */
 
-		if (is_one_of(followed.functions[n]->name, look_at_caller))
+		if (looks_at_its_caller(followed.functions[n]->name))
 			return true;
 		for (uint64_t at = start; at < end && code_read(code, at, &word, 1); at += 4) {
 			const struct instruction i = arm64_decode(word, at);
 			const struct symbol *callee;
 
-			if (i.kind == INSTRUCTION_STRIP)
+			if (i.kind == INSTRUCTION_STRIP ||
+			    (holds_it && arm64_link_use(word) == LINK_READ))
 				return true;
+			holds_it &= arm64_link_use(word) != LINK_OVERWRITTEN;
 			if ((i.kind != INSTRUCTION_JUMP && i.kind != INSTRUCTION_JUMP_IF) ||
 			    i.target - start < end - start)
 				continue;
-			if (is_one_of(code_import_at(code, i.target) ?: "", look_at_caller))
+			if (looks_at_its_caller(code_import_at(code, i.target) ?: ""))
 				return true;
 			callee = symbol_before(code->file, i.target);
 			if (callee && callee->address == i.target)
@@ -183,23 +200,24 @@ static bool reads_return_address(const struct code *code, const struct symbol *f
 	return false;
 }
 
-static enum refusal judge_by_name(const char *symbol_name)
+/*
+ * To work around a CPU erratum, a linker may move one instruction out of a function into a veneer.
+ * The veneer is that instruction, and a jump back into the middle of the function.
+ */
+static bool is_moved_instruction(const struct code *code, const struct symbol *function)
 {
-	static const char *const twice[] = { "setjmp",	   "sigsetjmp",	 "vfork",
-					     "libc_vfork", "getcontext", "swapcontext",
-					     "setcontext", "clone",	 "clone3",
-					     NULL };
-	char name[32];
+	const struct symbol *host;
+	struct instruction back;
+	uint32_t words[2];
 
-	symbol_name += strspn(symbol_name, "_");
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(symbol_name, "@"), symbol_name);
-	if (is_one_of(name, twice))
-		return REFUSAL_RETURNS_TWICE;
-	/* Pieces that a compiler has cut out of other functions. */
-	if (strstr(symbol_name, ".cold") || !strncmp(name, "OUTLINED_FUNCTION_", 18))
-		return REFUSAL_NOT_CALLED;
-	/* glibc's cancellation looks whether a thread is within it. */
-	return strcmp(name, "syscall_cancel_arch") ? REFUSAL_NONE : REFUSAL_IMMOVABLE;
+	if (end_of(code->file, function) - function->address > sizeof(words) ||
+	    !code_read(code, function->address, words, 2))
+		return false;
+	back = arm64_decode(words[1], function->address + 4);
+	host = back.kind == INSTRUCTION_JUMP ? symbol_before(code->file, back.target - 4) : NULL;
+	return host && code_read(code, back.target - 4, words, 1) &&
+	       arm64_decode(words[0], back.target - 4).target == function->address &&
+	       back.target < end_of(code->file, host);
 }
 
 static enum refusal judge(const struct code *code, const struct symbol *function)
@@ -208,41 +226,36 @@ static enum refusal judge(const struct code *code, const struct symbol *function
 
 	if (code->soname && !strncmp(code->soname, "ld-", 3))
 		return REFUSAL_LOADER;
-	if (code->is_go)
-		return REFUSAL_GO;
 	for (size_t i = (size_t)(symbol_before(code->file, function->address) - first) + 1;
 	     i-- > 0 && first[i].address == function->address;) {
 		const enum refusal why = first[i].type == STT_GNU_IFUNC ?
 						 REFUSAL_IFUNC :
-						 judge_by_name(first[i].name);
+						 judge_by_name(code, first[i].name);
 
 		if (why)
 			return why;
 	}
 	if ((function->address == code->entry && code->interpreter) ||
-	    begins_inside_a_frame(code, function->address))
+	    begins_inside_a_frame(code, function->address) || is_moved_instruction(code, function))
 		return REFUSAL_NOT_CALLED;
-	if (has_marks(code, function))
+	if (!code->is_running && has_marks(code, function))
 		return REFUSAL_MARKED;
 	return reads_return_address(code, function) ? REFUSAL_READS_RETURN_ADDRESS : REFUSAL_NONE;
 }
 
-enum refusal plan_patch(struct survey *survey, const struct symbol *function,
-			struct planned_patch *patch)
+/*
+ * Chooses the instruction to replace. If the function begins with a BTI landing pad, indirect calls
+ * still need that pad, so the patch goes into the second instruction.
+ */
+static enum refusal find_site(const struct code *code, const struct symbol *function,
+			      struct planned_patch *patch)
 {
-	const struct code *code = survey->code;
 	struct patch_site site = { .address = function->address };
-	const enum refusal why = judge(code, function);
 	struct trampoline trial;
 	enum instruction_kind first;
 
-	if (why)
-		return why;
 	if (!code_read(code, site.address, &site.word, 1))
 		return REFUSAL_NO_CODE;
-	if (!survey->done)
-		run_survey(survey);
-	/* An indirect call must still find its landing pad. */
 	first = arm64_decode(site.word, 0).kind;
 	if (first == INSTRUCTION_LANDING_PAD || first == INSTRUCTION_SIGN) {
 		site = (struct patch_site){ .address = site.address + 4, .before = site.word };
@@ -250,10 +263,35 @@ enum refusal plan_patch(struct survey *survey, const struct symbol *function,
 		    !code_read(code, site.address, &site.word, 1))
 			return REFUSAL_IMMOVABLE;
 	}
-	/* Each round would count as a call. */
+	*patch = (struct planned_patch){ function->address, site.word, site.before, ROLE_RECORD };
+	return trampoline_build(&trial, site.address, site) ? REFUSAL_NONE : REFUSAL_IMMOVABLE;
+}
+
+enum refusal plan_patch(struct survey *survey, const struct symbol *function,
+			struct planned_patch *patch)
+{
+	const struct code *code = survey->code;
+	const enum refusal why = judge(code, function) ?: find_site(code, function, patch);
+
+	if (why)
+		return why;
+	if (!survey->done)
+		run_survey(survey);
+	/* If a loop leads back to the patch, each iteration would be recorded as a call. */
 	if (jumps_to(code, function, function->address) ||
 	    map_get(&survey->second_is_target, function->address, 0))
 		return REFUSAL_LOOP;
-	*patch = (struct planned_patch){ function->address, site.word, site.before };
-	return trampoline_build(&trial, site.address, site) ? REFUSAL_NONE : REFUSAL_IMMOVABLE;
+	return REFUSAL_NONE;
+}
+
+bool plan_helper(const struct survey *survey, const struct symbol *function,
+		 struct planned_patch *patch)
+{
+	const enum patch_role role = role_by_name(survey->code, function->name);
+
+	if (!role || !survey->code->is_arm64 || function->type != STT_FUNC ||
+	    find_site(survey->code, function, patch))
+		return false;
+	patch->role = role;
+	return true;
 }

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 /*
- * Binding an object's calls of the compiler's hooks when it is loaded. Left to the
- * loader, the first call would be charged with that, and an object that was opened
- * with RTLD_DEEPBIND would get the C library's hooks, which do nothing.
+ * Binds an object's references to the -finstrument-functions hooks as soon as the object is loaded.
+ * If this were left to the dynamic loader, the time for lazy binding would be charged to the first
+ * call. Also, an object that was opened with RTLD_DEEPBIND would get the C library's hooks, which
+ * do nothing.
  */
-#include <link.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "objects.h"
 
-#include "process.h"
+#include <sys/auxv.h>
 
 #if defined(__aarch64__) && defined(__LP64__)
 #define JUMP_SLOT R_AARCH64_JUMP_SLOT
@@ -20,89 +19,100 @@
 
 #ifdef JUMP_SLOT
 
-/* As the loader has bound them for us: ours, unless the program has its own. */
+/*
+ * The addresses of the hooks, as the loader has resolved them for the recorder. They are the
+ * recorder's own hooks, unless the program defines its own.
+ */
 EXPORTED extern const char bound_entry[] __asm__("__cyg_profile_func_enter");
 EXPORTED extern const char bound_return[] __asm__("__cyg_profile_func_exit");
 
-struct object {
-	uintptr_t bias, sealed_from, sealed_to; /* the part that the loader has made read-only */
+struct dynamic {
+	uintptr_t bias, sealed_from, sealed_to; /* sealed: the read-only RELRO range */
 	uintptr_t tags[DT_JMPREL + 1];
 };
 
-/* glibc adds the bias to these, except in the vDSO. musl never does. */
-static const void *table(const struct object *object, int tag)
+/*
+ * Returns the table that an entry of the dynamic section points to. glibc has already added the
+ * load bias to those entries, except in the vDSO. musl never adds it.
+ */
+static const void *table(const struct dynamic *object, int tag)
 {
 	const uintptr_t value = object->tags[tag];
 
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return (const void *)(value < object->bias ? value + object->bias : value);
+	return pointer_to(value < object->bias ? value + object->bias : value);
 }
 
-static void set_slot(const struct object *object, uintptr_t address, const void *hook)
+static void set_slot(const struct dynamic *object, uintptr_t address, const void *hook)
 {
-	const uintptr_t size = (uintptr_t)getpagesize();
-	const void **slot = (const void **)address; /* NOLINT(performance-no-int-to-ptr) */
-	void *page = (char *)slot - address % size;
+	const long size = call_libc((void *)getauxval, AT_PAGESZ, 0, 0),
+		   page = (long)address & -size;
+	const void **slot = pointer_to(address);
 	const bool sealed =
-		address >= object->sealed_from && address < object->sealed_to / size * size;
+		address >= object->sealed_from && address < (object->sealed_to & -(uintptr_t)size);
 
-	if (*slot == hook || (sealed && mprotect(page, size, PROT_READ | PROT_WRITE)))
+	if (*slot == hook ||
+	    (sealed && system_call(SYS_mprotect, page, size, PROT_READ | PROT_WRITE, 0, 0, 0)))
 		return;
 	*slot = hook;
 	if (sealed)
-		mprotect(page, size, PROT_READ);
+		system_call(SYS_mprotect, page, size, PROT_READ, 0, 0, 0);
 }
 
-static void bind_in(const struct object *object, int tag, int size_tag)
+static bool look_in(const struct dynamic *object, int tag, int size_tag, bool bind)
 {
 	const ElfW(Rela) *entries = table(object, tag);
+	bool found = false;
 
 	for (size_t i = 0; object->tags[tag] && i < object->tags[size_tag] / sizeof(*entries);
 	     i++) {
 		const ElfW(Sym) *symbol = (const ElfW(Sym) *)table(object, DT_SYMTAB) +
 					  ELF64_R_SYM(entries[i].r_info);
 		const uint64_t type = ELF64_R_TYPE(entries[i].r_info);
-		const char *name;
+		const char *name, *hook;
 
 		if ((type != JUMP_SLOT && type != GLOBAL_DATA) || symbol->st_shndx != SHN_UNDEF ||
 		    symbol->st_value)
 			continue;
 		name = (const char *)table(object, DT_STRTAB) + symbol->st_name;
-		if (!strcmp(name, "__cyg_profile_func_enter"))
-			set_slot(object, object->bias + entries[i].r_offset, bound_entry);
-		else if (!strcmp(name, "__cyg_profile_func_exit"))
-			set_slot(object, object->bias + entries[i].r_offset, bound_return);
+		hook = text_equals(name, "__cyg_profile_func_enter") ? bound_entry :
+		       text_equals(name, "__cyg_profile_func_exit")  ? bound_return :
+								       NULL;
+		found |= hook || text_equals(name, "pmcyc_recorder_mark_");
+		if (hook && bind)
+			set_slot(object, object->bias + entries[i].r_offset, hook);
 	}
+	return found;
 }
 
-void bind_hooks(const struct dl_phdr_info *info)
+bool look_at_hooks(const struct object *object, bool bind)
 {
-	struct object object = { .bias = info->dlpi_addr };
+	struct dynamic dynamic = { .bias = object->bias };
+	bool found;
 
-	for (const ElfW(Phdr) *segment = info->dlpi_phdr;
-	     segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
-		const uintptr_t start = object.bias + segment->p_vaddr;
+	for_each_segment(segment, object) {
+		const uintptr_t start = object->bias + segment->p_vaddr;
 
 		if (segment->p_type == PT_GNU_RELRO) {
-			object.sealed_from = start;
-			object.sealed_to = start + segment->p_memsz;
+			dynamic.sealed_from = start;
+			dynamic.sealed_to = start + segment->p_memsz;
 		}
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		for (const ElfW(Dyn) *entry = (const void *)start;
+		for (const ElfW(Dyn) *entry = pointer_to(start);
 		     segment->p_type == PT_DYNAMIC && entry->d_tag; entry++) {
 			if ((uint64_t)entry->d_tag <= DT_JMPREL)
-				object.tags[entry->d_tag] = entry->d_un.d_val;
+				dynamic.tags[entry->d_tag] = entry->d_un.d_val;
 		}
 	}
-	bind_in(&object, DT_JMPREL, DT_PLTRELSZ);
-	bind_in(&object, DT_RELA, DT_RELASZ);
+	found = look_in(&dynamic, DT_JMPREL, DT_PLTRELSZ, bind);
+	return look_in(&dynamic, DT_RELA, DT_RELASZ, bind) || found;
 }
 
 #else
 
-void bind_hooks(const struct dl_phdr_info *info)
+bool look_at_hooks(const struct object *object, bool bind)
 {
-	(void)info;
+	(void)object;
+	(void)bind;
+	return false;
 }
 
 #endif

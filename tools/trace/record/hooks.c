@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* What programs call: the compiler's hooks, and trace.h's marks. */
-#include "stream.h"
+#include "marks.h"
+
+#include "names.h"
 
 EXPORTED void on_entry(void *function, void *site) __asm__("__cyg_profile_func_enter");
 EXPORTED void on_return(void *function, void *site) __asm__("__cyg_profile_func_exit");
-EXPORTED void pmcyc_recorder_mark_(const char *name);
+EXPORTED void on_region(const char *name) __asm__("pmcyc_recorder_mark_");
 
 void on_entry(void *function, void *site __attribute__((unused)))
 {
@@ -16,7 +18,7 @@ void on_return(void *function, void *site __attribute__((unused)))
 	mark(event_head(EVENT_EXIT, (uintptr_t)function), CALLERS_STACK());
 }
 
-void pmcyc_recorder_mark_(const char *name)
+void on_region(const char *name)
 {
 	if (!name) {
 		mark(event_head(EVENT_END, 1), CALLERS_STACK());

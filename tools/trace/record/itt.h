@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* ITT's structures, laid out as its stub has them. "number" is ours: ITT leaves it to the collector. */
+/* ITT's structures, with the same layout as in the ITT stub that programs link. */
 #ifndef RECORDER_ITT_H
 #define RECORDER_ITT_H
 

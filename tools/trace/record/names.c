@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: MIT
-/* A name's number is a hash of its text, so every process agrees on it without asking. */
-#include "stream.h"
+#include "names.h"
 
-#define WRITTEN 8192
-
-static uint64_t written[WRITTEN];
-
+/* A name's number is a hash of its text, so every process computes the same number by itself. */
 uint64_t name_number(enum mark_kind kind, const char *text)
 {
-	const size_t length = strnlen(text, NAME_MAX_BYTES - 1);
+	const size_t length = text_length(text, NAME_MAX_BYTES - 1);
 	const uint64_t number = LOW_BITS(checksum(text, length) + (uint64_t)kind, VALUE_BITS) ?: 1;
-	uint64_t *pair = &written[number % WRITTEN & ~UINT64_C(1)];
-	struct guard saved;
+	struct message *message;
+	uint64_t *pair;
 
-	if (process_is_loaded && __atomic_load_n(&pair[0], __ATOMIC_RELAXED) != number &&
-	    __atomic_load_n(&pair[1], __ATOMIC_RELAXED) != number && guard_enter(&saved)) {
-		const struct note_head note = { .name.kind = kind };
-
-		note_write(CHUNK_NAME, number, &note, text, length);
-		__atomic_store_n(&pair[pair[0] != 0], number, __ATOMIC_RELAXED);
-		guard_leave(&saved);
+	if (!process)
+		return number;
+	pair = &channel->announced[number % ANNOUNCED_NAMES & ~UINT64_C(1)];
+	if (__atomic_load_n(&pair[0], __ATOMIC_ACQUIRE) == number ||
+	    __atomic_load_n(&pair[1], __ATOMIC_ACQUIRE) == number)
+		return number;
+	message = message_take(MESSAGE_NAME, number, 0);
+	if (message) {
+		message->note.head.name.kind = kind;
+		text_copy(message->note.text, message->note.text + NAME_MAX_BYTES, text);
+		message_send(message);
+		__atomic_store_n(&pair[pair[0] != 0], number, __ATOMIC_RELEASE);
 	}
 	return number;
 }

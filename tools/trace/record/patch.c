@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Patching a loaded object's functions in memory, before any of its code has run. */
-#include <link.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "objects.h"
 
-#include "patched_calls.h"
-#include "stream.h"
+#include <sys/auxv.h>
+
+#include "outbox.h"
 #include "trace/patch/arm64.h"
 #include "trace/patch/plan.h"
 
@@ -18,45 +16,20 @@
 #define HWCAP2_BTI (1 << 17)
 #endif
 
-#define MAX_OBJECTS 4096
 #define REACH (UINT64_C(127) << 20)
 #define PLACE_STEP (UINT64_C(1) << 18)
 
-/* An object's trampolines. */
-static struct area {
-	struct trampoline *start; /* null if this one is free */
-	size_t size;
-	uintptr_t bias, site; /* one of the patches ... */
-	uint32_t jump; /* ... and what it put there */
-	bool in_doubt; /* the object may have been unloaded */
-} areas[MAX_OBJECTS];
-static size_t area_count;
-
-struct job {
-	const struct dl_phdr_info *object;
-	struct note_head note;
-	const char *text;
-};
-
-static void *at(uintptr_t address)
+static uintptr_t auxiliary_value(long type)
 {
-	return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+	return (uintptr_t)call_libc((void *)getauxval, type, 0, 0);
 }
 
-static uint64_t send(const struct job *job, enum patch_message message)
+static void refuse(uint64_t origin, enum refusal why)
 {
-	const uint64_t where =
-		note_write(CHUNK_PATCHES, message, &job->note, job->text, NOTE_MAX_TEXT - 1);
+	struct message *message = message_take(MESSAGE_REFUSED, origin, why);
 
-	return where ? note_ask(where) : 0;
-}
-
-/* With the function 0, for all of them. */
-static void refuse(struct job job, uint64_t function, enum refusal why)
-{
-	job.note.module.low = function;
-	job.note.module.high = why;
-	send(&job, MESSAGE_FAILED);
+	if (message)
+		message_send(message);
 }
 
 static bool is_code(const ElfW(Phdr) * segment)
@@ -64,218 +37,189 @@ static bool is_code(const ElfW(Phdr) * segment)
 	return segment->p_type == PT_LOAD && segment->p_flags & PF_X && segment->p_flags & PF_R;
 }
 
-static bool has_code_at(const struct dl_phdr_info *object, uintptr_t address)
+static bool has_instruction(const struct object *object, uintptr_t address, uint32_t word)
 {
-	for (size_t i = 0; i < object->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+	for_each_segment(segment, object) {
+		if (is_code(segment) && address % 4 == 0 &&
+		    address - object->bias - segment->p_vaddr < segment->p_filesz)
+			return *(const uint32_t *)pointer_to(address) == word;
+	}
+	return false;
+}
 
-		if (is_code(segment) &&
-		    address - object->dlpi_addr - segment->p_vaddr < segment->p_filesz)
+bool is_still_patched(const struct object *object)
+{
+	for (size_t i = 0; i < object->patch_count; i++) {
+		const struct trampoline *trampoline = &object->trampolines[i];
+
+		if (trampoline->jump && has_instruction(object, trampoline->site, trampoline->jump))
 			return true;
 	}
 	return false;
 }
 
-static bool is_patched(const struct dl_phdr_info *object)
+static void unmap(void *memory, size_t size)
 {
-	for (struct area *area = areas; area < areas + area_count; area++) {
-		if (area->start && area->bias == object->dlpi_addr &&
-		    has_code_at(object, area->site) &&
-		    *(const uint32_t *)at(area->site) == area->jump) {
-			area->in_doubt = false;
-			return true;
-		}
-	}
-	return false;
+	system_call(SYS_munmap, (long)memory, (long)size, 0, 0, 0, 0);
 }
 
-void patches_doubt(void)
+void patches_free(struct object *object)
 {
-	for (size_t i = 0; i < area_count; i++)
-		areas[i].in_doubt = true;
+	if (object->trampolines)
+		unmap(object->trampolines, object->patch_count * sizeof(struct trampoline));
+	object->trampolines = NULL;
+	object->patch_count = 0;
 }
 
-void patches_sweep(void)
-{
-	for (struct area *area = areas; area < areas + area_count; area++) {
-		if (area->start && area->in_doubt) {
-			munmap(area->start, area->size);
-			area->start = NULL;
-		}
-	}
-}
-
-static void *map(uintptr_t wish, size_t size)
-{
-	void *memory =
-		mmap(at(wish), size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-/* Below the code if there is room, as a heap may grow above it. The kernel takes an address as a wish. */
+/*
+ * Maps memory for trampolines within branch range of the code from "low" to "high". It tries below
+ * the code first, because a heap may grow above it. The kernel treats the requested address only as
+ * a hint, so each result is checked.
+ */
 static void *map_near(uintptr_t low, uintptr_t high, size_t size)
 {
+	const uintptr_t page = auxiliary_value(AT_PAGESZ);
+
 	for (int above = 0; above < 2; above++) {
 		for (uintptr_t away = size; away < REACH; away += PLACE_STEP) {
 			const uintptr_t wish = above ? high + away : low - away;
-			void *memory = above || away < low ?
-					       map(wish & -(uintptr_t)getpagesize(), size) :
-					       NULL;
+			void *memory = above || away < low ? map_memory(wish & -page, size) : NULL;
 			const uintptr_t got = (uintptr_t)memory;
 
-			/* Of code that is larger than the reach, some is still served. */
+			/*
+			 * If the code is too large to be in range as a whole, accept memory from
+			 * which its lower part can be reached.
+			 */
 			if (got && (high - low > REACH / 2 ?
 					    got + REACH > low && got < low :
 					    got + REACH > high && got + size < low + REACH))
 				return memory;
 			if (memory)
-				munmap(memory, size);
+				unmap(memory, size);
 		}
 	}
 	return NULL;
 }
 
-/* The code stays executable meanwhile: it may be that of this very call. */
-static bool protect_code(const struct dl_phdr_info *object, int more)
+/*
+ * Sets the protection of the object's code. The code stays executable even while it is writable,
+ * because this very call may be running through that object.
+ */
+static bool protect_code(const struct object *object, int more)
 {
-	const uintptr_t page = (uintptr_t)getpagesize();
+	const uintptr_t page = auxiliary_value(AT_PAGESZ);
 	bool done = true;
 
-	for (size_t i = 0; i < object->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-		const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+	for_each_segment(segment, object) {
+		const uintptr_t start = object->bias + segment->p_vaddr;
 
 		if (is_code(segment))
-			done &= !mprotect(at(start & -page), start % page + segment->p_filesz,
-					  PROT_READ | PROT_EXEC | more |
-						  (segment->p_flags & PF_W ? PROT_WRITE : 0));
+			done &= !system_call(SYS_mprotect, (long)(start & -page),
+					     (long)(start % page + segment->p_filesz),
+					     PROT_READ | PROT_EXEC | more |
+						     (segment->p_flags & PF_W ? PROT_WRITE : 0),
+					     0, 0, 0);
 	}
 	return done;
 }
 
-static struct patch_site site_of(const struct job *job, const struct planned_patch *patch)
+/* Builds a trampoline. Its "jump" is left 0 if the function cannot be patched after all. */
+static void build(struct trampoline *trampoline, const struct object *object,
+		  struct planned_patch patch, uint64_t origin, watcher *on_change)
 {
-	return (struct patch_site){ job->object->dlpi_addr + patch->function +
-					    (patch->before ? 4 : 0),
-				    patch->word, patch->before };
+	const uintptr_t function = object->bias + patch.function;
+	const struct patch_site site = { function + (patch.before ? 4 : 0), patch.word,
+					 patch.before };
+	const bool as_planned = has_instruction(object, site.address, site.word) &&
+				(!site.before || has_instruction(object, function, site.before));
+
+	if (!as_planned || !trampoline_build(trampoline, (uintptr_t)trampoline, site))
+		refuse(origin, as_planned ? REFUSAL_OUT_OF_REACH : REFUSAL_CHANGED);
+	trampoline->origin = origin;
+	trampoline->enter = (uintptr_t)(patch.role == ROLE_RECORD ? patched_enter : call_watcher);
+	trampoline->head = patch.role == ROLE_RECORD ?
+				   event_head(EVENT_ENTER, MARK_PATCHED | function) :
+			   patch.role == ROLE_LOADER ? (uintptr_t)on_change :
+			   patch.role == ROLE_CATCH  ? (uintptr_t)on_static_catch :
+						       (uintptr_t)real_return_address;
 }
 
-/* Makes each patch's "word" its jump, or 0. */
-static void build_trampolines(const struct job *job, struct plan *plan,
-			      struct trampoline *trampolines)
-{
-	for (size_t i = 0; i < plan->count; i++) {
-		struct planned_patch *patch = &plan->patches[i];
-		const struct patch_site site = site_of(job, patch);
-		const bool as_planned = has_code_at(job->object, site.address) &&
-					*(const uint32_t *)at(site.address) == site.word;
-
-		patch->word = as_planned ? trampoline_build(&trampolines[i],
-							    (uintptr_t)&trampolines[i], site) :
-					   0;
-		trampolines[i].enter = (uintptr_t)patched_enter;
-		trampolines[i].head = event_head(
-			EVENT_ENTER, MARK_PATCHED | (job->object->dlpi_addr + patch->function));
-		if (!patch->word)
-			refuse(*job, patch->function,
-			       as_planned ? REFUSAL_OUT_OF_REACH : REFUSAL_CHANGED);
-	}
-}
-
-static void write_jumps(const struct job *job, const struct plan *plan, struct area *area)
-{
-	for (const struct planned_patch *patch = plan->patches; patch < plan->patches + plan->count;
-	     patch++) {
-		uint32_t *site = at(site_of(job, patch).address);
-
-		if (!patch->word)
-			continue;
-		__atomic_store_n(site, patch->word, __ATOMIC_RELAXED);
-		__builtin___clear_cache((char *)site, (char *)(site + 1));
-		area->site = (uintptr_t)site;
-		area->jump = patch->word;
-	}
-}
-
-static enum refusal apply(const struct job *job, struct plan *plan)
+static enum refusal write_jumps(const struct object *object, uint64_t flags)
 {
 	const int guard =
-		plan->flags & PLAN_BTI && getauxval(AT_HWCAP2) & HWCAP2_BTI ? PROT_BTI : 0;
-	const size_t size = plan->count * sizeof(struct trampoline);
-	struct trampoline *trampolines;
-	struct area *area = areas;
+		flags & PLAN_BTI && auxiliary_value(AT_HWCAP2) & HWCAP2_BTI ? PROT_BTI : 0;
+	const struct trampoline *first = object->trampolines, *end = first + object->patch_count;
 	bool writable;
 
-	while (area < areas + area_count && area->start)
-		area++;
-	if (area == areas + MAX_OBJECTS)
-		return REFUSAL_TOO_MANY;
-	trampolines = map_near(site_of(job, plan->patches).address,
-			       site_of(job, &plan->patches[plan->count - 1]).address, size);
-	if (!trampolines)
-		return REFUSAL_OUT_OF_REACH;
-	*area = (struct area){ .start = trampolines, .size = size, .bias = job->object->dlpi_addr };
-	area_count += area == areas + area_count;
+	__builtin___clear_cache((char *)first, (char *)end);
+	if (flags & PLAN_SVE)
+		bare_keep_sve();
+	writable = !system_call(SYS_mprotect, (long)first, (const char *)end - (const char *)first,
+				PROT_READ | PROT_EXEC, 0, 0, 0) &&
+		   protect_code(object, guard | PROT_WRITE);
+	for (const struct trampoline *each = first; writable && each < end; each++) {
+		uint32_t *site = pointer_to(each->site);
 
-	build_trampolines(job, plan, trampolines);
-	__builtin___clear_cache((char *)trampolines, (char *)trampolines + size);
-	patched_calls_prepare();
-	choose_saved_registers(plan->flags & PLAN_SVE);
-	writable = !mprotect(trampolines, size, PROT_READ | PROT_EXEC) &&
-		   protect_code(job->object, guard | PROT_WRITE);
-	if (writable)
-		write_jumps(job, plan, area);
-	protect_code(job->object, guard);
-	area->in_doubt = !area->site;
+		if (!each->jump)
+			continue;
+		__atomic_store_n(site, each->jump, __ATOMIC_RELAXED);
+		__builtin___clear_cache((char *)site, (char *)(site + 1));
+	}
+	protect_code(object, guard);
 	return writable ? REFUSAL_NONE : REFUSAL_READ_ONLY;
 }
 
-void patch_object(const struct dl_phdr_info *object, struct note_head note, const char *text,
-		  bool at_start)
+bool patch_object(struct object *object, uint32_t place, bool timely, watcher *on_change)
 {
-	const struct job job = { object, note, text };
-	const bool skip = has_code_at(object, (uintptr_t)patched_enter) ||
-			  note.module.low == getauxval(AT_SYSINFO_EHDR) || is_patched(object);
-	const uint64_t where = skip ? 0 : send(&job, MESSAGE_LOADED);
-	enum refusal refusal;
-	struct plan head, *plan;
-	size_t size;
+	const bool has_plan =
+		place > NO_PLAN && place % 8 == 0 && place < PLAN_BYTES - plan_size(0);
+	const struct plan *plan = (const void *)&channel->plans[has_plan ? place / 8 : 0];
+	const uint64_t count = has_plan ? __atomic_load_n(&plan->count, __ATOMIC_RELAXED) : 0;
+	enum refusal refusal = stubs_are_ready ? REFUSAL_OUT_OF_REACH : REFUSAL_READ_ONLY;
+	bool records = false;
 
-	if (where <= NO_PLAN || !trace_read(&head, sizeof(head), where) || !head.count ||
-	    head.count > PLAN_MAX_PATCHES)
-		return;
-	size = plan_size(&head);
-	plan = map(0, size);
-	if (!plan || !trace_read(plan, size, where))
-		refusal = REFUSAL_OUT_OF_REACH;
-	else if (plan->flags & PLAN_UNANNOUNCED && !at_start)
+	if (!count || count > PLAN_MAX_PATCHES || plan_size(count) > PLAN_BYTES - place)
+		return false;
+	if (plan->flags & PLAN_UNANNOUNCED && !timely)
 		refusal = REFUSAL_LOADED_UNSEEN;
-	else
-		refusal = patched_calls_can_unwind() ? apply(&job, plan) : REFUSAL_ADDRESS_SIZE;
+	else if (stubs_are_ready)
+		object->trampolines = map_near(object->bias + plan->patches[0].function,
+					       object->bias + plan->patches[count - 1].function,
+					       count * sizeof(struct trampoline));
+	if (object->trampolines) {
+		object->patch_count = count;
+		for (uint32_t i = 0; i < count; i++) {
+			build(&object->trampolines[i], object, plan->patches[i],
+			      patch_origin(place, i), on_change);
+			records |= plan->patches[i].role == ROLE_RECORD;
+		}
+		refusal = write_jumps(object, plan->flags);
+	}
 	if (refusal)
-		refuse(job, 0, refusal);
-	if (plan)
-		munmap(plan, size);
+		refuse(patch_origin(place, ALL_PATCHES), refusal);
+	return records && !refusal;
 }
 
 #else
 
-void patch_object(const struct dl_phdr_info *object, struct note_head note, const char *text,
-		  bool at_start)
+bool patch_object(struct object *object, uint32_t place, bool timely, watcher *on_change)
 {
 	(void)object;
-	(void)note;
-	(void)text;
-	(void)at_start;
+	(void)place;
+	(void)timely;
+	(void)on_change;
+	return false;
 }
 
-void patches_doubt(void)
+bool is_still_patched(const struct object *object)
 {
+	(void)object;
+	return false;
 }
 
-void patches_sweep(void)
+void patches_free(struct object *object)
 {
+	(void)object;
 }
 
 #endif

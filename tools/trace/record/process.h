@@ -1,89 +1,90 @@
 /* SPDX-License-Identifier: MIT */
-/* What a recorded process's threads share: the trace file, and the notes in it. */
+/* What the threads of a recorded process share. */
 #ifndef RECORDER_PROCESS_H
 #define RECORDER_PROCESS_H
 
-#include <signal.h>
-#include <stdbool.h>
-
-#include "trace/format.h"
-
-#define EXPORTED __attribute__((visibility("default")))
-#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
-
-/* False while the loader still relocates: then ifunc resolvers run, and nothing of ours can. */
-extern bool process_is_loaded __attribute__((visibility("hidden")));
-
-/* Null if this process is not recorded. */
-extern struct trace_header *trace;
+#include "outbox.h"
 
 /*
- * The guard: all that follows must be called between these two. They block signals
- * and cancellation, keep errno, and ignore marks in what the recorder itself calls.
- * Entering fails if the thread is inside already, or nothing is recorded.
+ * The recorder uses at most this many mappings for the threads' taps, and as many again for their
+ * events. By default, Linux allows a process 65,530 mappings.
  */
-struct guard {
-	uint64_t signals;
-	int error, cancellation;
+#define MOST_MAPPINGS 1024
+
+enum holding {
+	HOLDS_TAP,
+	HOLDS_EVENTS,
+	HOLDINGS
 };
 
-extern PER_THREAD bool inside_guard;
+/* The state that a forked child finds zeroed, because it is mapped with MADV_WIPEONFORK. */
+struct process {
+	uint64_t image; /* 0 in a forked child, until it first needs one */
+	uint64_t pid_namespace; /* the namespace's inode, or 0 if that cannot be read */
+	uint32_t pid, next_owner;
+	/* The first image since the fork or the exec. Each later attach makes another image. */
+	uint64_t first_image;
+	uintptr_t held_pages[HOLDINGS * MOST_MAPPINGS]; /* see held_pages.h */
 
-/* This thread's stream; and what the usual path of a mark takes for it, which inside the guard is one without room. */
-extern PER_THREAD struct stream *self, *quick_stream;
-extern struct stream unstarted_stream,
-	ignored_stream; /* the second is for marks that must be left out */
+	/*
+	 * Each thread owns one of these words. Its quick reads succeed only while the word holds
+	 * its thread pointer, so they fail in a forked child, where the word is zero.
+	 */
+	uintptr_t owners[MAX_STREAMS + 1];
+};
 
-bool guard_enter(struct guard *saved);
-void guard_leave(const struct guard *saved);
+/* Null until the recorder has started. It is still null while the loader runs ifunc resolvers. */
+extern struct process *process HIDDEN;
 
-/* This program, since its exec or fork. */
-uint64_t process_image(void);
-uint64_t process_new_id(void);
-uint64_t process_ticks(void);
-
-/* This one needs no guard. */
-void process_count_lost(int error);
-
-/* These need little stack, as they may run on a signal handler's. The text is cut at "length". Returns its place, or 0. */
-uint64_t note_write(enum chunk_type type, uint64_t owner, const struct note_head *head,
-		    const char *text, size_t length);
-
-/* Offers a message to pmcyc record, and waits for the answer, as patch/plan.h says. 0 if none comes. */
-uint64_t note_ask(uint64_t where);
-
-bool trace_read(void *to, size_t size, uint64_t where);
-
-/* Adds a chunk of events, all zeros, and maps it for writing. Sets its place, or returns null. */
-struct event *chunk_map(uint64_t stream, uint32_t sequence, uint32_t size, uint64_t *where);
-
-/* Copies a chunk that we have claimed to the end of the file, and frees it. Sets errno. */
-bool chunk_drain(struct event *events);
-
-/* Asks pmcyc record to do that with a full one. */
-void chunk_offer(uint64_t where);
-
-/* Gives back its memory. Unless it is also unmapped, a late write still lands. */
-void chunk_release(struct event *events, uint32_t size, bool unmap);
-
-/* Memory that a forked child finds zeroed. Null if there is none. */
-void *map_wiped_by_fork(size_t size);
-
-/* Ours go from here up, where the program is unlikely to close one and reuse its number. */
-#define LOWEST_DESCRIPTOR 700
-
-/* bind.c: points an object's calls of the hooks straight at ours. */
-struct dl_phdr_info;
-void bind_hooks(const struct dl_phdr_info *object);
+extern struct pmcyc_tap_shared_ shared_taps HIDDEN;
 
 /*
- * patch.c, under the loader's lock. The first patches an object, given its module note, unless
- * it is patched already. After an unload, the second comes before a pass over all objects, and
- * the third after it, to free what belonged to those that are gone.
+ * The ticks at which the loaded files were last described. A forked child inherits the files that
+ * its parent had at that time.
  */
-void patch_object(const struct dl_phdr_info *object, struct note_head note, const char *text,
-		  bool at_start);
-void patches_doubt(void);
-void patches_sweep(void);
+extern uint64_t described_at HIDDEN;
+
+/* Starts the recorder, if this process is to be recorded and it has not been tried yet. */
+void process_start(void);
+
+/*
+ * Starts the recorder in a process that was already running. The channel must be mapped, and pmcyc
+ * record must have written the note for "image". Returns 0 or -errno.
+ */
+int process_adopt(const char *program, uint64_t image);
+
+/* Makes every thread's quick reads fail until that thread's next sync. */
+void process_stop_quick_reads(void);
+
+/* Returns the ID of the current image: this process since its last exec or fork. */
+uint64_t process_image(void);
+
+/* The program's name, without its folder. */
+const char *process_name(void);
+
+/* The value of a variable in an environment, or null. "assignment" ends with "=". */
+const char *variable_in(char *const *environment, const char *assignment);
+
+/* The value of CHANNEL_VARIABLE, with which this process started. */
+extern char channel_name[40] HIDDEN;
+
+/*
+ * holder_take() returns whether one more thread may hold descriptors or mappings. Each call that
+ * returns true must be paired with holder_give_back().
+ */
+bool holder_take(enum holding what);
+void holder_give_back(enum holding what);
+
+static inline uint64_t process_new_id(void)
+{
+	return __atomic_add_fetch(&channel->last_id, 1, __ATOMIC_RELAXED);
+}
+
+static inline const char *base_name(const char *path)
+{
+	for (const char *at = path; *at; at++)
+		path = *at == '/' ? at + 1 : path;
+	return path;
+}
 
 #endif

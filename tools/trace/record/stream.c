@@ -1,102 +1,272 @@
 // SPDX-License-Identifier: MIT
-/* What a stream holds: its clock and its name. */
 #include "stream.h"
 
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-void stream_note_name(const struct stream *s, const char *name)
+#include "counts.h"
+#include "held_pages.h"
+
+#define LAST_PLACE (BLOCK_EVENTS - 1)
+
+__thread struct stream self = { .tap = PMCYC_TAP_CLOSED_ };
+bool learns_of_thread_exits;
+
+static struct event *event_at(uint64_t cursor)
 {
-	struct note_head note = { .thread = { process_image(), (uint64_t)gettid(),
-					      (uint64_t)pmcyc_source_of(&s->clock) } };
-	struct stat namespace;
-
-	if (trace->filter && !stat("/proc/self/ns/pid", &namespace))
-		note.thread.pid_namespace = namespace.st_ino;
-	note_write(CHUNK_THREAD, s->id, &note, name, NAME_MAX_BYTES - 1);
+	return &channel->blocks[block_of(cursor)][place_in_block(cursor)];
 }
 
-void stream_check_name(struct stream *s)
+static uint64_t head_at(uint64_t cursor)
 {
-	char name[sizeof(s->name)] = "";
-
-	prctl(PR_GET_NAME, name);
-	if (!s->named && (!s->sequence || strcmp(name, s->name) != 0))
-		stream_note_name(s, name);
-	memcpy(s->name, name, sizeof(name));
+	return __atomic_load_n(&event_at(cursor)->head, __ATOMIC_RELAXED);
 }
 
-/* One descriptor of the module serves all threads, to spare the program's. It is never closed. */
-static void share_device(struct stream *s)
+static bool swap_word(uint64_t *word, uint64_t from, uint64_t to)
 {
-	static struct pmcyc_fd_ shared;
-	const struct pmcyc_fd_ seen = shared;
+	uint64_t *const place = word;
 
-	/* If threads race here, one more stays open. */
-	if (pmcyc_fd_is_ours_(&seen, PMCYC_IOC_GET_ID)) {
-		pmcyc_close_fd_(&s->clock.source.device, PMCYC_IOC_GET_ID);
-		s->clock.source.device = seen;
-	} else {
-		shared = s->clock.source.device;
+	return __atomic_compare_exchange_n(place, &from, to, false, __ATOMIC_RELEASE,
+					   __ATOMIC_RELAXED);
+}
+
+/* Writes an event into a slot, provided that the slot's words still hold the value "empty". */
+static bool swap_event(struct event *place, uint64_t empty, struct event event)
+{
+#if PMCYC_HAVE_COUNTER
+	uint64_t failed, stamp;
+
+	__asm__ volatile("1: ldxp %0, %1, %2\n\teor %0, %0, %3\n\tcbnz %0, 2f\n\t"
+			 "stxp %w0, %4, %5, %2\n\tcbnz %w0, 1b\n2:"
+			 : "=&r"(failed), "=&r"(stamp), "+Q"(*place)
+			 : "r"(empty), "r"(event.head), "r"(event.stamp)
+			 : "memory");
+	return !failed;
+#else
+	if (swap_word(&place->stamp, empty, event.stamp))
+		return swap_word(&place->head, empty, event.head);
+	/*
+	 * We may be in a signal handler that interrupted another mark between the two swaps above.
+	 * A half-written link must be completed. Any other half-written slot becomes an EVENT_NONE.
+	 */
+	if (event.head >> VALUE_BITS == EVENT_LINK)
+		return swap_word(&place->head, empty, event.head);
+	swap_word(&place->head, empty, event_head(EVENT_NONE, 0));
+	return false;
+#endif
+}
+
+bool stream_write(struct stream *s, uint64_t cursor, struct event event)
+{
+	if (!swap_event(event_at(cursor), cursor, event))
+		return false;
+	s->cursor = cursor + sizeof(event);
+	return true;
+}
+
+/*
+ * pmcyc record frees a block only once the next block holds an event. By then s->block has moved
+ * on, so it never refers to a freed block.
+ */
+static enum appended link_new_block(struct stream *s, uint64_t *cursor)
+{
+	const uint64_t fresh = block_take();
+
+	if (!fresh)
+		return NO_ROOM;
+	/*
+	 * A signal handler may have forked meanwhile. If this is the child, leave the new block to
+	 * the parent, which goes on to use it.
+	 */
+	if (!stream_is_open(s))
+		return OVERTAKEN;
+	if (!swap_event(event_at(*cursor), *cursor + 1,
+			(struct event){ event_head(EVENT_LINK, fresh), 0 })) {
+		bitmap_release(channel->taken_blocks, block_of(fresh));
+		return OVERTAKEN;
 	}
-	s->shared_device = s->clock.source.device.id;
+	swap_word(&s->block, *cursor - LAST_PLACE * sizeof(struct event), fresh);
+	*cursor = fresh;
+	return APPENDED;
 }
 
-/* As pmcyc_open_source(), but with the calibration that pmcyc record has put in the header. */
-static int open_clock(struct stream *s, enum pmcyc_source source)
+enum appended stream_append(struct stream *s, uint64_t *cursor, struct event event)
 {
-	const struct pmcyc_rate_ rate = { (double)trace->hz / (double)trace->tick_hz,
-					  PROBED_RATE_ERROR };
-	struct pmcyc_clock *c = &s->clock;
-	int err;
+	enum appended linked = APPENDED;
 
-	pmcyc_reset_(c, source);
-	c->source.lowest_fd = LOWEST_DESCRIPTOR;
-	err = pmcyc_attach_(c);
-	/* On the module, a CPU without the counter gives estimates, so nothing more is checked. */
-	if (!err && c->source.device.number)
-		share_device(s);
-	else if (!err)
-		err = pmcyc_source_verify_(c);
-	if (err) {
-		pmcyc_close(c);
-		return err;
+	/* If a signal handler has forked during this mark, the stream belongs to the parent. */
+	if (!stream_is_open(s))
+		return OVERTAKEN;
+	if (place_in_block(*cursor) == LAST_PLACE)
+		linked = link_new_block(s, cursor);
+	if (linked != APPENDED)
+		return linked;
+	if (!stream_write(s, *cursor, event))
+		return OVERTAKEN;
+	*cursor += sizeof(event);
+	return APPENDED;
+}
+
+enum appended stream_append_pair(struct stream *s, uint64_t *cursor, struct event first,
+				 uint64_t more, uint64_t more_stamp)
+{
+	const struct event second = { event_head(EVENT_MORE, LOW_BITS(more, VALUE_BITS)),
+				      more_stamp };
+	const enum appended result = stream_append(s, cursor, first);
+
+	return result == APPENDED ? stream_append(s, cursor, second) : result;
+}
+
+void stream_find_end(struct stream *s)
+{
+	for (;;) {
+		const uint64_t block = __atomic_load_n(&s->block, __ATOMIC_RELAXED);
+		uint64_t cursor = block, head;
+
+		while (place_in_block(cursor) < LAST_PLACE && head_at(cursor) != cursor)
+			cursor += sizeof(struct event);
+		head = head_at(cursor);
+		if (place_in_block(cursor) < LAST_PLACE || head == cursor + 1) {
+			s->cursor = cursor;
+			return;
+		}
+		if (head >> VALUE_BITS == EVENT_LINK) {
+			swap_word(&s->block, block,
+				  LOW_BITS(head, VALUE_BITS) >> 32 << 32 |
+					  block_of(head) * BLOCK_BYTES);
+		} else if (block == __atomic_load_n(&s->block, __ATOMIC_RELAXED)) {
+			/* The recording has ended, or the program has overwritten the block. */
+			s->error = EFAULT;
+			return;
+		}
 	}
-	pmcyc_set_timer_(&c->timer, trace->tick_hz, trace->timing.tick_step,
-			 trace->timing.timer_read);
-	if (trace->watched)
-		pmcyc_map_empty_section_(c);
-	pmcyc_ask_kernel_(c);
-	c->overhead.jitter = PMCYC_READ_JITTER_;
-	pmcyc_set_rate_(c, rate, 0);
-	s->probe_gap = c->speed.probe_gap = pmcyc_shortest_probe_gap_(&c->timer);
-	return 0;
 }
 
-struct stream *stream_start(uint64_t id)
+bool stream_send_note(const struct stream *s, enum message_kind kind, const char *name)
 {
-	const enum pmcyc_source source = (enum pmcyc_source)trace->source;
-	struct stream *s = self != &unstarted_stream ? self : map_wiped_by_fork(sizeof(*s));
+	struct message *message = message_take(kind, s->id, s->block);
 
-	/* Sources from the timer on share their ticks. */
-	if (!s || (open_clock(s, source) &&
-		   (source == PMCYC_SOURCE_CLOCK || open_clock(s, PMCYC_SOURCE_TIMER))))
-		return NULL;
-	s->id = id;
-	s->expected = NO_USUAL_PATH;
-	self = s;
-	return s;
+	if (!message)
+		return false;
+	message->pid = process->pid;
+	message->note.head.thread.image = s->image;
+	message->note.head.thread.pid_namespace = process->pid_namespace;
+	message->note.head.thread.tid = (uint64_t)s->tap.thread_id;
+	message->note.head.thread.source = pmcyc_tap_source_(&s->tap);
+	if (name)
+		text_copy(message->note.text, message->note.text + NAME_MAX_BYTES, name);
+	else
+		system_call(SYS_prctl, PR_GET_NAME, (long)message->note.text, 0, 0, 0, 0);
+	message_send(message);
+	return true;
+}
+
+static void release_tap(struct stream *s)
+{
+	const bool forked = s->first_image != process->first_image;
+
+	for (uint32_t n = 0; !forked && pmcyc_tap_page_(&s->tap, n); n++)
+		held_page_remove(pmcyc_tap_page_(&s->tap, n));
+	counts_close(s, forked);
+	pmcyc_tap_close_(&s->tap, forked);
+	if (s->holds)
+		holder_give_back(HOLDS_TAP);
+	if (s->owner && !forked)
+		__atomic_store_n(s->owner, 0, __ATOMIC_RELAXED);
+	s->owner = NULL;
+	s->holds = false;
+}
+
+/*
+ * Allocates a word of process->owners. Threads that exited without closing their streams may have
+ * used up all the words. Further threads then share the last word.
+ */
+static uintptr_t *take_owner_word(void)
+{
+	for (uint32_t tries = 0; tries < MAX_STREAMS; tries++) {
+		const uint32_t turn = __atomic_fetch_add(&process->next_owner, 1, __ATOMIC_RELAXED);
+		uintptr_t none = 0;
+
+		if (__atomic_compare_exchange_n(&process->owners[turn % MAX_STREAMS], &none, 1,
+						false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			return &process->owners[turn % MAX_STREAMS];
+	}
+	return &process->owners[MAX_STREAMS];
+}
+
+/*
+ * If the thread's destructors have all run, nothing would ever close its tap. The tap then gets no
+ * descriptors or mappings.
+ */
+static void open_tap(struct stream *s)
+{
+	const bool too_late = s->exit_rounds >= PTHREAD_DESTRUCTOR_ITERATIONS;
+	const bool may_hold = !too_late && learns_of_thread_exits && holder_take(HOLDS_TAP);
+
+	s->owner = take_owner_word();
+	s->holds = pmcyc_tap_open_(&s->tap, &shared_taps, s->owner, may_hold);
+	s->first_image = process->first_image;
+	for (uint32_t n = 0; pmcyc_tap_page_(&s->tap, n); n++)
+		held_page_add(pmcyc_tap_page_(&s->tap, n));
+	if (may_hold && !s->holds)
+		holder_give_back(HOLDS_TAP);
+	if (!too_late && pmcyc_tap_source_(&s->tap) != shared_taps.plan.source)
+		stream_send_note(s, MESSAGE_NO_COUNTER, process_name());
+	if (!too_late && learns_of_thread_exits)
+		counts_open(s);
+	if (!too_late && channel->events.count && !s->counts)
+		stream_send_note(s, MESSAGE_NO_EVENTS, process_name());
+}
+
+void stream_open(struct stream *s)
+{
+	/*
+	 * In a forked child, "s" still holds the parent's stream. After another attach, it still
+	 * holds the stream of the previous recording.
+	 */
+	release_tap(s);
+	stream_force_sync(s);
+	s->ready = s->missed = s->lost = s->named = false;
+	s->unrecorded_regions = s->unrecorded_ends = 0;
+	s->probed_at = s->probe_gap = s->delays_sent = 0;
+	s->hz = s->hz ?: shared_taps.plan.hz;
+	s->blocks = (char *)channel->blocks;
+	s->image = process_image();
+	s->id = process_new_id();
+
+	s->error = EUSERS;
+	if (__atomic_add_fetch(&channel->streams, 1, __ATOMIC_RELAXED) <= MAX_STREAMS) {
+		s->error = ETIMEDOUT;
+		s->cursor = s->block = block_take();
+		if (s->block)
+			open_tap(s);
+		if (s->block && stream_send_note(s, MESSAGE_STREAM_START, NULL))
+			s->error = 0;
+	}
+	if (s->error)
+		__atomic_sub_fetch(&channel->streams, 1, __ATOMIC_RELAXED);
 }
 
 void stream_close(struct stream *s)
 {
-	stream_check_name(s);
-	self = &unstarted_stream;
-	ring_close(s);
-	if (s->clock.source.device.id == s->shared_device)
-		s->clock.source.device.number = 0;
-	pmcyc_close(&s->clock);
-	munmap(s, sizeof(*s));
+	if (stream_is_open(s) && !s->error)
+		stream_send_note(s, MESSAGE_STREAM_END, s->named ? "" : NULL);
+	release_tap(s);
+	if (s->counts_memory)
+		system_call(SYS_munmap, (long)s->counts_memory, sizeof(*s->counts_memory), 0, 0, 0,
+			    0);
+	s->counts_memory = NULL;
+	s->image = 0;
+}
+
+static void cover_page(uintptr_t page)
+{
+	map_memory(page, 1);
+}
+
+void stream_cover_lost_pages(void)
+{
+	for (uint32_t n = 0; pmcyc_tap_page_(&self.tap, n); n++)
+		cover_page(pmcyc_tap_page_(&self.tap, n));
+	if (self.counts)
+		counts_for_each_page(self.counts, cover_page);
 }

@@ -1,150 +1,153 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * One thread's events. The usual path takes no lock and makes no system call.
- * A signal handler may interrupt it anywhere, and record too.
+ * One thread's stream of events. Nothing here takes a lock or blocks signals: a signal handler
+ * may interrupt a mark anywhere, record its own calls, and never return.
  */
 #ifndef RECORDER_STREAM_H
 #define RECORDER_STREAM_H
 
-#include <pmcyc.h>
-
 #include "process.h"
 
-#define RETIRED_CHUNKS 64
-#define NO_USUAL_PATH UINT64_MAX
-
-/* Room beyond a stream's "end", for catching up. */
-#define SPARE_EVENTS 8
-
-#define RING_CHUNKS 16
-
-struct mapped_chunk {
-	struct event *events;
-	uint64_t where; /* in the file */
-};
-
-/* A forked child finds it zeroed, and so starts one of its own. */
 struct stream {
-	/* quick_mark.h knows where these are. */
-	struct event *end, *next;
-	uint64_t last_ticks; /* 0 while a mark is being written */
-	volatile uint64_t *rseq_cs; /* null if marks never take the usual path */
-	const volatile uint64_t
-		*events; /* in the module's page: they take it while the switches ... */
-	uint64_t expected; /* ... are as in this value, which is NO_USUAL_PATH if they cannot */
+	/* The assembler code in quick_mark.h depends on the offsets of these four fields. */
+	uint64_t cursor; /* the next event's slot; stale if a signal handler has made marks */
+	char *blocks;
+	uint64_t quick_until; /* in ticks: sync_due, or 0 if a quick read is not enough */
+	struct pmcyc_tap_ tap;
 
-	const struct event *retried_at; /* where a mark last went back to the usual path */
-	uint64_t id, epoch;
-	uint64_t probe_gap; /* the least ticks between two probes of the speed */
-	uint32_t switches, sequence;
-	uint32_t current_size, ring_count, retired_count;
-	int error; /* why no more can be written */
-	bool in_place; /* this chunk must stay where it is, and not be used again */
-	bool ready; /* its empty calls are over */
-	bool has_cycles, missed, ignored, named;
-	uint32_t unrecorded_begins, unrecorded_ends; /* of regions, around a pause */
-	char name[16];
-	uint64_t shared_device; /* the ID of the descriptor that all threads use */
-	struct mapped_chunk current;
-	struct mapped_chunk ring[RING_CHUNKS]; /* the others that it uses again, oldest first */
-	struct retired_chunk {
-		struct event *events;
-		uint32_t size;
-	} retired[RETIRED_CHUNKS]; /* an interrupted mark may still write to one */
-	struct pmcyc_clock clock;
+	uint64_t id, image; /* the stream is open only while "image" is the process's image */
+	/* The process's first_image when the tap was opened. The two differ in a forked child. */
+	uint64_t first_image;
+	uint64_t block; /* the first cursor of the newest block; unlike "cursor", never stale */
+	uintptr_t *owner; /* the thread's word in struct process */
+	uint64_t sync_due; /* in ticks: a sync is due by then, before a stamp's bits can wrap */
+	/* The cursor at which the slow path last sent a mark back to the quick path. */
+	uint64_t retried_at;
+	uint32_t retries; /* how many times in a row that mark has been retried */
+	uint32_t muted; /* nonzero while the recorder calls the C library; marks are ignored */
+	uint64_t signals; /* the thread's signal mask from before it was muted */
+	uint64_t hz, probed_at, probe_gap; /* the CPU's rate, and the schedule of its probes */
+	uint64_t delays_sent; /* the thread page's delay_changes when its delays were last sent */
+	struct counts *counts; /* null without --events */
+	/* This stays mapped until the thread ends, because an interrupted mark may still use it. */
+	struct counts *counts_memory;
+	uint64_t lent_in; /* the image in which stream_lend() was called */
+	int32_t lent_by; /* the thread's ID, from stream_lend() until the thread's next mark */
+	int error; /* why the thread cannot be recorded */
+	/*
+	 * One bit for each open region, with the innermost in bit 0. The bit is set if the region
+	 * began during a pause.
+	 */
+	uint64_t unrecorded_regions;
+	uint32_t unrecorded_ends; /* how many regions have ended during a pause */
+	uint8_t exit_rounds; /* how many rounds of thread-specific data destructors have run */
+	bool holds; /* the tap has descriptors or mappings */
+	bool ready; /* the empty calls that measure the overhead are done */
+	/* Marks were dropped since the last event: "missed" in a pause, "lost" for lack of room. */
+	bool missed, lost;
+	bool ignored, named; /* set by ITT's __itt_thread_ignore() and __itt_thread_set_name() */
 };
 
-/* A mark that comes 2 to the power of this many ticks after the last takes the slow path. It is 0 during a pause. */
-extern uint64_t gap_bits __attribute__((visibility("hidden")));
-
-/* The stack pointer of whoever called this function. */
-#define CALLERS_STACK() ((uintptr_t)__builtin_dwarf_cfa())
-
-void mark_otherwise(uint64_t head, uintptr_t stack);
-
-/* Takes the slot and fills it. Fails if a signal handler has recorded since "slot" was read. */
-PMCYC_INLINE_ bool put(struct stream *s, struct event *slot, uint64_t head,
-		       struct pmcyc_reading_ now, uintptr_t stack)
-{
-	s->last_ticks = 0;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-#if PMCYC_HAVE_COUNTER
-	uint64_t failed;
-
-	__asm__ __volatile__("ldxr %0, %1\n\tsub %0, %0, %2\n\tcbnz %0, 1f\n\tstxr %w0, %3, %1\n1:"
-			     : "=&r"(failed), "+Q"(s->next)
-			     : "r"(slot), "r"(slot + 1)
-			     : "memory");
-	if (!PMCYC_LIKELY_(!failed))
-		return false;
-	/* The ticks cover the stack pointer's low bits. One store, so that a crash leaves the event whole or empty. */
-	__asm__("bfi %1, %4, %5 + %6 - 4, %7 + 4\n\t"
-		"bfi %1, %3, %5, %6\n\tstp %2, %1, %0"
-		: "=Q"(*slot), "+&r"(now.cycles)
-		: "r"(head), "r"(now.ticks), "r"(stack), "i"(CYCLE_BITS), "i"(TICK_BITS),
-		  "i"(STACK_BITS));
-#else
-	if (!__atomic_compare_exchange_n(&s->next, &slot, slot + 1, false, __ATOMIC_RELAXED,
-					 __ATOMIC_RELAXED))
-		return false;
-	slot->stamp = LOW_BITS(now.cycles, CYCLE_BITS) |
-		      LOW_BITS(now.ticks, TICK_BITS) << CYCLE_BITS |
-		      (uint64_t)stack >> 4 << (CYCLE_BITS + TICK_BITS);
-	/* After a crash, an event with a head is whole. */
-	__atomic_signal_fence(__ATOMIC_RELEASE);
-	slot->head = head;
-#endif
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	s->last_ticks = now.ticks;
-	return true;
-}
-
-#if PMCYC_HAVE_COUNTER
-void mark_after_barrier(uint64_t head, uintptr_t stack) __attribute__((visibility("hidden")));
-#else
-#define mark_after_barrier mark_otherwise
-#endif
+extern __thread struct stream self HIDDEN __attribute__((tls_model("initial-exec")));
 
 /*
- * "stack" is the program's stack pointer, or 0 if that is not known. The barrier comes first, as
- * at the end of a span: whatever precedes it overlaps the program's unfinished work, and is
- * subtracted although it took no time.
+ * Whether the recorder's destructor runs when a thread exits. If it does not, a thread could never
+ * release its tap's descriptors and mappings.
  */
-PMCYC_INLINE_ void mark(uint64_t head, uintptr_t stack)
+extern bool learns_of_thread_exits HIDDEN;
+
+enum appended {
+	APPENDED,
+	OVERTAKEN, /* a signal handler has recorded since the cursor was read */
+	NO_ROOM
+};
+
+static inline bool stream_is_open(const struct stream *s)
 {
-	pmcyc_barrier_();
-	mark_after_barrier(head, stack);
+	return process && s->image &&
+	       s->image == __atomic_load_n(&process->image, __ATOMIC_RELAXED);
 }
 
-/* The mark that begins a call or a region, whose work must not start before the reading. */
-PMCYC_INLINE_ void mark_beginning(uint64_t head, uintptr_t stack)
+/* Makes the next mark take the slow path, and write a sync. */
+static inline void stream_force_sync(struct stream *s)
 {
-	mark(head, stack);
-	pmcyc_barrier_();
+	s->sync_due = s->quick_until = 0;
+	pmcyc_tap_suspend_(&s->tap);
 }
 
-/* A span that is in no call stack. */
-void mark_frame(uint64_t name, uint64_t begin_ticks, uint64_t end_ticks);
+/*
+ * Between stream_mute() and stream_unmute(), the thread's marks are ignored. Signals are blocked
+ * meanwhile, so that a handler's marks are not ignored too.
+ */
+static inline void stream_mute(void)
+{
+	const uint64_t signals = block_signals();
 
-void stream_pause(bool pause);
-void stream_set_name(const char *name);
-void stream_ignore(void);
+	if (!self.muted++)
+		self.signals = signals;
+	stream_force_sync(&self);
+}
 
-/* stream.c. All of these need the guard. Starting gives null without memory. */
-struct stream *stream_start(uint64_t id);
+static inline void stream_unmute(void)
+{
+	if (!--self.muted)
+		restore_signals(self.signals);
+}
+
+/* Call it before starting a child that shares this thread's memory, as a child of vfork() does. */
+static inline void stream_lend(void)
+{
+	if (!process)
+		return;
+	self.lent_in = process_image();
+	self.lent_by = (int32_t)system_call(SYS_gettid, 0, 0, 0, 0, 0, 0);
+	stream_force_sync(&self);
+}
+
+/*
+ * Whether the caller is a child that shares the thread's memory; see stream_lend(). The child's
+ * marks must be dropped, and must not open a stream.
+ */
+static inline bool stream_is_borrowed(struct stream *s)
+{
+	if (s->lent_by && s->lent_in == __atomic_load_n(&process->image, __ATOMIC_RELAXED) &&
+	    s->lent_by != system_call(SYS_gettid, 0, 0, 0, 0, 0, 0))
+		return true;
+	s->lent_by = 0;
+	return false;
+}
+
+/* Signals must be blocked for both. If stream_open() fails, it sets the stream's "error". */
+void stream_open(struct stream *s);
 void stream_close(struct stream *s);
-void stream_note_name(const struct stream *s, const char *name);
-void stream_check_name(struct stream *s);
 
-/* ring.c, likewise: goes on in another chunk; lets the full ones stay where they are; unmaps all. */
-bool ring_advance(struct stream *s);
-void ring_settle(struct stream *s);
-void ring_close(struct stream *s);
+/*
+ * Call it in a forked child. The child does not inherit the kernel pages that the thread had
+ * mapped. If the fork was made by a signal handler that interrupted a mark, that mark may still
+ * read those pages. This function maps zeros in their place.
+ */
+void stream_cover_lost_pages(void);
 
-/* empty.c: records calls of nothing, from which the reader learns the overhead. */
-void record_empty_calls(void);
+/*
+ * Sends a thread note. If "name" is null, it asks the kernel for the thread's name. Returns whether
+ * the note was sent.
+ */
+bool stream_send_note(const struct stream *s, enum message_kind kind, const char *name);
 
-/* names.c: the number of a name, which the trace then has the text for. */
-uint64_t name_number(enum mark_kind kind, const char *text);
+/* Writes an event at the cursor. It fails if that slot is taken, or is the last of its block. */
+bool stream_write(struct stream *s, uint64_t cursor, struct event event);
+
+/*
+ * Like stream_write(), but it continues in a new block when the current one is full, and advances
+ * the cursor past the event.
+ */
+enum appended stream_append(struct stream *s, uint64_t *cursor, struct event event);
+
+/* Appends an event and its EVENT_MORE. If only the first half is written, the reader ignores it. */
+enum appended stream_append_pair(struct stream *s, uint64_t *cursor, struct event first,
+				 uint64_t more, uint64_t more_stamp);
+
+/* After OVERTAKEN: brings the stream's cursor up to date. */
+void stream_find_end(struct stream *s);
 
 #endif

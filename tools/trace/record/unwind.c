@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: MIT
-/* The ways to leave functions without returning. Each tells the reader where the stack ends up. */
-#include "stream.h"
+/*
+ * Wrappers for the ways to leave functions without returning: C++ exceptions and longjmp(). Each
+ * records the stack pointer at which the program continues, so that the reader can end the calls
+ * below it.
+ */
+#include "marks.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>
 
+#include "next.h"
+
 EXPORTED void *on_catch(void *exception) __asm__("__cxa_begin_catch");
 
-/* A plug-in's C++ library is not in the global scope, and each may have another. */
+/*
+ * Looks a symbol up in the caller's own object and its dependencies. A plug-in's C++ runtime is not
+ * in the global scope, and different plug-ins may use different runtimes.
+ */
 static void *symbol_seen_by(const void *caller, const char *name)
 {
 	void *object = NULL, *symbol;
@@ -20,30 +29,29 @@ static void *symbol_seen_by(const void *caller, const char *name)
 	return symbol;
 }
 
-/* clang calls no hook for the functions that an exception leaves. */
+/* clang calls no exit hook for the functions that an exception leaves, so record the catch. */
 void *on_catch(void *exception)
 {
 	static void *global;
 	void *real = __atomic_load_n(&global, __ATOMIC_RELAXED);
 
-	if (self->id)
-		mark(event_head(EVENT_UNWIND, (uintptr_t)__builtin_return_address(0)),
+	mark_if_open(event_head(EVENT_UNWIND, (uintptr_t)__builtin_return_address(0)),
 		     CALLERS_STACK());
 	if (!real) {
+		stream_mute();
 		real = dlsym(RTLD_NEXT, "__cxa_begin_catch");
 		__atomic_store_n(&global, real, __ATOMIC_RELAXED);
+		real = real ?: symbol_seen_by(__builtin_return_address(0), "__cxa_begin_catch");
+		stream_unmute();
 	}
-	real = real ?: symbol_seen_by(__builtin_return_address(0), "__cxa_begin_catch");
 	return ((void *(*)(void *))real)(exception);
 }
 
 #if defined(__GLIBC__) && (PMCYC_HAVE_COUNTER || defined(__x86_64__))
 
-static const char *const jump_names[] = { "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk" };
-static void *jumps[4];
 static uintptr_t guard;
 
-/* glibc keeps the stack pointer xored with a secret, and on x86 rotated too. */
+/* In a jmp_buf, glibc stores the stack pointer XORed with a secret, and on x86 also rotated. */
 static uintptr_t saved_stack(const struct __jmp_buf_tag *target)
 {
 	const uintptr_t word = (uintptr_t)target->__jmpbuf[PMCYC_HAVE_COUNTER ? 13 : 6];
@@ -57,31 +65,29 @@ __attribute__((noinline)) static uintptr_t stack_here(void)
 	return CALLERS_STACK();
 }
 
-/* Early, because dlsym() is not safe in a signal handler, and jumping out of one is common. */
-__attribute__((constructor)) static void prepare_jumps(void)
+__attribute__((constructor)) static void find_secret(void)
 {
 	jmp_buf known;
 
+	stream_mute();
 	if (!_setjmp(known))
 		guard ^= saved_stack(known) ^ stack_here();
-	for (size_t i = 0; i < sizeof(jumps) / sizeof(jumps[0]); i++)
-		jumps[i] = dlsym(RTLD_NEXT, jump_names[i]);
+	stream_unmute();
 }
 
-#define WRAP_JUMP(number, symbol)                                                             \
-	EXPORTED void jump_##number(struct __jmp_buf_tag *target, int value) __asm__(symbol); \
-	void jump_##number(struct __jmp_buf_tag *target, int value)                           \
-	{                                                                                     \
-		if (!jumps[number])                                                           \
-			prepare_jumps();                                                      \
-		if (self->id)                                                                 \
-			mark(event_head(EVENT_UNWIND, UNWIND_BY_JUMP), saved_stack(target));  \
-		((void (*)(struct __jmp_buf_tag *, int))jumps[number])(target, value);        \
+#define WRAP_JUMP(which, symbol)                                                             \
+	EXPORTED void jump_##which(struct __jmp_buf_tag *target, int value) __asm__(symbol); \
+	void jump_##which(struct __jmp_buf_tag *target, int value)                           \
+	{                                                                                    \
+		if (!guard)                                                                  \
+			find_secret();                                                       \
+		mark_if_open(event_head(EVENT_UNWIND, UNWIND_BY_JUMP), saved_stack(target)); \
+		NEXT(which, jump_##which)(target, value);                                    \
 	}
 
-WRAP_JUMP(0, "longjmp")
-WRAP_JUMP(1, "_longjmp")
-WRAP_JUMP(2, "siglongjmp")
-WRAP_JUMP(3, "__longjmp_chk")
+WRAP_JUMP(NEXT_LONGJMP, "longjmp")
+WRAP_JUMP(NEXT_BSD_LONGJMP, "_longjmp")
+WRAP_JUMP(NEXT_SIGLONGJMP, "siglongjmp")
+WRAP_JUMP(NEXT_CHECKED_LONGJMP, "__longjmp_chk")
 
 #endif

@@ -8,6 +8,9 @@
 
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
 
+/* From libiberty. It reads both of Rust's manglings, and omits the hashes if "options" is 0. */
+char *rust_demangle(const char *name, int options);
+
 char *binary_build_id(const struct binary_file *file)
 {
 	const unsigned char *bits;
@@ -41,7 +44,7 @@ static bool has_code(Dwfl_Module *module, const struct binary *binary)
 		       binary->code_check;
 }
 
-/* Addresses are the file's own, so it is placed at 0. */
+/* The file is given to libdw at address 0, so that its addresses stay those in the ELF file. */
 static void try_file(struct binary_file *file, const Dwfl_Callbacks *callbacks, const char *path,
 		     const struct binary *binary)
 {
@@ -93,7 +96,10 @@ const void *last_before(const void *items, size_t count, size_t size, uint64_t a
 	return low ? (const char *)items + (low - 1) * size : NULL;
 }
 
-/* Of aliases, people know malloc better than __libc_malloc, and free better than cfree. */
+/*
+ * Ranks the aliases of a function, to prefer the familiar name: malloc to __libc_malloc, and free
+ * to cfree.
+ */
 static int rank_of(const GElf_Sym *symbol, const char *name)
 {
 	return 8 * (GELF_ST_TYPE(symbol->st_info) != STT_NOTYPE) +
@@ -101,7 +107,7 @@ static int rank_of(const GElf_Sym *symbol, const char *name)
 	       (GELF_ST_BIND(symbol->st_info) == STB_GLOBAL);
 }
 
-/* libdw's own look-up goes through all symbols each time. */
+/* Builds a sorted table of the symbols, because libdw's own look-up scans all of them each time. */
 static void list_symbols(struct binary_file *file)
 {
 	for (int i = dwfl_module_getsymtab(file->module); i-- > 1;) {
@@ -130,7 +136,10 @@ void file_search_init(struct file_search *search, const char *sysroot)
 					      .debuginfo_path = &search->debug_path };
 }
 
-/* In its place; at the top of the sysroot, as people copy it; or as its debug file alone. */
+/*
+ * Tries three places in turn: the recorded path under the sysroot; the top of the sysroot or the
+ * current folder, where people often copy a file; and the debug file that has the build ID.
+ */
 struct binary_file binary_open(const struct file_search *search, const struct binary *binary)
 {
 	const char *sysroot = search->sysroot;
@@ -169,8 +178,13 @@ char *symbol_name(const struct symbol *symbol)
 {
 	char *plain = or_exit(strndup(symbol->name, strcspn(symbol->name, "@")));
 	int status;
-	char *readable = strncmp(plain, "_Z", 2) ? NULL : demangle(plain, NULL, NULL, &status);
+	char *readable = NULL;
 
+#ifdef WITH_LIBIBERTY
+	readable = rust_demangle(plain, 0);
+#endif
+	if (!readable && !strncmp(plain, "_Z", 2))
+		readable = demangle(plain, NULL, NULL, &status);
 	if (readable)
 		free(plain);
 	return readable ?: plain;

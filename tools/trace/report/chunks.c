@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pmcyc/clock.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,10 +15,12 @@
 
 #define ALIGNMENT 16
 #define SCAN_BYTES 4096
+#define NAP_US 10000
+#define MOST_NAPS 1000
 #define UNRELEASED_FORMAT 2
 #define HIGHEST_RATE (UINT64_C(1) << 40)
 
-/* For format 1, which does not say: a timer that is off by a tick or two, and by 50 ns. */
+/* Format 1 stores no timing. Assume a timer that can be off by two ticks plus 50 ns. */
 static struct trace_timing usual_timing(const struct trace_header *header)
 {
 	return (struct trace_timing){ .noise = 2 + 50e-9F * (float)header->tick_hz,
@@ -39,9 +41,26 @@ void working_path_of(const char *path, const char *ending, char *working, size_t
 	snprintf(working, size, "%.*s.%s.%s", (int)(name - path), path, name, ending);
 }
 
+/*
+ * pmcyc record has a lock on the placeholder, and its collector has one on the working file. If
+ * only the working file is locked, record has been killed, and the collector is still writing the
+ * last marks. Wait for it to finish.
+ */
+static void wait_for_the_collector(int placeholder, int working)
+{
+	struct flock holder = { .l_type = F_WRLCK };
+
+	if (fcntl(placeholder, F_GETLK, &holder) || holder.l_type != F_UNLCK)
+		return;
+	for (int naps = 0;
+	     naps < MOST_NAPS && flock(working, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK; naps++)
+		usleep(NAP_US);
+	flock(working, LOCK_UN);
+}
+
 int trace_descriptor_at(const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK, fd = open(path, flags);
 	char resolved[PATH_MAX], working[PATH_MAX + 16];
 	struct trace_header header;
 	int other;
@@ -51,11 +70,12 @@ int trace_descriptor_at(const char *path)
 	    !realpath(path, resolved))
 		return fd;
 	working_path_of(resolved, "recording", working, sizeof(working));
-	other = open(working, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (other < 0)
-		return fd;
+	other = open(working, flags);
+	if (other >= 0)
+		wait_for_the_collector(fd, other);
 	close(fd);
-	return other;
+	/* If the working file is gone, it may just have been renamed to the trace's name. */
+	return other >= 0 ? other : open(path, flags);
 }
 
 bool trace_open(struct trace_file *file, int fd, struct error *error)
@@ -84,7 +104,7 @@ bool trace_open(struct trace_file *file, int fd, struct error *error)
 		return set_error(error, "the trace is cut off in its header, at byte %zd", got);
 	if (header->format - 1 >= TRACE_FORMAT)
 		return set_error(
-			error, "the trace has format %u, and this pmcyc reads 1 and %u; upgrade it",
+			error, "the trace has format %u, and this pmcyc reads up to %u; upgrade it",
 			header->format, TRACE_FORMAT);
 	if (header->format == UNRELEASED_FORMAT)
 		return set_error(error,
@@ -98,7 +118,11 @@ bool trace_open(struct trace_file *file, int fd, struct error *error)
 	if (header->placeholder)
 		return set_error(
 			error,
-			"its recording did not finish, so the marks are in .NAME.recording beside it, which is missing");
+			"its recording did not finish, and the hidden file beside it that holds the marks, whose name ends in .recording, is missing; copy that file too, or record again");
+	if (header->format < 4)
+		file->header.gaps = file->header.event_count = 0;
+	if (header->event_count > MOST_EVENTS)
+		return set_error(error, "the trace's header is damaged");
 	if (header->format == 1)
 		file->header.timing = usual_timing(header);
 	chunks_rewind(file);
@@ -131,9 +155,10 @@ static bool take_head(struct trace_file *file, const void *bytes, uint64_t at)
 
 	if (!is_chunk(chunk))
 		return false;
-	file->in_transit = chunk->body_check == BODY_FULL || chunk->body_check == BODY_CLAIMED;
-	if (file->in_transit || chunk->body_check == BODY_FREE)
-		chunk->body_check = file->in_transit ? BODY_OPEN : BODY_VOID;
+	if (chunk->body_check == BODY_FULL || chunk->body_check == BODY_CLAIMED)
+		chunk->body_check = BODY_OPEN;
+	if (chunk->body_check == BODY_FREE)
+		chunk->body_check = BODY_VOID;
 	file->at = at;
 	file->next = at + sizeof(*chunk) + chunk->size;
 	return true;
@@ -147,7 +172,7 @@ bool chunk_at(struct trace_file *file, uint64_t at)
 	       take_head(file, &head, at);
 }
 
-/* A process that is killed can leave a gap of zeros, and --last leaves holes. */
+/* There may be zeros or holes between chunks. */
 bool chunk_next(struct trace_file *file)
 {
 	static const char zeros[ALIGNMENT];
@@ -183,36 +208,11 @@ size_t chunk_load(struct trace_file *file)
 		       0;
 }
 
-bool trace_seal(struct trace_file *file)
-{
-	const uint32_t finished = 1;
-	bool any = false, sealed = true;
-
-	while (chunk_next(file)) {
-		uint64_t check;
-
-		any |= file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT;
-		/* Notes never change. */
-		if (file->chunk.body_check || file->chunk.type == CHUNK_QUEUE ||
-		    file->chunk.type == CHUNK_PATCHES ||
-		    (file->chunk.type == CHUNK_EVENTS &&
-		     (!kill((pid_t)file->chunk.pid, 0) || errno != ESRCH)) ||
-		    chunk_load(file) != file->chunk.size)
-			continue;
-		check = checksum(file->body, file->chunk.size);
-		sealed &= pwrite(file->fd, &check, sizeof(check),
-				 (off_t)(file->at + offsetof(struct chunk, body_check))) > 0;
-	}
-	file->header.finished = sealed && pwrite(file->fd, &finished, sizeof(finished),
-						 offsetof(struct trace_header, finished)) > 0;
-	return any;
-}
-
 const char *why_no_marks(bool recorder_was_loaded)
 {
 	if (recorder_was_loaded)
-		return "no marks ran; build the program with -finstrument-functions -g, or mark regions with pmcyc/trace.h, and do not link it with -static";
-	return "the recorder was not loaded, as happens to a static or setuid program, or to a 32-bit one; build it with -finstrument-functions -g, and without -static";
+		return "no marks ran; name functions with --function (on ARM64), build the program with -finstrument-functions -g, or mark regions with pmcyc/trace.h. The program must be linked dynamically";
+	return "the recorder did not start in the command; record a dynamically linked program that is not setuid";
 }
 
 const char *why_lost(uint32_t error)
@@ -225,7 +225,15 @@ const char *why_lost(uint32_t error)
 	case EDOM:
 		return "patched functions were called in SME's streaming mode";
 	case ETIMEDOUT:
-		return "a file was left unpatched, as pmcyc record did not answer in two minutes";
+		return "pmcyc record was stopped or stuck for seconds, and the program went on without it";
+	case ENOBUFS:
+		return "the program made calls faster than pmcyc could read them, and did not wait; name fewer functions, or leave pmcyc a free CPU";
+	case EUSERS:
+		return "over 12,288 threads were being recorded at once";
+	case ENFILE:
+		return "a process had over 4,096 files loaded";
+	case EFAULT:
+		return "the program overwrote the recorder's memory";
 	default:
 		return strerror((int)error);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A trace file as a row of chunks, of which some may be cut or damaged. */
+/* Reads a trace file as a sequence of chunks, some of which may be truncated or damaged. */
 #ifndef REPORT_CHUNKS_H
 #define REPORT_CHUNKS_H
 
@@ -11,48 +11,53 @@ struct trace_file {
 	uint64_t size;
 	struct trace_header header;
 
-	struct chunk chunk; /* the current one ... */
-	bool in_transit; /* it is full or claimed, and will be copied */
-	uint64_t at, next; /* ... where it is, and where to look for another */
-	void *body; /* after chunk_load() */
-	uint64_t stray_bytes; /* between chunks, and not zero, in this pass */
+	struct chunk chunk; /* the head of the current chunk */
+	/* The current chunk's offset, and the offset where the search for the next one starts. */
+	uint64_t at, next;
+	void *body; /* the current chunk's body, after chunk_load() */
+	uint64_t stray_bytes; /* the non-zero bytes found between chunks since chunks_rewind() */
 };
 
-/* The working file of the trace at this path, which must be resolved. */
+/*
+ * Writes the path of the hidden file .NAME.ENDING beside a trace to "working". The symbolic links
+ * in the trace's "path" must already be resolved.
+ */
 void working_path_of(const char *path, const char *ending, char *working, size_t size);
 
-/* A descriptor of the trace at a path, or of its working file while it is a placeholder. */
+/*
+ * Opens the trace at "path", or its working file if the trace is still a placeholder. Returns a
+ * descriptor, or -1 with errno set.
+ */
 int trace_descriptor_at(const char *path);
 
-/* Takes over the descriptor. Close the trace either way. */
+/* Checks the header, and takes ownership of "fd". Call trace_close() even after a failure. */
 bool trace_open(struct trace_file *file, int fd, struct error *error);
 void trace_close(struct trace_file *file);
 
 void chunks_rewind(struct trace_file *file);
 bool chunk_next(struct trace_file *file);
 
-/* Makes the chunk at this very place the current one, if there is one. */
+/* Makes the chunk at exactly this offset the current one. Returns false if none starts there. */
 bool chunk_at(struct trace_file *file, uint64_t at);
 
 /*
- * Where the chunks of events are, for the caller to free: in the file's order,
- * but one that was used again waits for the copies made of it. Returns how many.
+ * Lists the offsets of the chunks of events or kept marks, and returns their number. The caller
+ * frees the list. The chunks are in file order, except that a chunk never comes before an earlier
+ * chunk of its stream. That matters where a place in the file was reused, and its earlier contents
+ * were copied further on.
  */
 size_t chunks_in_order(struct trace_file *file, uint64_t **offsets);
 
-/* Returns how much of the body can be trusted: all, what there is before a cut, or nothing. */
+/*
+ * Reads the current chunk's body, and returns how many of its bytes can be trusted. That is all of
+ * them, or 0 if the body is damaged. Of a truncated chunk of events, it is the part that remains.
+ */
 size_t chunk_load(struct trace_file *file);
 
-/*
- * Gives each chunk of a process that has ended its checksum, and marks the
- * trace as finished. Returns whether it holds any events.
- */
-bool trace_seal(struct trace_file *file);
-
-/* Why a trace can be without marks, with the fix. */
+/* Returns the likely reason why a trace has no marks, and the remedy. */
 const char *why_no_marks(bool recorder_was_loaded);
 
-/* The header's error, in words. */
+/* Returns a description of the "error" field of a trace's header. */
 const char *why_lost(uint32_t error);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "report.h"
 
-/* A name's functions in one trace, over all threads. */
+/* The sums, over all threads of one trace, of the functions that have one name. */
 struct side {
 	bool present, uncertain;
 	uint64_t calls;
@@ -19,14 +19,14 @@ struct change {
 
 struct comparison {
 	const struct report *new;
-	ARRAY(struct change) changes; /* the largest in self cycles first; free the items */
+	/* The largest change in self cycles comes first. The caller frees changes.items. */
+	ARRAY(struct change) changes;
 };
 
-/* What is hidden stays out. If the traces are unlike, the new report gets a warning. */
+/*
+ * Compares the functions that are not hidden. If the traces have different sources or filters, it
+ * adds a warning to the new report.
+ */
 void compare_reports(struct comparison *comparison, const struct report *old, struct report *new);
-
-/* Each takes a struct comparison. */
-void show_comparison(FILE *out, const void *comparison);
-void show_comparison_json(FILE *out, const void *comparison);
 
 #endif

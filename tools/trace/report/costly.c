@@ -6,8 +6,14 @@
 
 #include "names.h"
 
-/* Of all that was measured. */
+/* A function is listed only if its marks cost more than this share of all measured cycles. */
 #define LEAST_SHARE 0.01
+
+/* A call path is called shrunken only if it lost more than this share of all cycles. */
+#define LEAST_FALL 0.03
+
+/* The clause about a shrunken path has at most this many characters of its function's name. */
+#define SHRUNKEN_NAME_WIDTH 40
 
 static void consider(struct costly *costly, struct costly_function candidate)
 {
@@ -21,7 +27,7 @@ static void consider(struct costly *costly, struct costly_function candidate)
 		costly->functions[i] = candidate;
 }
 
-/* As one word of a shell, with a backslash before each of "special". */
+/* Prints the text quoted as one shell word, with a backslash before each character in "special". */
 static void print_word(FILE *out, const char *text, const char *special)
 {
 	bool plain = *text;
@@ -49,7 +55,11 @@ static char *option_for(const struct costly *costly, bool for_gcc)
 		short_name(f->name, brief, sizeof(brief));
 		if (for_gcc) {
 			fputs(named++ ? "," : "-finstrument-functions-exclude-function-list=", out);
-			/* gcc's names of a template's members have arguments between the scopes. */
+			/*
+			 * gcc's name for a member of a template includes the arguments, as in
+			 * Queue<int>::push. The short name would not match that, so give only
+			 * ::push.
+			 */
 			print_word(out,
 				   strchr(f->name, '<') && strrchr(brief, ':') ?
 					   strrchr(brief, ':') - 1 :
@@ -76,7 +86,7 @@ struct costly find_costly(const struct report *report)
 	} *sums = zeroed(count, sizeof(*sums));
 	struct costly costly = { 0 };
 
-	/* Over all threads. */
+	/* Sum each function's calls over all threads. */
 	array_for_each(f, report->profile.figures) {
 		sums[f->function].calls += f->calls;
 		sums[f->function].is_short |=
@@ -103,4 +113,39 @@ void costly_free(struct costly *costly)
 {
 	free(costly->gcc_option);
 	free(costly->record_option);
+}
+
+static double share_of(double part, double all)
+{
+	return all > 0 ? part / all : 0;
+}
+
+char *describe_shrunken_path(const struct report *report)
+{
+	const struct node *root = report->profile.nodes.items, *shrunken = NULL;
+	double largest_fall = LEAST_FALL;
+	struct label label;
+	char *name, *clause;
+
+	array_for_each(node, report->profile.nodes) {
+		const double fall = share_of(node->total_measured, root->total_measured) -
+				    share_of(node->total_cycles, root->total_cycles);
+
+		if (node->function && !node->hidden && fall > largest_fall &&
+		    is_uncertain(node->total_cycles, node->total_measured)) {
+			shrunken = node;
+			largest_fall = fall;
+		}
+	}
+	if (!shrunken)
+		return NULL;
+	name = or_exit(fitted_name(node_name(report, shrunken, &label), SHRUNKEN_NAME_WIDTH));
+	if (asprintf(
+		    &clause,
+		    "%s has %.0f%% of the measured cycles, and %.0f%% once the cost of recording is taken off",
+		    name, 100 * share_of(shrunken->total_measured, root->total_measured),
+		    100 * share_of(shrunken->total_cycles, root->total_cycles)) < 0)
+		clause = NULL;
+	free(name);
+	return or_exit(clause);
 }

@@ -5,7 +5,10 @@
 
 #include "stack.h"
 
-/* "follows" says that the stream's last chunk was the one before. Returns false at a mark that cannot be. */
+/*
+ * Replays one chunk of kept marks. "follows" means that no chunk of the stream is missing just
+ * before this one. Returns false at the first invalid mark.
+ */
 bool kept_replay(struct replay *replay, struct stack *stack, const struct kept_mark *marks,
 		 size_t size, bool follows);
 

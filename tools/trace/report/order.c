@@ -7,7 +7,8 @@
 
 struct place {
 	uint64_t owner, at;
-	uint64_t due; /* the furthest place of this chunk and those before it in its stream */
+	/* The highest file offset among this chunk and the earlier chunks of its stream. */
+	uint64_t due;
 	uint32_t sequence;
 };
 

@@ -6,24 +6,29 @@
 
 #include "lib/base/array.h"
 
-/* How far the ratio may be off, as a share, where it comes from the recorder's probes. */
-#define PROBE_ERROR 0.03
-
-void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct gap gap)
+void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct gap gap,
+		    bool counted)
 {
-	if (gaps->count == EMPTY_GAPS)
+	if (gaps->count == EMPTY_CALLS)
 		return;
+	gaps->estimated |= !counted;
 	gaps->counted[gaps->count] = gap.cycles - speed->timer_read * speed->rate.ratio;
 	gaps->timed[gaps->count++] = (gap.ticks - speed->timer_read) * speed->rate.ratio;
 }
 
-/* The mean of the middle half: interrupts stay out of it, and a coarse timer does not round it. */
-static double usual_value(double *values, size_t count)
+double usual_value(double *values, size_t count, double reach)
 {
-	const size_t from = count / 4, to = count - from;
+	size_t from = count / 4, to = count - from;
 	double sum = 0;
 
+	if (!count)
+		return 0;
 	qsort(values, count, sizeof(*values), ascending);
+	reach = fmax(reach, values[to - 1] - values[from]);
+	while (from && values[count / 4] - values[from - 1] < reach)
+		from--;
+	while (to < count && values[to] - values[count - count / 4 - 1] < reach)
+		to++;
 	for (size_t i = from; i < to; i++)
 		sum += values[i] / (double)(to - from);
 	return sum;
@@ -31,10 +36,11 @@ static double usual_value(double *values, size_t count)
 
 struct overhead empty_gaps_overhead(struct empty_gaps *gaps, const struct speed *speed)
 {
-	const double counted = usual_value(gaps->counted, gaps->count);
-	const double timed = usual_value(gaps->timed, gaps->count);
+	const double reach = 1.5 * speed->tick_step * speed->rate.ratio;
+	const double counted = usual_value(gaps->counted, gaps->count, gaps->estimated ? reach : 0);
+	const double timed = usual_value(gaps->timed, gaps->count, reach);
 
-	return (struct overhead){ counted, speed->from_marks ? counted : timed };
+	return (struct overhead){ counted, speed->from_marks ? counted : timed, speed->rate.ratio };
 }
 
 void empty_calls_overheads(struct empty_calls *calls, const struct speed *speed,
@@ -45,7 +51,10 @@ void empty_calls_overheads(struct empty_calls *calls, const struct speed *speed,
 			overheads[last][next] =
 				empty_gaps_overhead(&calls->between[last][next], speed);
 	}
-	/* No empty call begins a region and returns. */
+	/*
+	 * No empty call begins a region and then returns from a patched function, so that case is
+	 * never measured. Use the nearest case.
+	 */
 	overheads[COST_ENTRY][COST_PATCHED_EXIT] = overheads[COST_OTHER][COST_PATCHED_EXIT];
 }
 
@@ -60,9 +69,17 @@ struct gap less_overhead(const struct overhead *overhead, const struct speed *sp
 	const double cycles = gap.cycles - overhead_cycles(overhead, speed);
 	const double marks_ticks = overhead->timed / speed->rate.ratio;
 	const double ticks = gap.ticks - speed->timer_read - marks_ticks;
-	const double noise = speed->noise + (speed->from_marks ? 0 : PROBE_ERROR * marks_ticks);
+	/*
+	 * A system call that the counter leaves out may read the timer too. That part of the
+	 * overhead does not scale with the speed, so it adds to the possible error.
+	 */
+	const double unscaled = speed->timer_read * fabs(overhead->ratio / speed->rate.ratio - 1);
+	const double noise =
+		speed->noise + (speed->from_marks ? 0 : PROBE_ERROR * marks_ticks + unscaled);
 
-	/* While the two agree, the counter is the finer clock. */
+	/*
+	 * If the cycles and the ticks agree, take the time from the cycles, which are more precise.
+	 */
 	if (counted && fabs(cycles / speed->rate.ratio - ticks) <= noise)
 		return (struct gap){ cycles, cycles / speed->rate.ratio };
 	return (struct gap){ cycles, ticks };

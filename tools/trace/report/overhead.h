@@ -1,19 +1,27 @@
 /* SPDX-License-Identifier: MIT */
-/* What a mark adds to a gap, at any speed: from the empty calls that each thread starts with. */
+/*
+ * The overhead that marks add to a gap, at any speed of the CPU. It is measured from the calls of
+ * an empty function that each thread makes at its start.
+ */
 #ifndef REPORT_OVERHEAD_H
 #define REPORT_OVERHEAD_H
 
 #include "speed.h"
 
-#define EMPTY_GAPS 24
+/* The possible relative error of a ratio that comes from the recorder's probes. */
+#define PROBE_ERROR 0.03
 
-/* In cycles, and without the read of the timer, which takes the same time at any speed. */
+/*
+ * The overhead in cycles. It excludes the read of the timer, because that read takes the same time
+ * at any speed, and not the same cycles.
+ */
 struct overhead {
-	double counted; /* what the counter sees */
-	double timed; /* what the timer sees; more, if the counter leaves out a system call */
+	double counted; /* as measured by the cycle counter */
+	double timed; /* as measured by the timer; more, if the counter leaves out a system call */
+	double ratio; /* the speed at which both were measured */
 };
 
-/* Marks that cost alike. */
+/* The kinds of mark. All marks of one kind have the same cost. */
 enum mark_cost {
 	COST_OTHER,
 	COST_ENTRY,
@@ -33,24 +41,35 @@ static inline enum mark_cost mark_cost_of(uint64_t head)
 }
 
 struct empty_gaps {
-	double counted[EMPTY_GAPS], timed[EMPTY_GAPS];
+	double counted[EMPTY_CALLS], timed[EMPTY_CALLS];
 	size_t count;
+	bool estimated; /* there was no counter, so the cycles come from the timer too */
 };
 
-/* By the marks before and after a gap. */
+/* The gaps of the empty calls, indexed by the kinds of mark before and after the gap. */
 struct empty_calls {
 	struct empty_gaps between[MARK_COSTS][MARK_COSTS];
 };
 
-void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct gap gap);
+/*
+ * Sorts the values, and returns their mean without the outliers, such as the values that an
+ * interrupt has inflated. An outlier is further from the middle half than that half is wide.
+ *
+ * A coarse timer rounds each value up or down to its step, and the mean is right only if it
+ * includes both. So a value within "reach" of the middle half is no outlier either.
+ */
+double usual_value(double *values, size_t count, double reach);
+
+void empty_gaps_add(struct empty_gaps *gaps, const struct speed *speed, struct gap gap,
+		    bool counted);
 struct overhead empty_gaps_overhead(struct empty_gaps *gaps, const struct speed *speed);
 void empty_calls_overheads(struct empty_calls *calls, const struct speed *speed,
 			   struct overhead overheads[MARK_COSTS][MARK_COSTS]);
 
-/* At the present speed. */
+/* Returns the overhead in cycles at the current speed, including the read of the timer. */
 double overhead_cycles(const struct overhead *overhead, const struct speed *speed);
 
-/* The program's part of a gap. "counted" says that its cycles are from the counter. */
+/* Returns a gap without the overhead. "counted" means that its cycles are from the counter. */
 struct gap less_overhead(const struct overhead *overhead, const struct speed *speed, struct gap gap,
 			 bool counted);
 

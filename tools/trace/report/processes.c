@@ -4,7 +4,7 @@
 #include <pmcyc/clock.h>
 #include <stdlib.h>
 
-/* Forks of forks, as far as an address is looked for. */
+/* An address is looked up in at most this many generations of a forked process's ancestors. */
 #define MAX_ANCESTORS 1024
 
 const char *kind_name(enum mark_kind kind)
@@ -33,9 +33,8 @@ uint32_t thread_index(struct processes *processes, uint64_t stream)
 {
 	if (!map_get(&processes->by_id, stream, CHUNK_THREAD)) {
 		map_set(&processes->by_id, stream, CHUNK_THREAD, processes->threads.count);
-		*APPEND(processes->threads) = (struct thread){ .name = copy_text(""),
-							       .source = PMCYC_SOURCE_CLOCK,
-							       .stream = stream };
+		*APPEND(processes->threads) =
+			(struct thread){ .name = copy_text(""), .source = PMCYC_SOURCE_CLOCK };
 	}
 	return map_get(&processes->by_id, stream, CHUNK_THREAD);
 }
@@ -50,19 +49,26 @@ uint32_t name_index(struct processes *processes, uint64_t number)
 	return map_get(&processes->by_id, number, CHUNK_NAME);
 }
 
+struct binary binary_in(struct note *note)
+{
+	char *path = note->text, *build_id = strsep(&path, " ");
+
+	return (struct binary){ path ?: strchr(build_id, '\0'), build_id,
+				note->head.module.code_offset, note->head.module.code_size,
+				note->head.module.code_check };
+}
+
 static uint32_t binary_of(struct processes *processes, struct note *note)
 {
 	const uint64_t key =
 		checksum(note->text, strlen(note->text)) ^ note->head.module.code_check;
-	char *path = note->text;
-	const char *build_id = strsep(&path, " ");
+	struct binary binary = binary_in(note);
 
 	if (!map_get(&processes->by_id, key, CHUNK_MODULE)) {
 		map_set(&processes->by_id, key, CHUNK_MODULE, processes->binaries.count);
-		*APPEND(processes->binaries) =
-			(struct binary){ copy_text(path ?: ""), copy_text(build_id),
-					 note->head.module.code_offset, note->head.module.code_size,
-					 note->head.module.code_check };
+		binary.path = copy_text(binary.path);
+		binary.build_id = copy_text(binary.build_id);
+		*APPEND(processes->binaries) = binary;
 	}
 	return map_get(&processes->by_id, key, CHUNK_MODULE);
 }
@@ -78,21 +84,52 @@ static void add_mapping(struct processes *processes, uint32_t index, struct note
 				       note->head.module.low, note->head.module.high,
 				       binary_of(processes, note) };
 	struct image *image = &processes->images.items[index];
+	size_t place = image->mappings.count;
 
-	/* After an unload, the recorder notes again what has stayed. */
-	for (size_t i = image->mappings.count; i-- > 0;) {
+	/*
+	 * A filter writes a note whenever its marks need it, so notes can be out of order or
+	 * repeated.
+	 */
+	while (place && image->mappings.items[place - 1].ticks > fresh.ticks)
+		place--;
+	for (size_t i = place; i-- > 0;) {
 		const struct mapping *old = &image->mappings.items[i];
 
-		if (overlap(old, &fresh) && old->binary == fresh.binary && old->bias == fresh.bias)
+		if (overlap(old, &fresh) && old->binary == fresh.binary &&
+		    old->bias == fresh.bias &&
+		    (old->ticks == fresh.ticks || !processes->filter_options))
 			return;
 		if (overlap(old, &fresh))
 			break;
 	}
-	*APPEND(image->mappings) = fresh;
+	(void)APPEND(image->mappings);
+	memmove(image->mappings.items + place + 1, image->mappings.items + place,
+		(image->mappings.count - 1 - place) * sizeof(fresh));
+	image->mappings.items[place] = fresh;
+}
+
+static void take_thread(struct processes *processes, const struct chunk *chunk,
+			const struct note *note)
+{
+	const uint32_t index = thread_index(processes, chunk->owner);
+	struct thread *thread = &processes->threads.items[index];
+
+	if (note->head.ticks < thread->named_at)
+		return;
+	*thread = (struct thread){ image_of(processes, note->head.thread.image),
+				   chunk->pid,
+				   (uint32_t)note->head.thread.tid,
+				   (uint32_t)(note->head.thread.source % PMCYC_SOURCES),
+				   thread->name,
+				   note->head.ticks };
+	rename_to(&thread->name, note->text);
 }
 
 static void take_note(struct processes *processes, const struct chunk *chunk, struct note *note)
 {
+	if ((chunk->type == CHUNK_IMAGE || (chunk->type == CHUNK_COMMAND && note->head.ticks)) &&
+	    note->head.ticks < processes->first_tick)
+		processes->first_tick = note->head.ticks;
 	if (chunk->type == CHUNK_IMAGE) {
 		const uint32_t parent =
 			note->head.image.parent ? image_of(processes, note->head.image.parent) : 0;
@@ -100,26 +137,14 @@ static void take_note(struct processes *processes, const struct chunk *chunk, st
 		struct image *image = &processes->images.items[index];
 
 		image->parent = parent;
+		image->began_in_calls = parent || note->head.image.was_running;
 		image->pid = chunk->pid;
 		image->ticks = note->head.ticks;
 		rename_to(&image->name, note->text);
-		processes->first_tick = note->head.ticks < processes->first_tick ?
-						note->head.ticks :
-						processes->first_tick;
 	} else if (chunk->type == CHUNK_MODULE) {
 		add_mapping(processes, image_of(processes, chunk->owner), note);
 	} else if (chunk->type == CHUNK_THREAD) {
-		const uint32_t index = thread_index(processes, chunk->owner);
-		struct thread *thread = &processes->threads.items[index];
-
-		*thread = (struct thread){ image_of(processes, note->head.thread.image),
-					   chunk->pid,
-					   (uint32_t)note->head.thread.tid,
-					   (uint32_t)(note->head.thread.source % PMCYC_SOURCES),
-					   thread->name,
-					   note->head.thread.pid_namespace,
-					   chunk->owner };
-		rename_to(&thread->name, note->text);
+		take_thread(processes, chunk, note);
 	} else if (chunk->type == CHUNK_NAME) {
 		const uint32_t index = name_index(processes, chunk->owner);
 
@@ -127,14 +152,32 @@ static void take_note(struct processes *processes, const struct chunk *chunk, st
 			(enum mark_kind)(note->head.name.kind % KINDS);
 		rename_to(&processes->functions.items[index].name, note->text);
 	} else if (chunk->type == CHUNK_COMMAND) {
+		const struct wall_time wall = { note->head.ticks, note->head.command.wall_ns };
+
+		processes->first_wall = processes->first_wall.ns ? processes->first_wall : wall;
+		processes->last_wall = wall;
 		rename_to(&processes->command, note->text);
 	} else if (chunk->type == CHUNK_FILTER) {
 		processes->filter = note->head.filter;
 		rename_to(&processes->filter_options, note->text);
+	} else if (chunk->type == CHUNK_MACHINE) {
+		rename_to(&processes->machine, note->text);
+	} else if (chunk->type == CHUNK_COUNTED) {
+		char *rest = note->text;
+
+		processes->counted = note->head.counted;
+		for (size_t i = 0; i < MOST_EVENTS && rest && *rest; i++)
+			rename_to(&processes->event_names[i], strsep(&rest, "\n"));
+	} else if (chunk->type == CHUNK_GAP) {
+		char *name = note->text;
+		const char *reason = strsep(&name, "\n");
+
+		gaps_add(&processes->gaps, (enum gap_kind)(note->head.gap.kind % GAP_KINDS), reason,
+			 "%s", name ?: "");
 	}
 }
 
-void processes_init(struct processes *processes)
+static void processes_init(struct processes *processes)
 {
 	*processes = (struct processes){ .first_tick = UINT64_MAX };
 	(void)APPEND(processes->binaries);
@@ -144,13 +187,14 @@ void processes_init(struct processes *processes)
 	APPEND(processes->functions)->name = copy_text("all");
 }
 
-void processes_take(struct processes *processes, struct trace_file *file)
+static void processes_take(struct processes *processes, struct trace_file *file)
 {
 	struct note note = { 0 };
 	size_t size;
 
 	if (file->chunk.type == CHUNK_EVENTS || file->chunk.type == CHUNK_KEPT ||
-	    file->chunk.type == CHUNK_QUEUE || file->chunk.type == CHUNK_PATCHES)
+	    file->chunk.type == CHUNK_QUEUE || file->chunk.type == CHUNK_PATCHES ||
+	    file->chunk.type == CHUNK_TALLY)
 		return;
 	size = chunk_load(file);
 	processes->bad_notes += !size;
@@ -164,9 +208,14 @@ void processes_read(struct processes *processes, struct trace_file *file)
 	processes_init(processes);
 	for (chunks_rewind(file); chunk_next(file);)
 		processes_take(processes, file);
+	if (file->header.gaps > processes->gaps.count)
+		processes->gaps.count = file->header.gaps;
 }
 
-/* The latest file to be loaded at an address by then. It narrows the time for which that holds. */
+/*
+ * Returns the last file that had been loaded at "address" by "ticks", in this image or in one that
+ * it was forked from. It narrows "when" to the range of ticks in which that answer is valid.
+ */
 static const struct mapping *find_mapping(const struct processes *processes, uint32_t index,
 					  uint64_t address, uint64_t ticks, struct sighting *when)
 {
@@ -190,6 +239,36 @@ static const struct mapping *find_mapping(const struct processes *processes, uin
 	return NULL;
 }
 
+static uint32_t function_at(struct processes *processes, uint32_t binary, uint64_t address,
+			    enum mark_kind kind)
+{
+	const uint64_t key = address ^ (uint64_t)kind << VALUE_BITS;
+
+	if (!map_get(&processes->by_place, key, binary)) {
+		map_set(&processes->by_place, key, binary, processes->functions.count);
+		*APPEND(processes->functions) =
+			(struct function){ .kind = kind, .binary = binary, .address = address };
+	}
+	return map_get(&processes->by_place, key, binary);
+}
+
+uint32_t tallied_function_index(struct processes *processes, const struct tally *tally,
+				struct note *note)
+{
+	const enum mark_kind kind = (enum mark_kind)(tally->kind % KINDS);
+	uint32_t index;
+
+	note->head.module.code_offset = tally->code_offset;
+	note->head.module.code_size = tally->code_size;
+	note->head.module.code_check = tally->code_check;
+	if (!tally->is_named)
+		return function_at(processes, binary_of(processes, note), tally->place, kind);
+	index = name_index(processes, tally->place);
+	processes->functions.items[index].kind = kind;
+	rename_to(&processes->functions.items[index].name, note->text);
+	return index;
+}
+
 uint32_t function_index(struct processes *processes, uint32_t image, uint64_t address,
 			uint64_t ticks, enum mark_kind kind)
 {
@@ -208,13 +287,7 @@ uint32_t function_index(struct processes *processes, uint32_t image, uint64_t ad
 	mapping = find_mapping(processes, image, address, ticks, sighting);
 	binary = mapping ? mapping->binary : 0;
 	address -= mapping ? mapping->bias : 0;
-
-	if (!map_get(&processes->by_place, address ^ tag, binary)) {
-		map_set(&processes->by_place, address ^ tag, binary, processes->functions.count);
-		*APPEND(processes->functions) =
-			(struct function){ .kind = kind, .binary = binary, .address = address };
-	}
-	sighting->function = map_get(&processes->by_place, address ^ tag, binary);
+	sighting->function = function_at(processes, binary, address, kind);
 	return sighting->function;
 }
 
@@ -234,7 +307,11 @@ void processes_free(struct processes *processes)
 		free(processes->functions.items[i].name);
 		free(processes->functions.items[i].file);
 	}
+	for (size_t i = 0; i < MOST_EVENTS; i++)
+		free(processes->event_names[i]);
+	gaps_free(&processes->gaps);
 	free(processes->command);
+	free(processes->machine);
 	free(processes->filter_options);
 	free(processes->binaries.items);
 	free(processes->images.items);

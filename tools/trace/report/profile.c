@@ -4,24 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define ROW_BITS 6
-#define ROW_LENGTH (1U << ROW_BITS)
-
-/* The first two rows are exact, and each later one has buckets twice as wide as the last. */
-static size_t bucket_of(uint64_t value)
-{
-	const int shift = 63 - ROW_BITS - __builtin_clzll(value | ROW_LENGTH);
-
-	return (size_t)shift * ROW_LENGTH + (size_t)(value >> shift);
-}
-
-static uint64_t middle_of(size_t bucket)
-{
-	const size_t shift = bucket < ROW_LENGTH ? 0 : bucket / ROW_LENGTH - 1;
-
-	return ((uint64_t)(bucket - shift * ROW_LENGTH) << shift) + (UINT64_C(1) << shift) / 2;
-}
-
 void profile_init(struct profile *profile, bool by_thread)
 {
 	*profile = (struct profile){ .by_thread = by_thread };
@@ -29,19 +11,19 @@ void profile_init(struct profile *profile, bool by_thread)
 	(void)APPEND(profile->nodes);
 }
 
-static void clear_spread(struct figures *figures)
+void figures_clear(struct figures *figures)
 {
-	for (size_t row = 0; row < SPREAD_ROWS; row++) {
-		free(figures->spread[row]);
-		figures->spread[row] = NULL;
-	}
-	figures->spread_count = 0;
+	spread_clear(&figures->times);
+	spread_clear(&figures->cycles);
+	for (uint32_t i = 0; i < figures->event_count; i++)
+		spread_clear(&figures->events[i].per_call);
+	free(figures->events);
 }
 
 void profile_free(struct profile *profile)
 {
-	for (size_t i = 0; i < profile->figures.count; i++)
-		clear_spread(&profile->figures.items[i]);
+	array_for_each(figures, profile->figures)
+		figures_clear(figures);
 	free(profile->figures.items);
 	free(profile->nodes.items);
 	free(profile->by_function.slots);
@@ -87,46 +69,50 @@ uint32_t profile_root(struct profile *profile, uint32_t thread)
 
 uint32_t profile_child(struct profile *profile, uint32_t parent, uint32_t function)
 {
+	if (profile->has_no_paths)
+		return 0;
 	return find_node(profile, parent, function, profile->nodes.items[parent].thread);
 }
 
 void figures_add_call(struct figures *figures, double cycles, double ns, bool clean)
 {
-	const uint64_t value = cycles < 0      ? 0 :
-			       cycles < 0x1p62 ? (uint64_t)(cycles + 0.5) :
-						 UINT64_C(1) << 62;
-	const size_t bucket = bucket_of(value);
-	uint64_t **row = &figures->spread[bucket / ROW_LENGTH];
-
-	figures->max_ns = fmax(figures->max_ns, ns);
-	if (clean && !figures->spread_is_clean)
-		clear_spread(figures);
-	figures->spread_is_clean |= clean;
-	if (clean != figures->spread_is_clean)
-		return;
-	*row = *row ?: zeroed(ROW_LENGTH, sizeof(**row));
-	(*row)[bucket % ROW_LENGTH]++;
-	figures->min = !figures->spread_count || value < figures->min ? value : figures->min;
-	figures->max = !figures->spread_count || value > figures->max ? value : figures->max;
-	figures->spread_count++;
+	spread_add(&figures->times, ns);
+	if (clean && !figures->cycles_are_clean)
+		spread_clear(&figures->cycles);
+	figures->cycles_are_clean |= clean;
+	if (clean == figures->cycles_are_clean)
+		spread_add(&figures->cycles, cycles);
 }
 
 uint64_t figures_median(const struct figures *figures)
 {
-	uint64_t seen = 0;
+	return spread_percentile(&figures->cycles, 50);
+}
 
-	for (size_t bucket = 0; bucket < SPREAD_ROWS * ROW_LENGTH; bucket++) {
-		const uint64_t *row = figures->spread[bucket / ROW_LENGTH],
-			       middle = middle_of(bucket);
+void figures_add_events(struct figures *figures, uint32_t event_count, const struct shares *shares,
+			bool is_outermost)
+{
+	if (!shares_event(shares, 0))
+		return;
+	figures->events = figures->events ?: zeroed(event_count, sizeof(*figures->events));
+	figures->event_count = event_count;
+	figures->counted_calls++;
+	array_for_each(share, shares->all) {
+		struct event_figures *event;
 
-		seen += row ? row[bucket % ROW_LENGTH] : 0;
-		bucket += row ? 0 : ROW_LENGTH - 1;
-		if (2 * seen >= figures->spread_count)
-			return middle < figures->min ? figures->min :
-			       middle > figures->max ? figures->max :
-						       middle;
+		if (share->kind - SHARE_EVENT >= event_count)
+			continue;
+		event = &figures->events[share->kind - SHARE_EVENT];
+		event->total += is_outermost ? share->amount : 0;
+		event->measured += is_outermost ? share->measured : 0;
+		spread_add(&event->per_call, share->amount);
 	}
-	return 0;
+}
+
+uint64_t event_median(const struct event_figures *event)
+{
+	return event->per_call.count ? spread_percentile(&event->per_call, 50) :
+				       event->tallied_median;
 }
 
 struct ranked {
@@ -143,13 +129,28 @@ static int lightest_first(const void *a, const void *b)
 	return x->index > y->index ? -1 : 1;
 }
 
-/* Taking off the overhead can leave a little less than nothing. */
+/* Rounds a sum. Subtracting the overhead can leave it slightly negative, which gives 0. */
 static double whole(double value)
 {
 	return value > 0 ? round(fmin(value, 0x1p62)) : 0;
 }
 
-/* A recursive call is part of the outermost already. "open" counts each one's nodes on the path. */
+void figures_round(struct figures *f)
+{
+	f->self_cycles = whole(f->self_cycles);
+	f->self_ns = whole(f->self_ns);
+	f->total_cycles = fmax(whole(f->total_cycles), f->self_cycles);
+	/* The noise in many short calls can add up to less than 0, but no total is below one call. */
+	f->total_ns = fmax(whole(f->total_ns), fmax(f->self_ns, whole((double)f->times.max)));
+	f->self_measured = fmax(whole(f->self_measured), f->self_cycles);
+	f->total_measured = fmax(whole(f->total_measured), f->total_cycles);
+}
+
+/*
+ * Called with a step of 1 when the walk enters a node, and -1 when it leaves. "open" counts each
+ * function's nodes on the current path. Only the outermost of those adds to the totals, because it
+ * includes the recursive calls.
+ */
 static void add_node_to_function(struct profile *profile, const struct node *node, uint32_t *open,
 				 int step)
 {
@@ -167,7 +168,10 @@ static void add_node_to_function(struct profile *profile, const struct node *nod
 	}
 }
 
-/* So that the flat report and the tree agree, whatever was rounded up to 0 on some path. */
+/*
+ * Recomputes each function's figures from its nodes. The flat report and the tree then agree, even
+ * where a negative sum was raised to 0 on some path.
+ */
 static void sum_functions_from_paths(struct profile *profile)
 {
 	const struct node *path[PATH_MAX_DEPTH + 1] = { profile->nodes.items };
@@ -219,18 +223,11 @@ void profile_finish(struct profile *profile)
 	}
 	free(order);
 
-	/* Paths that were cut have the cycles of several functions. */
+	/* A node at the depth limit has the cycles of several functions, so it cannot be used. */
 	if (!profile->too_deep)
 		sum_functions_from_paths(profile);
-	array_for_each(f, profile->figures) {
-		f->self_cycles = whole(f->self_cycles);
-		f->self_ns = whole(f->self_ns);
-		f->total_cycles = fmax(whole(f->total_cycles), f->self_cycles);
-		f->total_ns = fmax(whole(f->total_ns), f->self_ns);
-		f->self_measured = fmax(whole(f->self_measured), f->self_cycles);
-		f->total_measured = fmax(whole(f->total_measured), f->total_cycles);
-		f->max_ns = whole(f->max_ns);
-	}
+	array_for_each(f, profile->figures)
+		figures_round(f);
 }
 
 static uint32_t following_node(const struct profile *profile, uint32_t index)

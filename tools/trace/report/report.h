@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A trace, read whole, and the ways to show it. */
+/* A report has the results of reading a whole trace. */
 #ifndef REPORT_H
 #define REPORT_H
 
@@ -18,15 +18,30 @@ struct report {
 	struct warnings warnings;
 };
 
-/* Takes over the descriptor. Functions have no names yet. Close the report either way. */
+/*
+ * Reads a trace, and takes ownership of "fd". The functions get their names later, from
+ * symbols_resolve(). Call report_close() even after a failure.
+ */
 bool report_read(struct report *report, int fd, bool by_thread, void (*progress)(double share),
 		 struct error *error);
 void report_close(struct report *report);
 
-/* Goes through the trace once more. */
+/* Replays the trace again for an observer. The report's figures do not change. */
 void report_observe(const struct report *report, const struct observer *observer);
 
-/* select.c. Functions need their names for both. */
+/* The wall-clock time at these ticks, in ns since 1970; or 0 if the trace does not have it. */
+uint64_t report_wall_ns(const struct report *report, uint64_t ticks);
+
+/*
+ * Whether a function's count and percentiles cover all its calls. They can do so even if
+ * --slower-than or --last kept only some of the calls.
+ */
+bool covers_all_calls(const struct report *report, const struct figures *figures);
+
+/* Defined in tallied.c, for report_read(). */
+void report_take_tallies(struct report *report);
+
+/* report_sort() and report_select() are in select.c. Call symbols_resolve() before either. */
 enum sort_key {
 	SORT_SELF,
 	SORT_TOTAL,
@@ -39,29 +54,18 @@ enum sort_key {
 
 void report_sort(struct report *report, enum sort_key key);
 
-/* Hides the functions that do not match, and the paths that have none. Returns whether any does. */
+/*
+ * Hides the functions that do not match the glob, and the call paths that contain no match. Returns
+ * whether any function matches.
+ */
 bool report_select(struct report *report, const char *glob);
 
-/* The name of a function's node, or of a thread's. */
+/* A buffer for the name of a node, which stands for a function or a thread. */
 struct label {
 	char text[NAME_MAX_BYTES + 32];
 };
 
 const char *node_name(const struct report *report, const struct node *node, struct label *label);
 const char *thread_name(const struct report *report, uint32_t thread, struct label *label);
-
-#define UNCERTAIN_LEGEND \
-	"may be over 25% off: more than a third of what was measured was the cost of recording"
-
-/* In 11 columns, with its unit. */
-void print_time(FILE *out, double ns);
-
-/* Each takes a struct report. */
-void show_flat(FILE *out, const void *report);
-void show_tree(FILE *out, const void *report);
-void show_json(FILE *out, const void *report);
-void show_folded(FILE *out, const void *report);
-void show_flame_graph(FILE *out, const void *report);
-void show_trace_events(FILE *out, const void *report);
 
 #endif

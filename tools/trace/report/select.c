@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The order of a report's functions, and which are shown. */
+/* Sorts a report's functions, and selects those that are shown. */
 #include "report.h"
 
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static double value_of(const struct figures *f, enum sort_key key)
 	case SORT_MEDIAN:
 		return (double)figures_median(f);
 	case SORT_MAX:
-		return f->max_ns;
+		return (double)f->times.max;
 	case SORT_NAME:
 		return 0;
 	default:
@@ -74,7 +74,7 @@ bool report_select(struct report *report, const char *glob)
 		f->hidden = !matches[f->function];
 		any |= !f->hidden;
 	}
-	/* What a match calls is shown, and then what leads to one. */
+	/* First show each matching node and all nodes below it. Then show their ancestors. */
 	for (size_t i = 1; i < report->profile.nodes.count; i++)
 		nodes[i].hidden = !matches[nodes[i].function] &&
 				  (!nodes[i].parent || nodes[nodes[i].parent].hidden);

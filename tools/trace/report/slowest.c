@@ -6,18 +6,25 @@
 
 #include "stack.h"
 
-/* A thread's open calls each have a run of its callees, which begins at for_observer[0]. */
-struct callees {
-	ARRAY(struct callee) all;
-	struct map places; /* by function and depth; an entry may be out of date */
+/* Indexes into a call's for_observer[], during the search for the slowest calls. */
+enum {
+	SERIAL, /* the low 32 bits of the call's serial number */
+	NESTING
+};
+
+enum {
+	WITHIN_A_REPEATED_CALL = 1,
+	HAS_CALLEES = 2
 };
 
 struct search {
 	struct slowest *slowest;
 	size_t wanted;
-	double least_ns; /* that a call needs */
-	bool *eligible; /* by function */
-	struct callees *threads;
+	bool named;
+	double least_ns; /* a call must take longer than this to enter the list */
+	/* By function: with "named", whether it is selected, and otherwise whether it repeats. */
+	bool *eligible;
+	uint64_t *begun; /* by thread: the number of calls begun so far */
 };
 
 static int slowest_first(const void *a, const void *b)
@@ -26,6 +33,13 @@ static int slowest_first(const void *a, const void *b)
 
 	return x->ns != y->ns ? (x->ns > y->ns ? -1 : 1) :
 				(x->ticks > y->ticks) - (x->ticks < y->ticks);
+}
+
+static void free_call(struct slow_call *call)
+{
+	free(call->path);
+	free(call->steps);
+	free(call->shares.all.items);
 }
 
 static void trim(struct search *search)
@@ -37,7 +51,7 @@ static void trim(struct search *search)
 		      slowest_first);
 	while (slowest->calls.count > search->wanted) {
 		search->least_ns = slowest->calls.items[--slowest->calls.count].ns;
-		free(slowest->calls.items[slowest->calls.count].path);
+		free_call(&slowest->calls.items[slowest->calls.count]);
 	}
 }
 
@@ -48,26 +62,14 @@ static void keep(struct search *search, struct slow_call call)
 		trim(search);
 }
 
-static void rank_callee(struct callee *longest, struct callee callee)
-{
-	for (int i = 0; i < SLOW_CALLEES && callee.calls; i++) {
-		if (!longest[i].calls || callee.ns > longest[i].ns) {
-			const struct callee moved = longest[i];
-
-			longest[i] = callee;
-			callee = moved;
-		}
-	}
-}
-
-static void keep_call(struct search *search, const struct stack *stack, size_t depth, size_t end,
-		      bool finished)
+static void keep_call(struct search *search, const struct stack *stack, size_t depth, bool finished)
 {
 	const struct call *call = &stack->calls.items[depth];
-	const struct callee *all = search->threads[stack->thread].all.items;
+	const uint64_t begun = search->begun[stack->thread];
 	struct slow_call slow = {
 		.function = call->function,
 		.thread = stack->thread,
+		.serial = begun - (uint32_t)((uint32_t)begun - call->for_observer[SERIAL]),
 		.cpu = call->cpu,
 		.last_cpu = stack->cpu,
 		.ticks = call->start_ticks,
@@ -77,57 +79,42 @@ static void keep_call(struct search *search, const struct stack *stack, size_t d
 		.away_ns = stack->now.away_ns - call->start.away_ns,
 		.disturbed = stack->now.switches != call->start.switches,
 		.finished = finished,
+		.knows_causes = stack->knows_causes,
 		.depth = (uint32_t)(depth < PATH_MAX_DEPTH ? depth : PATH_MAX_DEPTH),
 	};
 
+	shares_add_all(&slow.shares, &call->shares);
 	slow.path = zeroed(slow.depth, sizeof(*slow.path));
 	for (uint32_t i = 0; i < slow.depth; i++)
 		slow.path[i] = stack->calls.items[i].function;
-	slow.self_ns = slow.ns;
-	for (size_t i = call->for_observer[0]; i < end; i++) {
-		slow.self_ns -= all[i].ns;
-		rank_callee(slow.callees, all[i]);
-	}
 	keep(search, slow);
 }
 
 static void on_entered(void *context, struct stack *stack)
 {
 	const struct search *search = context;
+	struct call *call = &stack->calls.items[stack->calls.count - 1];
 
-	stack->calls.items[stack->calls.count - 1].for_observer[0] =
-		(uint32_t)search->threads[stack->thread].all.count;
+	call->for_observer[SERIAL] = (uint32_t)++search->begun[stack->thread];
+	if (stack->calls.count == 1)
+		return;
+	call[-1].for_observer[NESTING] |= HAS_CALLEES;
+	if (call[-1].for_observer[NESTING] & WITHIN_A_REPEATED_CALL ||
+	    (search->eligible[call[-1].function] && !call[-1].inherited))
+		call->for_observer[NESTING] = WITHIN_A_REPEATED_CALL;
 }
 
 static void on_leaving(void *context, struct stack *stack, size_t depth, bool finished)
 {
 	struct search *search = context;
-	struct callees *callees = &search->threads[stack->thread];
-	struct call *calls = stack->calls.items;
-	const bool innermost = depth + 1 == stack->calls.count;
-	const double ns = call_ns(stack, &calls[depth]);
-	uint32_t place;
+	const struct call *call = &stack->calls.items[depth];
+	const uint32_t nesting = call->for_observer[NESTING];
+	const bool eligible = search->eligible[call->function];
+	const bool is_listed =
+		search->named ? eligible : !nesting || (eligible && nesting == HAS_CALLEES);
 
-	if (search->eligible[calls[depth].function] && !calls[depth].inherited &&
-	    ns > search->least_ns)
-		keep_call(search, stack, depth,
-			  innermost ? callees->all.count : calls[depth + 1].for_observer[0],
-			  finished);
-	/* Where a region crosses the end of a call, that call's callees become its caller's. */
-	if (!innermost)
-		return;
-	callees->all.count = calls[depth].for_observer[0];
-	if (!depth)
-		return;
-	place = map_get(&callees->places, calls[depth].function, (uint32_t)depth);
-	if (place <= calls[depth - 1].for_observer[0] || place > callees->all.count ||
-	    callees->all.items[place - 1].function != calls[depth].function) {
-		*APPEND(callees->all) = (struct callee){ .function = calls[depth].function };
-		place = (uint32_t)callees->all.count;
-		map_set(&callees->places, calls[depth].function, (uint32_t)depth, place);
-	}
-	callees->all.items[place - 1].calls++;
-	callees->all.items[place - 1].ns += ns;
+	if (is_listed && !call->inherited && call_ns(stack, call) > search->least_ns)
+		keep_call(search, stack, depth, finished);
 }
 
 static void on_frame(void *context, const struct stack *stack, uint32_t function,
@@ -135,7 +122,7 @@ static void on_frame(void *context, const struct stack *stack, uint32_t function
 {
 	struct search *search = context;
 
-	if (search->eligible[function] && frame->ns > search->least_ns)
+	if ((search->eligible[function] || !search->named) && frame->ns > search->least_ns)
 		keep(search, (struct slow_call){ .function = function,
 						 .thread = stack->thread,
 						 .ticks = frame->ticks,
@@ -146,32 +133,37 @@ static void on_frame(void *context, const struct stack *stack, uint32_t function
 						 .finished = true });
 }
 
-void slowest_find(struct slowest *slowest, const struct report *report, size_t count)
+void slowest_find(struct slowest *slowest, const struct report *report, size_t count, bool named)
 {
-	const size_t threads = report->processes.threads.count;
-	struct search search = { slowest, count, -INFINITY,
-				 zeroed(report->processes.functions.count, sizeof(bool)),
-				 zeroed(threads, sizeof(struct callees)) };
+	const size_t functions = report->processes.functions.count;
+	struct search search = { slowest,
+				 count,
+				 named,
+				 -INFINITY,
+				 zeroed(functions, sizeof(bool)),
+				 zeroed(report->processes.threads.count, sizeof(uint64_t)) };
 
-	*slowest = (struct slowest){ .report = report };
-	array_for_each(f, report->profile.figures)
-		search.eligible[f->function] = !f->hidden;
+	*slowest = (struct slowest){ .report = report,
+				     .typical = zeroed(functions, sizeof(const struct figures *)) };
+	array_for_each(f, report->profile.figures) {
+		search.eligible[f->function] |= named ? !f->hidden : f->repeats;
+		if (f->calls > 1 && (f->is_tallied || !report->processes.filter.faster))
+			slowest->typical[f->function] = f;
+	}
 	report_observe(report, &(struct observer){ .entered = on_entered,
 						   .leaving = on_leaving,
 						   .frame = on_frame,
 						   .context = &search });
 	trim(&search);
-	for (size_t i = 0; i < threads; i++) {
-		free(search.threads[i].all.items);
-		free(search.threads[i].places.slots);
-	}
-	free(search.threads);
+	slowest_take_apart(slowest);
+	free(search.begun);
 	free(search.eligible);
 }
 
 void slowest_free(struct slowest *slowest)
 {
 	array_for_each(call, slowest->calls)
-		free(call->path);
+		free_call(call);
 	free(slowest->calls.items);
+	free(slowest->typical);
 }

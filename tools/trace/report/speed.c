@@ -11,6 +11,7 @@ void speed_init(struct speed *speed, const struct trace_header *header)
 				 .from_marks = !header->timing.misses_time,
 				 .timer_read = header->timing.timer_read,
 				 .noise = header->timing.noise,
+				 .tick_step = header->timing.tick_step,
 				 .fastest = ratio };
 }
 
@@ -21,22 +22,25 @@ void speed_set(struct speed *speed, double ratio)
 
 	if (verdict == PMCYC_RATE_IN_DOUBT_)
 		return;
-	/* Without marks to refine the rate, the recorder's latest value is the best. */
+	/* If the marks cannot refine the rate, the recorder's latest probe is the best estimate. */
 	if (!speed->from_marks)
 		speed->rate = probed;
 	speed->stretch = (struct gap){ 0, 0 };
 	speed->fastest = fmax(speed->fastest, speed->rate.ratio);
 }
 
-/* Neighbouring gaps share a reading, so a stretch of them has no more noise than one has. */
+/*
+ * Gaps are summed into a stretch. Each gap ends with the reading that begins the next, so the sum
+ * has no more noise than a single gap.
+ */
 void speed_add(struct speed *speed, struct gap gap)
 {
 	struct gap *stretch = &speed->stretch;
 	enum pmcyc_verdict_ verdict;
 
 	/*
-	 * An interrupt between a mark's two reads makes one gap look slow, and the next one fast.
-	 * So the gap after a slow stretch is left out.
+	 * An interrupt between a mark's reads of the counter and of the timer makes one gap look
+	 * slow, and the next one fast. So the gap after a slow stretch is ignored.
 	 */
 	if (!speed->from_marks || speed->was_slow) {
 		speed->was_slow = false;
@@ -60,6 +64,10 @@ double speed_own_cycles(const struct speed *speed, double ratio_before, struct g
 	if (speed->from_marks &&
 	    gap.cycles >= 0.98 * gap.ticks * fmax(ratio_before, speed->rate.ratio))
 		return by_time;
-	/* The speed changed, or the counter stopped in idle. If nobody else ran, all are ours. */
+	/*
+	 * The gap may have fewer cycles than its time implies, because the speed changed or the
+	 * counter stopped in idle. If no other task ran, all the cycles are the thread's. So give
+	 * it as many of them as it could have used at the highest speed seen.
+	 */
 	return fmax(by_time, fmin(gap.cycles, own_ticks * speed->fastest));
 }

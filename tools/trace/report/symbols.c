@@ -8,6 +8,8 @@
 #include "lib/base/text.h"
 #include "lib/base/warning.h"
 
+#define RECENT_FILES 32
+
 struct code_range {
 	uint64_t address, end;
 	Dwarf_Die *unit;
@@ -15,17 +17,18 @@ struct code_range {
 
 struct opened {
 	struct binary_file file;
-	bool tried;
-	ARRAY(struct code_range) ranges; /* by address; empty until a line is needed */
+	uint64_t key; /* a checksum of its module note's text */
+	ARRAY(struct code_range) ranges; /* sorted by address; empty unless lines are needed */
 	Dwarf_Addr bias;
 };
 
 struct symbols {
 	struct file_search search;
-	ARRAY(struct opened) files; /* by binary */
+	struct opened recent[RECENT_FILES];
+	size_t turn; /* selects the file in "recent" that is closed next */
 };
 
-/* clang writes no table of units by address. */
+/* Builds a table from addresses to compilation units, because clang writes no .debug_aranges. */
 static void list_ranges(struct opened *opened)
 {
 	for (Dwarf_Die *unit = NULL;
@@ -53,7 +56,7 @@ static void find_line(const struct opened *opened, struct function *function)
 		function->file = copy_text(file);
 }
 
-/* A symbol that begins elsewhere is some other function's. */
+/* Only an exact match counts. A symbol that starts at a lower address is another function's. */
 static void find_name(const struct opened *opened, struct function *function)
 {
 	const struct symbol *symbol = symbol_before(&opened->file, function->address);
@@ -85,20 +88,6 @@ struct symbols *symbols_open(const char *sysroot)
 	return symbols;
 }
 
-static struct opened *file_of(struct symbols *symbols, const struct processes *processes,
-			      uint32_t binary)
-{
-	struct opened *opened;
-
-	while (symbols->files.count <= binary)
-		(void)APPEND(symbols->files);
-	opened = &symbols->files.items[binary];
-	if (!opened->tried && binary)
-		opened->file = binary_open(&symbols->search, &processes->binaries.items[binary]);
-	opened->tried = true;
-	return opened;
-}
-
 static void close_file(struct opened *opened)
 {
 	binary_close(&opened->file);
@@ -108,25 +97,42 @@ static void close_file(struct opened *opened)
 
 void symbols_close(struct symbols *symbols)
 {
-	array_for_each(opened, symbols->files)
-		close_file(opened);
-	free(symbols->files.items);
+	for (size_t i = 0; i < RECENT_FILES; i++)
+		close_file(&symbols->recent[i]);
 	free(symbols);
 }
 
-void symbols_name(struct symbols *symbols, const struct processes *processes,
-		  struct function *function)
+char *symbols_name(void *context, const struct note *module, uint64_t address)
 {
-	find_name(file_of(symbols, processes, function->binary), function);
-	if (!function->name)
-		name_by_place(function, processes->binaries.items[function->binary].path ?: "");
+	const uint64_t key =
+		checksum(module->text, strlen(module->text)) + module->head.module.code_check;
+	struct function function = { .address = address - module->head.module.bias };
+	struct symbols *symbols = context;
+	struct opened *opened = symbols->recent;
+	struct note copy = { module->head, "" };
+	struct binary binary;
+
+	snprintf(copy.text, sizeof(copy.text), "%s", module->text);
+	binary = binary_in(&copy);
+	while (opened < symbols->recent + RECENT_FILES && opened->key != key)
+		opened++;
+	if (opened == symbols->recent + RECENT_FILES) {
+		opened = &symbols->recent[symbols->turn++ % RECENT_FILES];
+		close_file(opened);
+		*opened = (struct opened){ .file = binary_open(&symbols->search, &binary),
+					   .key = key };
+	}
+	find_name(opened, &function);
+	if (!function.name)
+		name_by_place(&function, binary.path);
+	return function.name;
 }
 
 static void resolve_in(struct symbols *symbols, const struct processes *processes,
 		       struct function **functions, size_t count, struct warnings *warnings)
 {
 	const struct binary *binary = &processes->binaries.items[functions[0]->binary];
-	struct opened *opened = file_of(symbols, processes, functions[0]->binary);
+	struct opened *opened = &(struct opened){ .file = binary_open(&symbols->search, binary) };
 	size_t named = 0, placed = 0;
 
 	if (opened->file.module)
@@ -142,15 +148,17 @@ static void resolve_in(struct symbols *symbols, const struct processes *processe
 	if (!opened->file.module && opened->file.was_there)
 		warn_of(warnings, "changed",
 			"record again, or give the old file's folder with --sysroot", binary->path,
-			"has changed since it was recorded (by build ID, or by its code), so its functions go by offset");
+			"has changed since it was recorded (by build ID, or by its code), so its functions are shown by offset, without names");
 	else if (!opened->file.module)
 		warn_of(warnings, "missing",
 			"copy it from the recording machine, and give the folder with --sysroot",
-			binary->path, "cannot be read, so its functions go by offset");
+			binary->path,
+			"cannot be read, so its functions are shown by offset, without names");
 	else if (named < count)
 		warn_of(warnings, "no-symbols",
 			"build it with -g and do not strip it, or install its debug file",
-			binary->path, "lacks symbols, so some of its functions go by offset");
+			binary->path,
+			"lacks symbols, so some of its functions are shown by offset, without names");
 	else if (!placed)
 		warn_of(warnings, "no-dwarf", "build it with -g, or install its debug file",
 			binary->path, "has no DWARF, so its functions have no source lines");

@@ -7,15 +7,17 @@
 #include "processes.h"
 
 /*
- * Names every function: by its file and offset if that file is gone or has
- * changed. "sysroot" stands for the recording machine's /, or is "".
+ * Names every function. If a function's file is missing or has changed, the name is the file's name
+ * and an offset. "sysroot" is a folder that stands for the recording machine's /, or is "".
  */
 void symbols_resolve(struct processes *processes, const char *sysroot, struct warnings *warnings);
 
-/* For a trace that is still being written: names one function, with no line and no warning. */
+/*
+ * These are for use during a recording. symbols_name() returns the name of the function at an
+ * address in a module. The caller frees the name.
+ */
 struct symbols *symbols_open(const char *sysroot);
-void symbols_name(struct symbols *symbols, const struct processes *processes,
-		  struct function *function);
+char *symbols_name(void *symbols, const struct note *module, uint64_t address);
 void symbols_close(struct symbols *symbols);
 
 #endif

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "table.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 void *or_exit(void *memory)
 {
-	if (memory)
-		return memory;
-	fputs("pmcyc: out of memory\n", stderr);
-	exit(EXIT_FAILURE);
+	if (!memory)
+		out_of_memory();
+	return memory;
 }
 
 void *zeroed(size_t count, size_t size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Growing arrays and maps. Running out of memory ends the program. */
+/* Growable arrays and hash maps. Running out of memory ends the program. */
 #ifndef REPORT_TABLE_H
 #define REPORT_TABLE_H
 
@@ -8,14 +8,20 @@
 
 #include "lib/base/array.h"
 
+/* Each program that uses these tables must define this function. */
+_Noreturn void out_of_memory(void);
+
 void *or_exit(void *memory) __attribute__((returns_nonnull));
 void *zeroed(size_t count, size_t size);
 char *copy_text(const char *text);
 
-/* As TRY_APPEND(). */
+/* Like TRY_APPEND(), but it calls out_of_memory() instead of returning null. */
 #define APPEND(array) ((__typeof__((array).items))or_exit(TRY_APPEND(array)))
 
-/* From a pair of numbers to a number above 0. Zero it first, and free "slots" afterwards. */
+/*
+ * A hash map from a pair of numbers, "key" and "other", to a value above 0. Zero the struct before
+ * use, and free "slots" afterwards.
+ */
 struct map {
 	struct map_slot {
 		uint64_t key;
@@ -37,7 +43,7 @@ static inline struct map_slot *map_slot(const struct map *map, uint64_t key, uin
 	}
 }
 
-/* 0 if it is not there. */
+/* Returns 0 if the pair is not in the map. */
 static inline uint32_t map_get(const struct map *map, uint64_t key, uint32_t other)
 {
 	return map->slots ? map_slot(map, key, other)->value : 0;

@@ -85,6 +85,9 @@ test_warm_up_ends_sooner_at_the_top_speed_of_cpufreq() {
 	out=$(cat "$scratch/runs")
 	agrees "map(.cpus[0]) | all(.[]; .settled and (.hz | near(${top}e6; 0.01))) and
 		.[0].warm_up_ns < ($RAMP_MS + 120) * 1e6 and .[1].warm_up_ns > 350e6"
+	holds "map([.cpus[0].top_hz, .cpus[0].throttled_after_ns, (.warnings[] | select(.normal | not).code)]) ==
+		[[${top}e6, null], [${top}e7, null, \"below-top-speed\"]]"
+	has "$out" "top speed of ${top}0 MHz, but the busy core runs at $top MHz"
 }
 
 test_watch_gives_the_busy_speed_each_time() {

@@ -14,7 +14,7 @@ spans_are_right() {
 		[ $PMCYC_SOURCE != perf-syscall ] || slack=$((4 + $(setting stall 0) * top / 10000))
 		agrees "all(.[]; (.cycles - .length | fabs) <= $slack + .length / 200)"
 		agrees 'all(.[]; .flagged <= 0.05 and .slow_calls <= 0.1 and (.length > 1000 or .too_long <= 0.01))'
-		agrees "all(.[]; .cycles / .ns * 1000 | near($top; 2))"
+		agrees "all(.[]; .span_mhz | near($top; 2))"
 	else
 		agrees "all(.[]; (.ns - .length * 1000 / $top | fabs) <= $timer_noise_ns + .ns / 100)"
 		agrees "all(.[]; (.cycles - .length | fabs) <= $timer_noise_ns * $top / 1000 + .length / 70)"

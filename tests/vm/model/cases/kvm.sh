@@ -22,12 +22,11 @@ test_ordinary_spans_are_clean() {
 }
 
 test_bench_and_the_profiler() {
-	in_guest "$each speeds bench 0.01 21; pmcyc record timed known 2>/dev/null; pmcyc report --json 2>/dev/null; done"
+	in_guest "$each speeds bench 0.01 21; pmcyc record timed known alone 2>/dev/null; pmcyc report --json 2>/dev/null; done"
 	agrees 'map(select(.ms)) | length == 10 and all(.[]; .changed == 0 and all(.cycles, .ns; near(1003; 2)))'
 	out=$(echo "$out" | jq '.functions // empty | map({(.name): {total_cycles, total_ns, disturbed_calls}}) | add')
-	# A kernel thread may take a millisecond of the long call, which the report then says.
 	agrees 'length == 5 and all(.[]; (.rare.total_cycles | near(3000; 5)) and
-		(.long_one | (2 + 8 * .disturbed_calls) as $percent | all(.total_cycles, .total_ns; near(2e7; $percent))))'
+		(.long_one | all(.total_cycles, .total_ns; near(2e7; 2))))'
 }
 
 # It says that a read of the counter is slow, and that the source timer avoids that.

@@ -30,6 +30,12 @@ test_spans_of_20_cycles_and_more_are_within_3() {
 	each_direct_source spans_are_exact
 }
 
+test_calibrate_calls_only_a_long_step_coarse() {
+	load
+	exits 0 pmcyc calibrate --warm-up 0 --json
+	holds 'any(.warnings[]; .code == "timer-coarse") == (.timer.step / .timer.hz > 250e-9)'
+}
+
 test_what_a_coarse_source_cannot_resolve_is_flagged() {
 	for PMCYC_SOURCE in perf-syscall timer clock; do
 		export PMCYC_SOURCE
@@ -41,15 +47,25 @@ test_what_a_coarse_source_cannot_resolve_is_flagged() {
 
 meters_are_exact() {
 	exits 0 pipeline meters
-	# events.h takes its overhead from few regions, as it measures again in each file.
-	holds '(.bench - 100 | fabs) <= 3 and (.events - 100 | fabs) <= 8'
+	holds '(.bench - 100 | fabs) <= 3 and .events_error <= 4'
+	# A read of the timer takes a fixed time, so in an overhead it would count fewer cycles on a slow core.
+	holds 'all(.events_from_idle, .bench_events_from_idle; (. - 100 | fabs) <= 15)'
 }
 
 test_benchmarks_and_events_wait_for_the_work() {
 	each_direct_source meters_are_exact
 }
 
+# The kernel reads the timer in each of those system calls, so their cost in cycles depends on the core's speed.
+test_events_read_by_system_calls_follow_the_speed() {
+	user_access 0
+	exits 0 pipeline events-at-two-speeds
+	holds 'length == 2 and all(.[]; (.count - 100 | fabs) <= 30 and .flagged < 30)'
+}
+
 recorded_call_is_right() {
+	# The report learns of a fall in speed only at the next probe, so keep the core at its top speed.
+	exits 0 timed after-a-ramp
 	exits 0 pmcyc record -o "$scratch/trace" "$@" divisions
 	exits 0 pmcyc report --json "$scratch/trace"
 	# The dozen instructions that call a hook come before its barrier, and overlap the divisions.
@@ -65,9 +81,24 @@ test_recorded_calls_wait_for_the_work() {
 	each_direct_source recorded_calls_are_right
 }
 
+# A read of the timer takes more cycles on a fast core. If a thread's empty calls ran faster than
+# the report thinks, it takes too much off every call of that thread: 70 cycles on "phone".
+test_overhead_is_right_if_the_speed_rises_as_a_thread_starts() {
+	load
+	exits 0 pmcyc record -o "$scratch/trace" timed threads-in-a-ramp
+	exits 0 pmcyc report --json "$scratch/trace"
+	out=$(echo "$out" | jq '.functions[] | select(.name == "five_divisions")')
+	# A single call is also off by up to 35 cycles, from the unevenness of the marks' barriers and reads.
+	holds '.calls == 6400 and .min_cycles >= 45'
+}
+
 rate_survives_waits() {
 	exits 0 $way pipeline waits
-	agrees "all(.lowest, .highest; near($top; 1))"
+	# A probe's try lasts at most 64 µs. With no counter, it can be off by one and a half steps of the
+	# timer, which is 1.2% at 2 MHz, and by 0.26% for its own loop.
+	percent=1
+	counts || [ $timer_noise_ns -lt 500 ] || percent=1.5
+	agrees "all(.lowest, .highest; near($top; $percent))"
 	! counts || holds '.rate_changed == 1'
 }
 

@@ -15,12 +15,16 @@ calls_are_right() {
 		(.disturbed_calls > 0 or (.total_ns / .calls | near($cycles * 1000 / $mhz; $percent)));'
 	agrees "$is_right all(.long_slow, .long_slow_again; is(2e6; $low; 2)) and (.long_fast | is(2e6; $top; 2))"
 	# An interrupt may fall into one of the calls: so medians, and the time of a cycle.
-	# With no counter, a median is a whole number of ticks.
+	# With no counter, a median is a whole number of ticks. The overhead may then have been measured
+	# at the top speed, where half a tick is more cycles, and a figure with that error must be marked.
 	ticks=0 uncounted=0
 	# For this user, an interrupt adds time and no cycles.
 	[ $way != as_user ] || uncounted=15e6
+	# So does one that falls between a mark's system call and its read of the timer.
+	[ $PMCYC_SOURCE != perf-syscall ] || uncounted=15e6
 	counts || ticks=$((timer_noise_ns / 2))
-	is_right="def is(\$mhz): (.median_cycles - 200 | fabs) <= ([30, 5 + $ticks * \$mhz / 1000] | max) and
+	is_right="def is(\$mhz): (if .uncertain then $top else \$mhz end) as \$coarsest |
+		(.median_cycles - 200 | fabs) <= ([30, 5 + $ticks * \$coarsest / 1000] | max) and
 		(.disturbed_calls > 0 or
 		(.total_ns - .total_cycles * 1000 / \$mhz | fabs) <= .total_ns / 20 + $uncounted / \$mhz);"
 	agrees "$is_right all(.short_slow, .short_slow_again; is($low)) and (.short_fast | is($top))"

@@ -10,6 +10,17 @@ test_calibrate_gives_the_lasting_speed() {
 	agrees '.cpus[0] | .settled and (.disturbed | not) and (.hz | near(1.2e9; 0.01))'
 }
 
+test_calibrate_says_that_the_speed_fell() {
+	load
+	for PMCYC_SOURCE in module timer; do
+		export PMCYC_SOURCE
+		go_idle
+		exits 0 pmcyc calibrate --warm-up 1s --json
+		holds 'any(.warnings[]; .code == "throttled" and (.message | test("peak of 17.. MHz to a sustained 1[12].. MHz")))'
+		agrees '.cpus[0] | (.peak_hz | near(1.75e9; 1)) and .throttled_after_ns > 1e8 and .throttled_after_ns < 2e8'
+	done
+}
+
 test_bench_gives_the_lasting_speed() {
 	load
 	exits 0 speeds bench

@@ -39,6 +39,8 @@ function shape_pad_signed; bti c; paciasp; add x0, x0, 2; autiasp; b shape_jump;
 function shape_loop;	subs x3, x3, 1; add x0, x0, 1; b.ne shape_loop; ret; end shape_loop
 function shape_pad_loop; bti c; 1: subs x3, x3, 1; b.ge 1b; ret; end shape_pad_loop
 function shape_caller;	mov x1, x30; xpaclri; adr x3, all_shapes; sub x3, x30, x3; add x0, x0, x3; ret x1; end shape_caller
+function shape_strips;	mov x1, x30; xpaci x1; adr x3, all_shapes; sub x3, x1, x3; add x0, x0, x3; ret; end shape_strips
+function shape_copies;	adr x3, all_shapes; sub x3, x30, x3; add x0, x0, x3; ret; end shape_copies
 function shape_to_caller; b shape_caller; end shape_to_caller
 function shape_exclusive; ldxr x1, [sp]; clrex; ret; end shape_exclusive
 
@@ -47,7 +49,7 @@ function all_shapes
 	paciasp
 	stp x19, x30, [sp, -16]!
 	mov x19, x0
-	.irp name, ret, jump, plain, adr, adrp, ldr_x, ldr_w, ldrsw, ldr_s, ldr_d, ldr_q, prfm, cbz, tbnz, flags, signed, retab, pad_signed, loop, pad_loop, caller, to_caller, exclusive
+	.irp name, ret, jump, plain, adr, adrp, ldr_x, ldr_w, ldrsw, ldr_s, ldr_d, ldr_q, prfm, cbz, tbnz, flags, signed, retab, pad_signed, loop, pad_loop, caller, strips, copies, to_caller, exclusive
 	add x0, x0, x0, lsl 3
 	mov x2, x19
 	mov x3, 4

@@ -125,6 +125,9 @@ int main()
 	void *result;
 
 	app::catcher();
+#ifdef ONLY_EXCEPTIONS /* glibc cancels threads with libgcc's unwinder, which libc++abi cannot work with */
+	return 0;
+#endif
 	pthread_create(&thread, nullptr, app::thread, nullptr);
 	pthread_cancel(thread);
 	pthread_join(thread, &result);

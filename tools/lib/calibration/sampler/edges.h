@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Takes samples just as the timer changes. It is inline so that the reads are,
- * which keeps the brackets narrow, and takes them as functions so that tests
- * can supply a timer that misbehaves. No wait relies on the timer alone.
+ * Samples the cycle count at the moments when the timer changes. The code is inline so that the
+ * reads are inlined too, which keeps the brackets narrow. The reads are passed as function pointers
+ * so that tests can supply a timer that misbehaves. Every wait has a limit on its number of reads,
+ * so a stuck timer cannot hang it.
  */
 #ifndef SAMPLER_H
 #define SAMPLER_H
@@ -16,16 +17,20 @@
 struct counters {
 	uint64_t (*cycles)(void *context);
 	uint64_t (*ticks)(void *context);
-	uint64_t (*switches)(void *context); /* changes when the cycles have skipped some time */
+	/*
+	 * The result changes whenever the cycle count has missed some time, as it does when a
+	 * thread's count stops for a context switch.
+	 */
+	uint64_t (*switches)(void *context);
 	void (*delay)(uint64_t rounds, uint64_t odd); /* sampler_delay(), except in a simulation */
 	void *context;
 };
 
 struct plan {
-	uint64_t ticks; /* how long */
-	uint64_t step; /* of the timer, in ticks ... */
-	uint64_t step_cycles; /* ... and, at the most, in cycles */
-	size_t samples; /* at the most; up to FIT_MAX_SAMPLES */
+	uint64_t ticks; /* how long to sample */
+	uint64_t step; /* the timer's step, in ticks */
+	uint64_t step_cycles; /* an upper bound on that step, in cycles */
+	size_t samples; /* the most samples to take; up to FIT_MAX_SAMPLES */
 };
 
 struct trace {
@@ -49,7 +54,10 @@ PMCYC_INLINE_ void sampler_delay(uint64_t rounds, uint64_t odd)
 #endif
 }
 
-/* Reads the cycles just before and after the timer's next change: its bracket. Returns whether it moved forward. */
+/*
+ * Waits for the timer's next change, and reads the cycles just before and just after it. Those two
+ * reads are the sample's bracket. Returns whether the timer moved forward.
+ */
 PMCYC_INLINE_ bool sampler_catch_edge(const struct counters from, uint64_t step_cycles,
 				      struct trace *trace, struct sample *sample)
 {
@@ -63,7 +71,10 @@ PMCYC_INLINE_ bool sampler_catch_edge(const struct counters from, uint64_t step_
 		now = from.ticks(from.context);
 	} while (now == old && --reads);
 	sample->after = from.cycles(from.context);
-	/* The change came after the last read but one, and within a step of the last. */
+	/*
+	 * The timer changed after its second-to-last read, and at most one step before its last
+	 * read. Use the later of those two bounds.
+	 */
 	sample->before = latest - before > step_cycles ? latest - step_cycles : before;
 	sample->ticks = now;
 
@@ -75,7 +86,10 @@ PMCYC_INLINE_ bool sampler_catch_edge(const struct counters from, uint64_t step_
 	return reads;
 }
 
-/* Lets "ticks" pass, and then a random moment, so that samples fall at any phase of a tick. */
+/*
+ * Waits until "ticks" have passed, and then for a short random time, so that the samples fall at
+ * every phase of a tick.
+ */
 PMCYC_INLINE_ void sampler_pause(const struct counters from, struct trace *trace, uint64_t since,
 				 uint64_t ticks, uint32_t *random)
 {
@@ -84,7 +98,10 @@ PMCYC_INLINE_ void sampler_pause(const struct counters from, struct trace *trace
 	for (uint32_t reads = 0; reads < SAMPLER_MAX_READS && last - since < ticks; reads++) {
 		const uint64_t previous = last;
 
-		/* Under a hypervisor or an emulator, CPUs may queue for the timer. */
+		/*
+		 * Read the timer only now and then. Under a hypervisor or an emulator, CPUs may
+		 * have to queue for it.
+		 */
 		from.delay(511, 0);
 		last = from.ticks(from.context);
 		trace->misreads += last < previous;
@@ -94,9 +111,9 @@ PMCYC_INLINE_ void sampler_pause(const struct counters from, struct trace *trace
 }
 
 /*
- * Samples for the planned time, or for longer if the CPU was often taken away,
- * up to ten times that. Returns false if it ended early because the cycles
- * skipped some time.
+ * Samples for the planned time. If the thread often lost its CPU and so has too few samples, it
+ * continues for up to ten times as long. Returns false if it stopped early because switches()
+ * reported that the cycle count had missed some time.
  */
 PMCYC_INLINE_ bool sampler_run(const struct counters from, const struct plan plan,
 			       struct trace *trace)
@@ -116,7 +133,10 @@ PMCYC_INLINE_ bool sampler_run(const struct counters from, const struct plan pla
 			continue;
 		if (from.switches(from.context) != switches)
 			return false;
-		/* A jump of the timer must not end the run. */
+		/*
+		 * Limit what one gap adds to the time spent, so that a jump of the timer cannot end
+		 * the run.
+		 */
 		if (trace->count++ && sample->ticks > sample[-1].ticks) {
 			const uint64_t gap = sample->ticks - sample[-1].ticks;
 

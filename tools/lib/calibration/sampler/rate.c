@@ -19,7 +19,7 @@ PMCYC_INLINE_ uint64_t read_module(void *clock)
 	return pmcyc_read_ordered();
 }
 
-/* The CPU's counter runs on while another thread has the CPU. */
+/* The CPU's counter keeps running while another thread has the CPU, so it never misses time. */
 PMCYC_INLINE_ uint64_t module_switches(void *clock)
 {
 	(void)clock;
@@ -69,11 +69,17 @@ uint64_t measure_step(const struct pmcyc_clock *clock)
 		pmcyc_barrier_();
 		differences[i] = (double)(pmcyc_source_ticks_(clock) - first);
 	}
-	/* A very slow timer may not have moved; opening the clock waited for it. */
+	/*
+	 * A very slow timer may not have moved at all. In that case, use the step that was found
+	 * when the clock was opened, which waited for the timer to move.
+	 */
 	return timer_step(differences, STEP_READS) ?: clock->timer.step;
 }
 
-/* A thread's cycles lie on a line only between two switches: take the longest stretch. */
+/*
+ * perf counts only this thread's cycles, so the samples lie on one line only between two context
+ * switches. Try several times, and keep the longest stretch.
+ */
 static void sample_perf(struct rate_meter *meter, struct plan plan)
 {
 	const struct counters from = { read_perf, read_timer, perf_switches, sampler_delay,
@@ -89,7 +95,10 @@ static void sample_perf(struct rate_meter *meter, struct plan plan)
 	}
 }
 
-/* Cycles do not if they leave out interrupts or a host's time, or are only estimated. */
+/*
+ * Whether the clock's cycles grow linearly with time. They do not if they leave out interrupts or
+ * time spent in a hypervisor, or if they are only estimated.
+ */
 static bool lies_on_a_line(const struct pmcyc_clock *clock)
 {
 	return pmcyc_counts(clock) & PMCYC_COUNTS_KERNEL && !clock->source.trapped;
@@ -100,7 +109,10 @@ static struct fit fit_line(struct rate_meter *meter, uint64_t ns, size_t samples
 {
 	struct plan plan = { pmcyc_ns_to_ticks(&meter->clock, ns), meter->step, 0, samples };
 
-	/* A step of 41.7 ticks is sometimes 42, and the clock's estimate of the rate is rough. */
+	/*
+	 * step_cycles must be an upper bound. Add a tick, because a step of 41.7 ticks is sometimes
+	 * 42, and add 2%, because the clock's estimate of the rate is rough.
+	 */
 	pmcyc_probe_(&meter->clock);
 	plan.step_cycles = (uint64_t)(1.02 * (double)(plan.step + (plan.step > 1)) *
 					      meter->clock.speed.rate.ratio +
@@ -115,7 +127,7 @@ static struct fit fit_line(struct rate_meter *meter, uint64_t ns, size_t samples
 	return fit_samples(meter->trace.samples, meter->trace.count, meter->step, residuals);
 }
 
-/* What one estimate of pmcyc_recalibrate() is good to. */
+/* The accuracy of one estimate from pmcyc_recalibrate(), in ppm. */
 static double floor_ppm(const struct pmcyc_clock *clock)
 {
 	return pmcyc_counts(clock) && !clock->source.trapped ? 200 : 5000;
@@ -150,7 +162,7 @@ static struct fit repeat_estimates(struct rate_meter *meter, uint64_t ns,
 		count++;
 	}
 	fit = fit_estimates(ratios, count, floor_ppm(&meter->clock));
-	/* In cycles, over the time that one estimate stands for. */
+	/* Convert each residual from a ratio to cycles, over the time that one estimate covers. */
 	for (size_t i = 0; i < count; i++)
 		residuals[i].cycles = (residuals[i].cycles - fit.ratio) *
 				      (double)(last_tick - first_tick) / (double)count;
@@ -176,6 +188,6 @@ struct fit measure_rate_quickly(struct rate_meter *meter)
 	ratio = meter->clock.speed.rate.ratio;
 	while (pmcyc_kernel_ns_(PMCYC_CLOCK_RAW_) - start < QUICK_NS)
 		sampler_delay(10000, 0);
-	/* Three times the floor, as this is one estimate and no median. */
+	/* Triple the error bound, because this is a single estimate and not a median. */
 	return fit_estimates(&ratio, !err, 3 * floor_ppm(&meter->clock));
 }

@@ -6,9 +6,9 @@
 #include "edges.h"
 
 struct rate_meter {
-	struct pmcyc_clock clock; /* the caller opens it ... */
-	uint64_t step; /* ... and sets this, from measure_step() */
-	uint32_t misreads; /* of the timer, in the latest measurement */
+	struct pmcyc_clock clock; /* the caller opens this clock */
+	uint64_t step; /* the caller sets this from measure_step() */
+	uint32_t misreads; /* how often the timer went backwards in the latest measurement */
 
 	/* Private. */
 	struct trace trace, stretch;
@@ -18,19 +18,19 @@ struct rate_meter {
 /* Begins to measure the timer against the kernel's clock. */
 void timer_check_begin(struct rate_meter *meter);
 
-/* The timer's rate since then, and how far off that can be, in Hz. */
+/* Returns the timer's rate since timer_check_begin(). "error" gets its bound. Both are in Hz. */
 double timer_check_end(const struct rate_meter *meter, double *error);
 
-/* Whether CNTFRQ agrees with such a measurement, by the rule that clocks use. */
+/* Whether CNTFRQ agrees with a result of timer_check_end(), by the rule that pmcyc_open() uses. */
 bool cntfrq_agrees(uint64_t stated, double measured, double error);
 
 /* How many ticks the timer moves at a time. */
 uint64_t measure_step(const struct pmcyc_clock *clock);
 
-/* "residuals" needs room for FIT_MAX_SAMPLES. */
+/* Measures the rate for about "ns". "residuals" needs room for FIT_MAX_SAMPLES entries. */
 struct fit measure_rate(struct rate_meter *meter, uint64_t ns, struct residual *residuals);
 
-/* Less exactly, in 4 ms during which the CPU is busy. */
+/* Measures the rate less exactly, in 4 ms. It keeps the CPU busy for that time. */
 struct fit measure_rate_quickly(struct rate_meter *meter);
 
 #endif
