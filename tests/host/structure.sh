@@ -121,3 +121,9 @@ test_copies_of_itts_structures_match() {
 		$compiler -D_GNU_SOURCE -Itools -isystem "$itt" -Wall -Werror -fsyntax-only tests/host/layouts/itt.c
 	done
 }
+
+test_guests_hold_every_tracepoint_that_the_module_hooks() {
+	hooked=$(grep -ohE '\{ "[a-z_]+", on_' kmod/*.c | cut -d'"' -f2 | sort -u | xargs)
+	has "$hooked" sched_switch
+	is "$(sed -n "s/^hooked_tracepoints='\(.*\)'$/\1/p" tests/vm/guest.sh)" "$hooked"
+}

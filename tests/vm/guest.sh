@@ -60,18 +60,33 @@ set_others_online() {
 	done
 }
 
-# hold_scheduler_hooks perf|kvm: switches them on for good, while no other CPU runs.
-# In real time, QEMU can miss a patch of code that another CPU runs: see testing.md.
-hold_scheduler_hooks() {
+# patch_kernel_with COMMAND...: runs a command that makes the kernel patch its own code, while no other
+# CPU runs. In real time, QEMU can miss a patch of code that another CPU runs: see testing.md.
+# Under -icount it cannot, so the command is left out, and the tests cause the patches themselves.
+patch_kernel_with() {
 	case $BOOT in
 	*icount*) ;;
 	# The isolated CPU is idle anyway, and 6.12 refuses to take it offline.
-	*isolcpus*) anchor "$1" ;;
-	*) set_others_online 0 && anchor "$1" && set_others_online 1 ;;
-	esac || fail "could not hold the hooks of $1"
+	*isolcpus*) "$@" ;;
+	*) set_others_online 0 && "$@" && set_others_online 1 ;;
+	esac || fail "'$*' failed"
 }
 
-hold_scheduler_hooks perf
+hooked_tracepoints='ipi_entry irq_handler_entry irq_handler_exit sched_process_exec sched_switch sched_wakeup softirq_entry softirq_exit'
+
+# Switches on, for good, perf's hooks in the scheduler and the tracepoints that the module hooks.
+# The tracepoints belong to an instance of the kernel's tracer that records nothing.
+hold_hooks() {
+	anchor perf || return
+	# The model runs one CPU at a time and misses no patch. There, a held tracepoint would only add to each interrupt.
+	[ -z "${COUNTS_INSTRUCTIONS-}" ] || return 0
+	grep -qw tracefs /proc/filesystems || return 0
+	held=/run/tracefs/instances/held
+	mkdir /run/tracefs && mount -t tracefs none /run/tracefs && mkdir $held &&
+		echo 0 >$held/tracing_on && echo "$hooked_tracepoints" >$held/set_event
+}
+
+patch_kernel_with hold_hooks
 
 has_user_access() {
 	[ -e /proc/sys/kernel/perf_user_access ]

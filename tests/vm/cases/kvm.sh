@@ -6,7 +6,7 @@
 # long: --board el2 --cpu max
 
 allow_for_emulator_resets
-hold_scheduler_hooks kvm
+patch_kernel_with anchor kvm
 
 test_the_mode_is_as_meant() {
 	case $BOOT in
