@@ -76,6 +76,13 @@ test_threads_and_a_forked_child() {
 	! has_user_access || { user_access 1 && threads_are_counted; }
 }
 
+# Under a tracer, each retry of a mark is switched out again, until the recorder gives up retrying.
+test_counts_are_right_again_after_a_tracer_has_left() {
+	load
+	record -e instructions:u,page-faults --function request $patched after-a-tracer
+	counts_are_right 1 instructions:u
+}
+
 test_slowest_call_differs_from_a_typical_one() {
 	load
 	for filter in '' '--slower-than 500us' '--last 1M'; do

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -324,6 +325,35 @@ static void events(char **args)
 	require(!count || (wait(&status) > 0 && !status));
 }
 
+/* Stops the child at each system call, as strace does, from its first SIGSTOP to its second. */
+static void trace_between_stops(pid_t child)
+{
+	int status, stops = 0;
+
+	while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
+		stops += WSTOPSIG(status) == SIGSTOP;
+		require(!ptrace(stops < 2 ? PTRACE_SYSCALL : PTRACE_DETACH, child, NULL, NULL));
+	}
+	require(stops == 2 && !status);
+}
+
+/* A child makes one call of request() under a tracer, and then 20 rounds on its own. */
+static void events_after_a_tracer(char **args)
+{
+	const pid_t child = fork();
+
+	(void)args;
+	if (child) {
+		trace_between_stops(child);
+		return;
+	}
+	request(nothing);
+	require(!ptrace(PTRACE_TRACEME, 0, NULL, NULL) && !raise(SIGSTOP));
+	request(nothing);
+	require(!raise(SIGSTOP));
+	count_events((void *)20);
+}
+
 static void serve(char **args)
 {
 	const volatile char *stop = stop_flag();
@@ -364,11 +394,17 @@ static void forks_in_a_handler(char **args)
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
-		{ "calls", calls },   { "firmware", firmware },
-		{ "beside", beside }, { "gaps", gaps },
-		{ "bursts", bursts }, { "events", events },
-		{ "serve", serve },   { "forks", forks_in_a_handler },
-		{ "hog", hog },	      { "system-calls", system_calls },
+		{ "calls", calls },
+		{ "firmware", firmware },
+		{ "beside", beside },
+		{ "gaps", gaps },
+		{ "bursts", bursts },
+		{ "events", events },
+		{ "serve", serve },
+		{ "forks", forks_in_a_handler },
+		{ "hog", hog },
+		{ "system-calls", system_calls },
+		{ "after-a-tracer", events_after_a_tracer },
 		{ NULL, NULL },
 	};
 
