@@ -121,6 +121,17 @@ test_other_threads_go_on_waiting_and_writing() {
 	undisturbed 2 waits poll epoll sleep signal receive semaphore
 }
 
+test_call_is_not_made_again_on_a_socket_that_the_thread_has_left() {
+	start service service dodges
+	pid=$(cat "$scratch/job-service.pid")
+	exits 0 on_cpu 0 pmcyc record -o "$scratch/trace" --pid $pid --function handle --duration 1ms
+	# One more look wakes the thread, which then sees that it is to stop.
+	printf 1 1<>"$scratch/job-service.stop"
+	cat /proc/$pid/task/$pid/syscall >/dev/null 2>&1 || :
+	finish service
+	is "$out" 'each reply came from the right socket'
+}
+
 test_no_signal_is_lost_or_invented() {
 	undisturbed 4 signals
 }

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/inotify.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -332,29 +333,40 @@ static void *answer(void *unused)
 }
 
 /* EINTR is allowed here, because pmcyc cannot know which socket the call was on. */
-APART static void ask(int connection, char request)
+APART static void receive(int connection)
 {
 	ssize_t count;
 	char reply;
 
-	require(write(connections[connection][0], &request, 1) == 1);
 	while ((count = recv(connections[connection][0], &reply, 1, 0)) < 0 && errno == EINTR)
 		;
 	require(count == 1 && reply == connection);
 }
 
-/* alternates: a client of two servers. Its calls of recv() differ in nothing but the socket. */
-static void alternates(char **args)
+static void ask(int connection, char request)
+{
+	require(write(connections[connection][0], &request, 1) == 1);
+	receive(connection);
+}
+
+static void connect_with_time_outs(void)
 {
 	const struct timeval limit = { 20, 0 };
-	pthread_t server;
-	int turn = 0;
 
-	(void)args;
 	for (int i = 0; i < 2; i++)
 		require(!socketpair(AF_UNIX, SOCK_STREAM, 0, connections[i]) &&
 			!setsockopt(connections[i][0], SOL_SOCKET, SO_RCVTIMEO, &limit,
 				    sizeof(limit)));
+}
+
+/* alternates: a client of two servers. Its calls of recv() differ in nothing but the socket. */
+static void alternates(char **args)
+{
+	pthread_t server;
+	int turn = 0;
+
+	(void)args;
+	connect_with_time_outs();
 	require(!pthread_create(&server, NULL, answer, NULL));
 	ready();
 	for (; !*stop; turn = !turn) {
@@ -366,12 +378,50 @@ static void alternates(char **args)
 	puts("each reply came from the right socket");
 }
 
+/* Answers on the other connection whenever someone opens or closes the watched file. */
+static void *answer_at_each_look(void *watch)
+{
+	struct inotify_event look;
+
+	for (char turn = 0;; turn = (char)!turn) {
+		require(read(*(int *)watch, &look, sizeof(look)) == sizeof(look));
+		require(write(connections[(int)turn][1], &turn, 1) == 1);
+	}
+}
+
+/*
+ * dodges: the main thread waits on the second socket while its file "syscall" in /proc is open, and
+ * on the first at all other times. Whoever reads that file from CPU 0 thus always sees the wrong one.
+ */
+static void dodges(char **args)
+{
+	int watch = inotify_init();
+	pthread_t server;
+	char path[64];
+
+	(void)args;
+	pin(0);
+	keep_the_cpu();
+	connect_with_time_outs();
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", getpid(), getpid());
+	/* The open descriptor keeps the file's inode, and so the watch, from being replaced. */
+	require(open(path, O_RDONLY) >= 0 &&
+		inotify_add_watch(watch, path, IN_OPEN | IN_CLOSE) >= 0 &&
+		!pthread_create(&server, NULL, answer_at_each_look, &watch));
+	ready();
+	for (int turn = 0; !*stop; turn = !turn)
+		receive(turn);
+	puts("each reply came from the right socket");
+	exit(0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario list[] = {
 		{ "serve", serve },   { "filtered", filtered },	    { "waits", waits },
 		{ "sleeps", sleeps }, { "signals", signals },	    { "computes", computes },
-		{ "busy", busy },     { "alternates", alternates }, { NULL, NULL },
+		{ "busy", busy },     { "alternates", alternates }, { "dodges", dodges },
+		{ NULL, NULL },
 	};
 
 	(void)argc;

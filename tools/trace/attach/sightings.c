@@ -14,15 +14,9 @@
 #define COLLECT_PAUSE_US 200
 
 /*
- * A thread that has woken since it was seen in a socket call may have moved on to another socket.
- * Its sighting is then trusted only for this long.
- */
-#define FRESH_NS NS_PER_MS
-
-/*
- * A thread that was on two sockets within this time may be on yet another when the stop reaches it.
- * For as long again, none of its sightings is trusted: EINTR does less harm than a call on the
- * wrong socket.
+ * A thread that made one call with two first arguments within this time, as on two sockets, may
+ * have yet another when the stop reaches it. For as long again, none of its sightings is trusted:
+ * EINTR does less harm than a call with the wrong argument.
  */
 #define MOVING_NS NS_PER_S
 
@@ -53,7 +47,8 @@ static uint64_t last_move(const struct sleeping_call *before, const struct sleep
 	return before->moved_at;
 }
 
-struct sleeping_call sighting_take(pid_t pid, pid_t thread)
+/* The sleeps are counted before the call is read, so that a later call cannot have this count. */
+static struct sleeping_call look_at(pid_t pid, pid_t thread)
 {
 	struct sleeping_call call = { .number = -1,
 				      .sleeps =
@@ -77,6 +72,18 @@ struct sleeping_call sighting_take(pid_t pid, pid_t thread)
 		map_set(&by_thread, (uint64_t)thread, 0, sightings.count);
 	}
 	return sightings.items[map_get(&by_thread, (uint64_t)thread, 0) - 1] = call;
+}
+
+/*
+ * Counting the sleeps of every thread would lengthen the pause. So a thread that turns out to be on
+ * a socket is looked at again, this time with the count.
+ */
+struct sleeping_call sighting_take(pid_t pid, pid_t thread)
+{
+	const bool counts_sleeps = sighted_on_a_socket(thread);
+	const struct sleeping_call call = look_at(pid, thread);
+
+	return !counts_sleeps && sighted_on_a_socket(thread) ? look_at(pid, thread) : call;
 }
 
 void sightings_collect(pid_t pid)
@@ -131,14 +138,16 @@ bool sighted_argument(pid_t pid, pid_t thread, const struct user_regs_struct *re
 	const long number = (long)registers->regs[8];
 
 	if (!seen || seen->number != number || seen->sp != registers->sp ||
-	    seen->pc != registers->pc)
+	    seen->pc != registers->pc ||
+	    (seen->moved_at && stopped_at < seen->moved_at + MOVING_NS))
 		return call_is_epoll_wait(number) && find_only_epoll(pid, argument);
 	*argument = seen->arguments[0];
 	if (!call_is_on_a_socket(number))
 		return true;
-	if (seen->moved_at && stopped_at < seen->moved_at + MOVING_NS)
-		return false;
-	/* Our own stop counts as one sleep. */
+	/*
+	 * A thread that has slept again since the sighting may be on another socket, however little
+	 * time has passed. Our own stop counts as one sleep.
+	 */
 	return !memcmp(seen->arguments + 1, registers->regs + 1, 5 * sizeof(uint64_t)) &&
-	       (stopped_at < seen->seen_at + FRESH_NS || sleeps_of(thread) == seen->sleeps + 1);
+	       sleeps_of(thread) == seen->sleeps + 1;
 }

@@ -24,7 +24,7 @@ struct sleeping_call {
 	uint64_t arguments[6], sp, pc;
 	uint64_t seen_at; /* by now_ns() */
 	uint64_t sleeps; /* for a thread that uses sockets: how often it had slept by then */
-	uint64_t moved_at; /* when it was last seen to go from one socket to another, or 0 */
+	uint64_t moved_at; /* when its call was last seen with a new first argument, or 0 */
 };
 
 /*

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,30 @@ bool is_system_call_at(const struct target *target, uint64_t address)
 	return target_read(target, address, &word, sizeof(word)) && word == SVC_0;
 }
 
+static int ask_to_stop(const struct tracee *tracee)
+{
+	return tracee_request(tracee, PTRACE_INTERRUPT, 0, 0) ? -errno : 0;
+}
+
+/*
+ * The kernel wakes the thread while we hold its signal lock. With PREEMPT_RT, a thread that then
+ * preempts us sleeps on that lock, and sighted_argument() takes this sleep for a new system call.
+ * So ask at the highest priority, if we may have it.
+ */
+static int ask_to_stop_unpreempted(const struct tracee *tracee)
+{
+	const struct sched_param highest = { sched_get_priority_max(SCHED_FIFO) };
+	const int policy = sched_getscheduler(0);
+	struct sched_param usual;
+	const bool raised =
+		!sched_getparam(0, &usual) && !sched_setscheduler(0, SCHED_FIFO, &highest);
+	const int err = ask_to_stop(tracee);
+
+	if (raised)
+		sched_setscheduler(0, policy, &usual);
+	return err;
+}
+
 int tracee_interrupt(struct tracee *tracee)
 {
 	const uint64_t until = now_ns() + (sighted_on_a_socket(tracee->id) ? FALL_ASLEEP_NS : 0);
@@ -103,7 +128,8 @@ int tracee_interrupt(struct tracee *tracee)
 		return -errno;
 	tracee->is_seized = true;
 	tracee->asked_at = now_ns();
-	return tracee_request(tracee, PTRACE_INTERRUPT, 0, 0) ? -errno : 0;
+	return call_is_on_a_socket(call.number) ? ask_to_stop_unpreempted(tracee) :
+						  ask_to_stop(tracee);
 }
 
 int tracee_wait(struct tracee *tracee, uint64_t until_ns)
